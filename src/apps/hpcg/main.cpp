@@ -1,0 +1,73 @@
+// xhpcg: the HPCG benchmark, as a client of the library.
+#include <cstdlib>
+#include <iostream>
+
+#include <polychrome/comm/runtime.hpp>
+
+#include "benchmark.hpp"
+#include "machine.hpp"
+#include "process_grid.hpp"
+#include "rating.hpp"
+
+namespace hpcg {
+namespace {
+
+enum ExitStatus { done = 0, not_valid = 1, bad_input = 2 };
+
+ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) {
+  const polychrome::Communicator& comm = runtime.world();
+  const bool is_first = comm.rank() == 0;
+
+  // The first rank's arguments and hpcg.dat hold for all.
+  CommandLine command_line;
+  comm.all_or_none([&] {
+    if (!is_first) return;
+    command_line = parse_command_line(argc, argv);
+    std::cout << command_line.help;
+    if (!command_line.help.empty()) return;
+    complete_parameters(command_line);
+    for (const std::string& note : command_line.notes) std::cerr << "xhpcg: " << note << '\n';
+  });
+  if (comm.broadcast(!command_line.help.empty())) return done;
+  const Parameters parameters = comm.broadcast(command_line.parameters);
+
+  Grid grid;
+  comm.all_or_none([&] { grid = make_grid(parameters, comm.size()); });
+  runtime.start_kokkos();
+  const MemoryBudget budget = memory_budget(comm);
+  Output output;
+  comm.all_or_none([&] {
+    check_problem_size(grid, budget);
+    if (is_first) output = Output(command_line.json_file);
+  });
+  const std::string objection = process_grid_objection(grid.ranks);
+  if (!objection.empty()) output.progress("This run will not be official. " + objection);
+
+  Record record = run_benchmark(comm, parameters, grid, budget, output);
+  record.profile = command_line.profile;
+  comm.all_or_none([&] { output.finish(record); });
+  return comm.broadcast(Rating(record).valid) ? done : not_valid;
+}
+
+}  // namespace
+}  // namespace hpcg
+
+int main(int argc, char** argv) try {
+  // CUDA would otherwise load each kernel at its first launch, inside the timed set-up.
+  setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+  polychrome::Runtime runtime;
+  try {
+    return hpcg::run(runtime, argc, argv);
+  } catch (const polychrome::CollectiveError& error) {
+    if (runtime.world().rank() == 0) std::cerr << "xhpcg: " << error.what() << '\n';
+    // A launcher may end the first rank as soon as another exits.
+    runtime.world().barrier();
+    return hpcg::bad_input;
+  } catch (const std::exception& error) {
+    std::cerr << "xhpcg: on rank " << runtime.world().rank() << ": " << error.what() << '\n';
+    runtime.abort(hpcg::bad_input);
+  }
+} catch (const std::exception& error) {
+  std::cerr << "xhpcg: " << error.what() << '\n';
+  return hpcg::bad_input;
+}

@@ -1,0 +1,27 @@
+// Whether a problem size is allowed and fits in memory, decided before anything is allocated.
+#pragma once
+
+#include "parameters.hpp"
+
+namespace hpcg {
+
+inline constexpr int level_count = 4;
+
+/// What the memory estimate needs to know of the machine.
+struct MemoryBudget {
+  /// For the rank that has the least.
+  double bytes_per_rank;
+  int slice_width;
+  bool on_gpu;
+};
+
+/// The most bytes that one rank with this box holds at any time in a run.
+double estimate_memory(const Triple& box, const Triple& ranks, const MemoryBudget& budget);
+
+/// The same, for the largest box of a grid.
+double estimate_memory(const Grid& grid, const MemoryBudget& budget);
+
+/// Throws, with the cause and the nearest sizes that work, if a rank's box cannot be run.
+void check_problem_size(const Grid& grid, const MemoryBudget& budget);
+
+}  // namespace hpcg

@@ -1,0 +1,52 @@
+// The benchmark's linear system in one ordering, ready to be solved again and again.
+#pragma once
+
+#include <polychrome/krylov/cg.hpp>
+#include <polychrome/precond/multigrid.hpp>
+
+namespace hpcg {
+
+using polychrome::seconds_for;
+using Vector = polychrome::Array<double>;
+
+class System {
+ public:
+  /// `natural_rhs` is in the order of the grid.
+  System(polychrome::Multigrid<double> preconditioner, const Vector& natural_rhs)
+      : multigrid(std::move(preconditioner)),
+        matrix(multigrid.finest()),
+        vectors{matrix.exec(), matrix.comm()},
+        b(matrix.to_ordered(natural_rhs)),
+        x_(matrix.make_vector()),
+        cg_(matrix) {}
+
+  enum class Preconditioning { none, multigrid };
+
+  /// CG from a zero guess, stopping by the recurrence's residual as HPCG specifies.
+  polychrome::Result solve(const Vector& rhs, int max_iterations, double tolerance,
+                           Preconditioning preconditioning = Preconditioning::multigrid) {
+    Kokkos::deep_copy(matrix.exec(), x_, 0.0);
+    matrix.exec().fence();
+    return cg_.solve(rhs, x_, preconditioning == Preconditioning::none ? nullptr : &multigrid,
+                     {tolerance, max_iterations, polychrome::ResidualTest::recurrence});
+  }
+
+  /// An ordered vector of values between 1 and 2.
+  Vector random_vector(std::uint64_t seed) const {
+    return matrix.to_ordered(vectors.random(matrix.rows(), 1, seed));
+  }
+
+  polychrome::Multigrid<double> multigrid;
+  polychrome::OrderedMatrix<double> matrix;
+  polychrome::VectorOps<double> vectors;
+  Vector b;
+
+ private:
+  Vector x_;
+  polychrome::ConjugateGradient<double> cg_;
+};
+
+/// The optimised CG may miss a tolerance by this factor.
+inline constexpr double tolerance_slack = 1 + 1e-6;
+
+}  // namespace hpcg

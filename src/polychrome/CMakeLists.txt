@@ -1,0 +1,38 @@
+configure_file(core/config.hpp.in include/polychrome/core/config.hpp @ONLY)
+
+# The headers alone, for code that needs the plain ones and should not be compiled for a GPU.
+add_library(polychrome_headers INTERFACE)
+target_include_directories(polychrome_headers INTERFACE ${PROJECT_SOURCE_DIR}/src
+                                                        ${CMAKE_CURRENT_BINARY_DIR}/include)
+
+add_library(polychrome
+  core/device.cpp
+  core/memory.cpp
+  core/sort.cpp
+  core/stream.cpp
+  core/timeline.cpp
+  comm/communicator.cpp
+  comm/halo.cpp
+  comm/runtime.cpp
+  graph/colouring.cpp
+  graph/graph.cpp
+  graph/ordering.cpp
+  sparse/sliced_ell.cpp
+  sparse/spmv.cpp
+  sparse/symmetric_sweep.cpp
+  linalg/matrix.cpp
+  linalg/ordered_matrix.cpp
+  linalg/vector_ops.cpp
+  precond/gauss_seidel.cpp
+  precond/injection.cpp
+  precond/multigrid.cpp
+  krylov/cg.cpp
+  gallery/hierarchy.cpp
+  gallery/stencil.cpp
+  gallery/stencil_check.cpp)
+add_library(Polychrome::polychrome ALIAS polychrome)
+polychrome_compile_options(polychrome)
+target_link_libraries(polychrome PUBLIC polychrome_headers Kokkos::kokkos)
+if(POLYCHROME_ENABLE_MPI)
+  target_link_libraries(polychrome PUBLIC MPI::MPI_CXX)
+endif()

@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+#include <polychrome/comm/communicator.hpp>
+#include <polychrome/core/index.hpp>
+#include <polychrome/core/kokkos.hpp>
+
+#if POLYCHROME_GPU && defined(OPEN_MPI)
+#include <mpi-ext.h>
+#endif
+
+// Makes an MPI call where there is another rank to talk to. With one rank, each function below
+// has its answer before the call.
+#if POLYCHROME_ENABLE_MPI
+#define POLYCHROME_IF_SHARED(call) \
+  if (size_ > 1) check_mpi_status(call)
+#else
+#define POLYCHROME_IF_SHARED(call)
+#endif
+
+namespace polychrome {
+
+Communicator::Communicator() = default;
+
+#if POLYCHROME_ENABLE_MPI
+
+namespace {
+
+void check_mpi_status(int status) {
+  if (status == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING];
+  int text_length = 0;
+  MPI_Error_string(status, text, &text_length);
+  throw Error(message("An MPI call failed: ", text));
+}
+
+MPI_Op operation_of(Reduction reduction) {
+  if (reduction == Reduction::sum) return MPI_SUM;
+  return reduction == Reduction::min ? MPI_MIN : MPI_MAX;
+}
+
+}  // namespace
+
+struct Communicator::Handle {
+  MPI_Comm comm = MPI_COMM_NULL;
+  std::vector<MPI_Request> requests;
+
+  ~Handle() {
+    int finalised = 0;
+    MPI_Finalized(&finalised);
+    if (finalised == 0 && comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
+  }
+
+  /// MPI counts in int, so a long transfer goes as several messages, which arrive in order.
+  template <class Post>
+  void post(const std::vector<Transfer>& transfers, Post mpi_post) {
+    constexpr std::size_t longest = std::size_t{1} << 30;
+    for (const auto& [rank, data, bytes] : transfers) {
+      for (std::size_t sent = 0; sent < bytes; sent += longest) {
+        check_mpi_status(mpi_post(static_cast<char*>(data) + sent,
+                                  static_cast<int>(std::min(longest, bytes - sent)), MPI_BYTE, rank,
+                                  0, comm, &requests.emplace_back()));
+      }
+    }
+  }
+};
+
+Communicator::Communicator(MPI_Comm comm) : handle_(std::make_shared<Handle>()) {
+  int initialised = 0;
+  MPI_Initialized(&initialised);
+  if (initialised == 0) throw Error("MPI must be initialised before a Communicator is made.");
+  if (comm == MPI_COMM_NULL) throw Error("The communicator is MPI_COMM_NULL.");
+  check_mpi_status(MPI_Comm_dup(comm, &handle_->comm));
+  check_mpi_status(MPI_Comm_set_errhandler(handle_->comm, MPI_ERRORS_RETURN));
+  check_mpi_status(MPI_Comm_rank(handle_->comm, &rank_));
+  check_mpi_status(MPI_Comm_size(handle_->comm, &size_));
+}
+
+Communicator Communicator::node() const {
+  if (size_ == 1) return *this;
+  Handle node_ranks;
+  check_mpi_status(MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL,
+                                       &node_ranks.comm));
+  return {node_ranks.comm};
+}
+
+void Communicator::start_transfers(const std::vector<Transfer>& receives,
+                                   const std::vector<Transfer>& sends) const {
+  if (size_ == 1) return;
+  handle_->requests.clear();
+  handle_->post(receives, MPI_Irecv);
+  handle_->post(sends, MPI_Isend);
+}
+
+#else
+
+Communicator Communicator::node() const {
+  return *this;
+}
+
+void Communicator::start_transfers(const std::vector<Transfer>& /*receives*/,
+                                   const std::vector<Transfer>& /*sends*/) const {}
+
+#endif
+
+void Communicator::finish_transfers() const {
+  POLYCHROME_IF_SHARED(MPI_Waitall(static_cast<int>(handle_->requests.size()),
+                                   handle_->requests.data(), MPI_STATUSES_IGNORE));
+}
+
+void Communicator::barrier() const {
+  POLYCHROME_IF_SHARED(MPI_Barrier(handle_->comm));
+}
+
+template <class T>
+void Communicator::reduce([[maybe_unused]] Reduction reduction, [[maybe_unused]] T* values,
+                          [[maybe_unused]] int count) const {
+  POLYCHROME_IF_SHARED(MPI_Allreduce(MPI_IN_PLACE, values, count,
+                                     std::is_integral_v<T> ? MPI_INT64_T : MPI_DOUBLE,
+                                     operation_of(reduction), handle_->comm));
+}
+template void Communicator::reduce(Reduction, double*, int) const;
+template void Communicator::reduce(Reduction, GlobalIndex*, int) const;
+
+void Communicator::broadcast_bytes([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes,
+                                   [[maybe_unused]] int root) const {
+  POLYCHROME_IF_SHARED(MPI_Bcast(data, static_cast<int>(bytes), MPI_BYTE, root, handle_->comm));
+}
+
+void Communicator::all_gather_bytes(const void* mine, std::size_t bytes, void* all) const {
+  std::memcpy(static_cast<char*>(all) + rank_ * bytes, mine, bytes);
+  POLYCHROME_IF_SHARED(MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, all,
+                                     static_cast<int>(bytes), MPI_BYTE, handle_->comm));
+}
+
+std::vector<int> Communicator::all_to_all(const std::vector<int>& counts) const {
+  std::vector<int> received(counts.begin(), counts.end());
+  POLYCHROME_IF_SHARED(
+      MPI_Alltoall(counts.data(), 1, MPI_INT, received.data(), 1, MPI_INT, handle_->comm));
+  return received;
+}
+
+void Communicator::share_failure(const std::optional<std::string>& failure) const {
+  const auto first = static_cast<int>(reduce<GlobalIndex>(Reduction::min, failure ? rank_ : size_));
+  if (first == size_) return;
+  std::string text = failure.value_or("");
+  std::size_t text_length = text.size();
+  broadcast_bytes(&text_length, sizeof text_length, first);
+  text.resize(text_length);
+  broadcast_bytes(text.data(), text_length, first);
+  throw CollectiveError(first == 0 ? text : message("On rank ", first, ": ", text));
+}
+
+bool Communicator::accepts_device_memory() const {
+  if (!POLYCHROME_GPU || size_ == 1) return true;
+  // The second is how Cray's MPICH is told to accept device memory.
+  for (const char* name : {"POLYCHROME_GPU_AWARE_MPI", "MPICH_GPU_SUPPORT_ENABLED"}) {
+    if (const char* value = std::getenv(name)) return std::string_view(value) == "1";
+  }
+#if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)
+  return MPIX_Query_cuda_support() != 0;
+#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT)
+  return MPIX_Query_rocm_support() != 0;
+#elif defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_GPU_SUPPORT_CUDA)
+  return MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
+}
+
+}  // namespace polychrome

@@ -1,0 +1,111 @@
+// The ranks that share a problem. A build without MPI has one.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <polychrome/core/config.hpp>
+#include <polychrome/core/error.hpp>
+
+#if POLYCHROME_ENABLE_MPI
+#include <mpi.h>
+#endif
+
+namespace polychrome {
+
+enum class Reduction { sum, min, max };
+
+/// A run of bytes to send to, or receive from, another rank.
+struct Transfer {
+  int rank;
+  void* data;
+  std::size_t bytes;
+};
+
+/// Copies share one underlying communicator. Every call but rank() and size() is collective.
+class Communicator {
+ public:
+  /// This process alone. Makes no MPI call.
+  Communicator();
+#if POLYCHROME_ENABLE_MPI
+  /// Duplicates `comm`, so that the library's messages never meet the caller's.
+  Communicator(MPI_Comm comm);
+#endif
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// The ranks on this rank's node.
+  Communicator node() const;
+
+  void barrier() const;
+
+  /// Combines `count` values in place. T is double or GlobalIndex.
+  template <class T>
+  void reduce(Reduction reduction, T* values, int count) const;
+
+  template <class T>
+  T reduce(Reduction reduction, T value) const {
+    reduce(reduction, &value, 1);
+    return value;
+  }
+
+  /// Rank 0's value.
+  template <class T>
+  T broadcast(T value) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    broadcast_bytes(&value, sizeof value, 0);
+    return value;
+  }
+
+  /// Every rank's value, by rank.
+  template <class T>
+  std::vector<T> all_gather(const T& value) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> values(size_);
+    all_gather_bytes(&value, sizeof value, values.data());
+    return values;
+  }
+
+  /// Sends counts[r] to each rank r, and returns what each rank sent here.
+  std::vector<int> all_to_all(const std::vector<int>& counts) const;
+
+  /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws a
+  /// CollectiveError with the text of the lowest such rank, so that none is left waiting.
+  template <class Work>
+  void all_or_none(const Work& work) const {
+    std::optional<std::string> failure;
+    try {
+      work();
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    share_failure(failure);
+  }
+
+  /// Posts messages between pairs of ranks, and returns at once. One set is in flight at a time.
+  void start_transfers(const std::vector<Transfer>& receives,
+                       const std::vector<Transfer>& sends) const;
+  void finish_transfers() const;
+
+  /// Whether messages may lie in GPU memory. POLYCHROME_GPU_AWARE_MPI=0 or 1 overrides MPI's
+  /// answer.
+  bool accepts_device_memory() const;
+
+ private:
+  struct Handle;
+  void broadcast_bytes(void* data, std::size_t bytes, int root) const;
+  void all_gather_bytes(const void* mine, std::size_t bytes, void* all) const;
+  void share_failure(const std::optional<std::string>& failure) const;
+
+  std::shared_ptr<Handle> handle_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace polychrome

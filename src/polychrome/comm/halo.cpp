@@ -1,0 +1,122 @@
+#include <limits>
+#include <numeric>
+
+#include <polychrome/comm/halo.hpp>
+#include <polychrome/core/parallel.hpp>
+#include <polychrome/core/sort.hpp>
+
+namespace polychrome {
+namespace {
+
+Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows) {
+  const auto order = sorted_order<GlobalIndex>(exec, rows);
+  const auto starts = run_starts<GlobalIndex>(exec, rows, order);
+  return tabulate<GlobalIndex>(
+      exec, "polychrome::halo::slot_rows", length(starts),
+      KOKKOS_LAMBDA(Index i) { return rows(order(starts(i))); });
+}
+
+std::vector<int> count_by_owner(const Execution& exec, const RowPartition& partition,
+                                const ConstArray<GlobalIndex>& ascending) {
+  const auto starts = to_device(exec, "polychrome::halo::partition", partition.starts());
+  return to_host(exec, tabulate<int>(
+                           exec, "polychrome::halo::count_by_owner", partition.comm().size(),
+                           KOKKOS_LAMBDA(Index rank) {
+                             return count_below(ascending, starts(rank + 1)) -
+                                    count_below(ascending, starts(rank));
+                           }));
+}
+
+std::vector<Neighbour> neighbours_in(const std::vector<int>& count_by_rank) {
+  std::vector<Neighbour> neighbours;
+  for (std::size_t rank = 0; rank < count_by_rank.size(); ++rank) {
+    if (count_by_rank[rank] > 0)
+      neighbours.push_back({static_cast<int>(rank), count_by_rank[rank]});
+  }
+  return neighbours;
+}
+
+void to_own_rows(const Execution& exec, const ConstArray<GlobalIndex>& global_rows,
+                 GlobalIndex first_row, const Array<Index>& own_rows) {
+  for_each(
+      exec, "polychrome::halo::to_own_rows", length(own_rows),
+      KOKKOS_LAMBDA(Index i) { own_rows(i) = static_cast<Index>(global_rows(i) - first_row); });
+}
+
+}  // namespace
+
+HaloPlan plan_halo(const Execution& exec, const RowPartition& partition,
+                   const ConstArray<GlobalIndex>& columns) {
+  const Communicator& comm = partition.comm();
+  HaloPlan plan;
+  if (comm.size() == 1) return plan;
+
+  std::vector<int> wanted;
+  comm.all_or_none([&] {
+    plan.slot_rows = distinct_ascending(exec, columns);
+    wanted = count_by_owner(exec, partition, plan.slot_rows);
+  });
+  const std::vector<int> asked = comm.all_to_all(wanted);
+  plan.sources = neighbours_in(wanted);
+  plan.destinations = neighbours_in(asked);
+
+  // Requests travel against the direction that the values will take.
+  Messages<GlobalIndex> requests;
+  comm.all_or_none([&] {
+    const Offset total = std::accumulate(asked.begin(), asked.end(), Offset{0});
+    if (total > std::numeric_limits<Index>::max()) {
+      throw Error(message("Other ranks ask for ", total, " halo values; the limit is 2^31 - 1."));
+    }
+    plan.send_rows = allocate<Index>("polychrome::halo::send_rows", total);
+    requests = {comm,
+                {comm, plan.sources, plan.slot_rows},
+                {comm, plan.destinations, allocate<GlobalIndex>("polychrome::halo::asked", total)}};
+  });
+  requests.start(exec);
+  requests.finish(exec);
+  to_own_rows(exec, requests.incoming.values(), partition.first_row(), plan.send_rows);
+  exec.fence();
+  return plan;
+}
+
+Array<Index> halo_slots(const Execution& exec, const HaloPlan& plan,
+                        const ConstArray<GlobalIndex>& columns) {
+  const auto slot_rows = plan.slot_rows;
+  return tabulate<Index>(
+      exec, "polychrome::halo::slots", length(columns),
+      KOKKOS_LAMBDA(Index i) { return count_below(slot_rows, columns(i)); });
+}
+
+template <class Scalar>
+HaloExchange<Scalar>::HaloExchange(const Execution& exec, const Communicator& comm,
+                                   const HaloPlan& plan, const ConstArray<Index>& positions)
+    : has_neighbours_(!plan.sources.empty() || !plan.destinations.empty()) {
+  if (!has_neighbours_) return;
+  send_positions_ = gather(exec, "polychrome::halo::send_positions", positions, plan.send_rows);
+  const auto packed = allocate<Scalar>("polychrome::halo::packed", length(plan.send_rows));
+  const auto halo =
+      allocate_filled(exec, "polychrome::halo::values", length(plan.slot_rows) + 1, Scalar{0});
+  messages_ = {comm, {comm, plan.destinations, packed}, {comm, plan.sources, halo}};
+}
+
+template <class Scalar>
+void HaloExchange<Scalar>::start(const Execution& exec, const ConstArray<Scalar>& x) const {
+  if (!has_neighbours_) return;
+  const auto positions = send_positions_;
+  const auto packed = messages_.outgoing.values();
+  for_each(
+      exec, "polychrome::halo::pack", length(packed),
+      KOKKOS_LAMBDA(Index i) { packed(i) = x(positions(i)); });
+  messages_.start(exec);
+}
+
+template <class Scalar>
+ConstArray<Scalar> HaloExchange<Scalar>::finish(const Execution& exec) const {
+  if (has_neighbours_) messages_.finish(exec);
+  return messages_.incoming.values();
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) template class HaloExchange<Scalar>;
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome

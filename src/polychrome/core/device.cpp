@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include <polychrome/core/device.hpp>
+#include <polychrome/core/gpu_runtime.hpp>
+
+namespace polychrome {
+
+#if POLYCHROME_GPU
+
+namespace {
+
+GpuProperties properties_of(int device) {
+  GpuProperties properties{};
+  POLYCHROME_GPU_CALL(GetDeviceProperties, &properties, device);
+  return properties;
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+std::string built_architecture() {
+  return message("sm_", KOKKOS_IMPL_ARCH_NVIDIA_GPU);
+}
+std::string architecture_of(const GpuProperties& gpu) {
+  return message("sm_", gpu.major, gpu.minor);
+}
+// The driver compiles a build's PTX for a later architecture.
+bool runs_this_build(const GpuProperties& gpu) {
+  return gpu.major * 10 + gpu.minor >= KOKKOS_IMPL_ARCH_NVIDIA_GPU;
+}
+#else
+std::string built_architecture() {
+  return KOKKOS_ARCH_AMD_GPU;
+}
+std::string architecture_of(const GpuProperties& gpu) {
+  return gpu.gcnArchName;
+}
+bool runs_this_build(const GpuProperties& gpu) {
+  return architecture_of(gpu).find(built_architecture()) != std::string::npos;
+}
+#endif
+
+}  // namespace
+
+std::optional<int> choose_gpu(int node_rank) {
+  const auto built_for = message("This program was built for ", Execution::name(), " on ",
+                                 built_architecture(), " GPUs, but found ");
+  int count = 0;
+  const auto status = POLYCHROME_GPU_API(GetDeviceCount)(&count);
+  if (status != POLYCHROME_GPU_API(Success) || count == 0) {
+    throw Error(message(built_for, "no GPU (", POLYCHROME_GPU_API(GetErrorString)(status), ")."));
+  }
+  const int device = node_rank % count;
+  const GpuProperties gpu = properties_of(device);
+  if (!runs_this_build(gpu)) {
+    throw Error(message(built_for, gpu.name, " (", architecture_of(gpu), ")."));
+  }
+  return device;
+}
+
+int host_thread_count() {
+  return 1;
+}
+
+std::string describe_device() {
+  return message(Execution::name(), " on ", properties_of(Kokkos::device_id()).name);
+}
+
+int memory_identity() {
+  // Device numbers depend on what each rank may see; PCI addresses do not.
+  const GpuProperties gpu = properties_of(Kokkos::device_id());
+  return (gpu.pciDomainID % 0x10000) * 0x2000 + gpu.pciBusID * 0x20 + gpu.pciDeviceID;
+}
+
+#else
+
+std::optional<int> choose_gpu(int /*node_rank*/) {
+  return std::nullopt;
+}
+
+int host_thread_count() {
+  return Execution().concurrency();
+}
+
+std::string describe_device() {
+  const int threads = host_thread_count();
+  return message(Execution::name(), " on ", threads, threads == 1 ? " thread" : " threads");
+}
+
+int memory_identity() {
+  return 0;
+}
+
+#endif
+
+std::optional<int> choose_thread_count([[maybe_unused]] int ranks_on_node) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  if (std::getenv("OMP_NUM_THREADS") == nullptr && std::getenv("KOKKOS_NUM_THREADS") == nullptr) {
+    const int share = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node;
+    return std::clamp(share, 1, omp_get_num_procs());
+  }
+#endif
+  return std::nullopt;
+}
+
+}  // namespace polychrome

@@ -1,0 +1,26 @@
+// What the library was built for, and what it runs on.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace polychrome {
+
+/// The GPU for the rank with this number on its node, or nothing in a CPU build. Ranks take the
+/// visible GPUs in turn. Throws if there is no GPU that can run this build.
+std::optional<int> choose_gpu(int node_rank);
+
+/// The threads for one of `ranks_on_node` ranks, so that together they do not outnumber the cores.
+/// Nothing if the user has chosen a count, or the back end has no threads.
+std::optional<int> choose_thread_count(int ranks_on_node);
+
+/// The CPU threads that run this rank's kernels; 1 on a GPU.
+int host_thread_count();
+
+/// The back end and its hardware, such as "Cuda on NVIDIA H100 80GB HBM3".
+std::string describe_device();
+
+/// Equal on two ranks of one node if and only if their kernels use the same memory.
+int memory_identity();
+
+}  // namespace polychrome

@@ -1,0 +1,41 @@
+// Passing a value between two threads of one GPU kernel, with the value as its own ready flag.
+//
+// An earlier kernel marks the slot as pending; the producer publishes into it; the consumer polls
+// until it sees something else. One aligned store carries both the news and the data, so no fence
+// is needed. CUDA and the AMDGPU back end both make a volatile access a relaxed atomic one.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include <polychrome/core/kokkos.hpp>
+
+namespace polychrome {
+
+/// The upper half of a signalling NaN. Arithmetic only yields quiet ones, so no result looks
+/// pending.
+inline constexpr std::uint32_t pending_mark = 0x7ff4c010;
+
+KOKKOS_FORCEINLINE_FUNCTION void mark_pending(double* slot) {
+  const std::uint64_t bits = std::uint64_t{pending_mark} << 32;
+  double pending = 0;
+  memcpy(&pending, &bits, sizeof bits);
+  *slot = pending;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_pending(double value) {
+  std::uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return static_cast<std::uint32_t>(bits >> 32) == pending_mark;
+}
+
+/// `value` must be the result of arithmetic, never a copy of input.
+KOKKOS_FORCEINLINE_FUNCTION void publish(double* slot, double value) {
+  *static_cast<volatile double*>(slot) = value;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION double poll(const double* slot) {
+  return *static_cast<const volatile double*>(slot);
+}
+
+}  // namespace polychrome

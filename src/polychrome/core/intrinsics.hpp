@@ -1,0 +1,46 @@
+// The few operations that Kokkos has no portable name for.
+#pragma once
+
+#include <cstdint>
+
+#include <polychrome/core/tuning.hpp>
+
+namespace polychrome {
+
+/// Reads a value that will not be read again soon, so that it leaves the cache before vectors do.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
+#if defined(__CUDA_ARCH__)
+  return __ldcs(address);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __builtin_nontemporal_load(address);
+#else
+  return *address;
+#endif
+}
+
+/// On a CPU, asks for the cache line that a stream through `address` will reach shortly.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead([[maybe_unused]] const T* address) {
+#if !POLYCHROME_GPU
+  // Computed as an integer, since the line may lie past the end of the array.
+  const auto ahead =
+      reinterpret_cast<std::uintptr_t>(address) + tuning::prefetch_distance * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
+/// Adds `term` over a group of tuning::items_per_partial_sum consecutive work items, all of which
+/// must call it. The group's first item receives the sum.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T sum_across_items(T term) {
+#ifdef POLYCHROME_DEVICE_PASS
+  POLYCHROME_UNROLL
+  for (int distance = tuning::items_per_partial_sum / 2; distance > 0; distance /= 2) {
+    term += Kokkos::shfl_down(term, distance, tuning::items_per_partial_sum);
+  }
+#endif
+  return term;
+}
+
+}  // namespace polychrome

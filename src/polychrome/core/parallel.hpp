@@ -1,0 +1,124 @@
+// The loop shapes that the kernels use, each on the caller's execution space instance.
+#pragma once
+
+#include <polychrome/core/array.hpp>
+
+namespace polychrome {
+
+using Range = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Index>>;
+
+template <class T>
+KOKKOS_INLINE_FUNCTION constexpr T divide_up(T count, T divisor) {
+  return count / divisor + (count % divisor != 0 ? 1 : 0);
+}
+
+/// Queues body(i) for each i below `count`.
+template <class Body>
+void for_each(const Execution& exec, const char* label, Index count, const Body& body) {
+  Kokkos::parallel_for(label, Range(exec, 0, count), body);
+}
+
+/// The sum of term(i) over i below `count`. Waits for the result.
+template <class T, class Term>
+T sum_of(const Execution& exec, const char* label, Index count, const Term& term) {
+  T total{};
+  Kokkos::parallel_reduce(
+      label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, T & sum) { sum += term(i); }, total);
+  return total;
+}
+
+/// Queues the same sum into total(0), on the device, without waiting.
+template <class T, class Term>
+void sum_into(const Execution& exec, const char* label, Index count, const Term& term,
+              const Array<T>& total) {
+  Kokkos::parallel_reduce(
+      label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, T & sum) { sum += term(i); },
+      Kokkos::View<T, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>(total.data()));
+}
+
+/// The largest of `floor` and term(i) over i below `count`. Waits for the result.
+template <class T, class Term>
+T max_of(const Execution& exec, const char* label, Index count, T floor, const Term& term) {
+  T largest = floor;
+  Kokkos::parallel_reduce(
+      label, Range(exec, 0, count),
+      KOKKOS_LAMBDA(Index i, T & best) {
+        const T value = term(i);
+        if (value > best) best = value;
+      },
+      Kokkos::Max<T>(largest));
+  return largest > floor ? largest : floor;
+}
+
+/// The first i below `count` for which matches(i) holds, or no_index.
+template <class Predicate>
+Index find_first(const Execution& exec, const char* label, Index count, const Predicate& matches) {
+  const Index from_end = max_of(
+      exec, label, count, Index{0}, KOKKOS_LAMBDA(Index i) { return matches(i) ? count - i : 0; });
+  return from_end == 0 ? no_index : count - from_end;
+}
+
+/// The count + 1 running totals of size(i), starting from zero.
+template <class T, class Size>
+Array<T> offsets_of(const Execution& exec, const char* label, Index count, const Size& size) {
+  const auto offsets = allocate<T>(label, Offset{count} + 1);
+  Kokkos::parallel_scan(
+      label, Range(exec, 0, count + 1), KOKKOS_LAMBDA(Index i, T & total, bool is_final) {
+        if (is_final) offsets(i) = total;
+        if (i < count) total += size(i);
+      });
+  return offsets;
+}
+
+/// Every i below `count` for which matches(i) holds, ascending.
+template <class Predicate>
+Array<Index> indices_where(const Execution& exec, const char* label, Index count,
+                           const Predicate& matches) {
+  const auto found =
+      sum_of<Index>(exec, label, count, KOKKOS_LAMBDA(Index i) { return matches(i) ? 1 : 0; });
+  const auto indices = allocate<Index>(label, found);
+  if (found == 0) return indices;
+  Kokkos::parallel_scan(
+      label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, Index & next, bool is_final) {
+        if (!matches(i)) return;
+        if (is_final) indices(next) = i;
+        ++next;
+      });
+  return indices;
+}
+
+/// The array of value(i) for each i below `count`.
+template <class T, class Value>
+Array<T> tabulate(const Execution& exec, const char* label, Index count, const Value& value) {
+  const auto table = allocate<T>(label, count);
+  for_each(exec, label, count, KOKKOS_LAMBDA(Index i) { table(i) = value(i); });
+  return table;
+}
+
+/// The array of source(indices(i)).
+template <class View>
+Array<typename View::non_const_value_type> gather(const Execution& exec, const char* label,
+                                                  const View& source,
+                                                  const ConstArray<Index>& indices) {
+  return tabulate<typename View::non_const_value_type>(
+      exec, label, length(indices), KOKKOS_LAMBDA(Index i) { return source(indices(i)); });
+}
+
+/// How many elements of an ascending array are below `value`.
+template <class View>
+KOKKOS_INLINE_FUNCTION Index count_below(const View& ascending,
+                                         typename View::non_const_value_type value) {
+  Index low = 0;
+  Index high = length(ascending);
+  while (low < high) {
+    const Index middle = low + (high - low) / 2;
+    if (ascending(middle) < value) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+}  // namespace polychrome

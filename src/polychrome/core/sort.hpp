@@ -1,0 +1,17 @@
+// A stable sort on the device. Kokkos's own is not stable, and differs between versions.
+#pragma once
+
+#include <polychrome/core/array.hpp>
+
+namespace polychrome {
+
+/// The indices of `keys` by ascending key, equal keys in their given order. No key is negative.
+template <class Key>
+Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys);
+
+/// The positions in `order` at which a new value of `keys` begins.
+template <class Key>
+Array<Index> run_starts(const Execution& exec, const ConstArray<Key>& keys,
+                        const ConstArray<Index>& order);
+
+}  // namespace polychrome

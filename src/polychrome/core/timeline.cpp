@@ -1,0 +1,76 @@
+#include <chrono>
+
+#include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/core/timeline.hpp>
+
+namespace polychrome {
+
+#if POLYCHROME_GPU
+
+class Timeline::Stamp {
+ public:
+  Stamp() { POLYCHROME_GPU_CALL(EventCreate, &event_); }
+  Stamp(const Stamp&) = delete;
+  Stamp& operator=(const Stamp&) = delete;
+  ~Stamp() { static_cast<void>(POLYCHROME_GPU_API(EventDestroy)(event_)); }
+
+  void record(const Execution& exec) { POLYCHROME_GPU_CALL(EventRecord, event_, stream_of(exec)); }
+
+  double seconds_since(const Stamp& earlier) const {
+    float milliseconds = 0;
+    POLYCHROME_GPU_CALL(EventSynchronize, event_);
+    POLYCHROME_GPU_CALL(EventElapsedTime, &milliseconds, earlier.event_, event_);
+    return milliseconds * 1e-3;
+  }
+
+ private:
+  POLYCHROME_GPU_API(Event_t) event_ {};
+};
+
+#else
+
+class Timeline::Stamp {
+ public:
+  void record(const Execution& exec) {
+    exec.fence();
+    time_ = std::chrono::steady_clock::now();
+  }
+
+  double seconds_since(const Stamp& earlier) const {
+    return std::chrono::duration<double>(time_ - earlier.time_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point time_;
+};
+
+#endif
+
+Timeline::Timeline(const Execution& exec) : exec_(exec) {}
+Timeline::Timeline(Timeline&&) noexcept = default;
+Timeline& Timeline::operator=(Timeline&&) noexcept = default;
+Timeline::~Timeline() = default;
+
+void Timeline::start() {
+  accounts_.clear();
+  stamp(0);
+}
+
+void Timeline::charge(double& account) {
+  accounts_.push_back(&account);
+  stamp(accounts_.size());
+}
+
+void Timeline::collect() {
+  for (std::size_t phase = 0; phase < accounts_.size(); ++phase) {
+    *accounts_[phase] += stamps_[phase + 1]->seconds_since(*stamps_[phase]);
+  }
+  accounts_.clear();
+}
+
+void Timeline::stamp(std::size_t index) {
+  if (index == stamps_.size()) stamps_.push_back(std::make_unique<Stamp>());
+  stamps_[index]->record(exec_);
+}
+
+}  // namespace polychrome

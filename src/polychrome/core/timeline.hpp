@@ -1,0 +1,46 @@
+// Timing of work that is queued on an execution space.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <vector>
+
+#include <polychrome/core/array.hpp>
+
+namespace polychrome {
+
+/// The wall-clock seconds that `work` and the kernels that it queues take.
+template <class Work>
+double seconds_for(const Execution& exec, const Work& work) {
+  exec.fence();
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  exec.fence();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Times consecutive phases without making the host wait for the device.
+class Timeline {
+ public:
+  explicit Timeline(const Execution& exec);
+  Timeline(Timeline&&) noexcept;
+  Timeline& operator=(Timeline&&) noexcept;
+  ~Timeline();
+
+  /// Begins the first phase, and forgets phases that were not collected.
+  void start();
+  /// Ends a phase and begins the next. collect() adds the phase's seconds to `account`.
+  void charge(double& account);
+  /// Waits for the phases that have ended, and adds each one to its account.
+  void collect();
+
+ private:
+  class Stamp;
+  void stamp(std::size_t index);
+
+  Execution exec_;
+  std::vector<std::unique_ptr<Stamp>> stamps_;
+  std::vector<double*> accounts_;
+};
+
+}  // namespace polychrome

@@ -1,0 +1,54 @@
+// The constants that fit the shared kernels to each back end. docs/architecture.md explains them.
+#pragma once
+
+#include <polychrome/core/config.hpp>
+#include <polychrome/core/index.hpp>
+#include <polychrome/core/kokkos.hpp>
+
+namespace polychrome::tuning {
+
+inline constexpr bool on_gpu = POLYCHROME_GPU;
+
+/// Rows that advance in step: a warp, a wavefront, or a cache line of doubles.
+#if defined(KOKKOS_ENABLE_CUDA)
+inline constexpr int lockstep_rows = 32;
+#elif defined(KOKKOS_ENABLE_HIP)
+inline constexpr int lockstep_rows = 64;
+#else
+inline constexpr int lockstep_rows = 8;
+#endif
+
+inline constexpr int slice_width =
+    POLYCHROME_SLICE_WIDTH > 0 ? POLYCHROME_SLICE_WIDTH : lockstep_rows;
+static_assert(slice_width % lockstep_rows == 0,
+              "A row must never wait for a row that runs in step with it");
+
+/// Rows that one work item of a sliced-ELL kernel computes.
+inline constexpr int rows_per_item = on_gpu ? 1 : lockstep_rows;
+
+/// Entries of a row that are loaded before the first is used, to keep enough loads in flight.
+inline constexpr int entry_batch = on_gpu ? 7 : 1;
+
+/// How many entries ahead a CPU prefetches a matrix. GPUs hide latency with threads.
+inline constexpr int prefetch_distance = 256;
+
+/// Threads in a GPU team, and teams that must fit a multiprocessor: 64 registers a thread.
+inline constexpr int team_size = 256;
+inline constexpr int resident_teams = 4;
+
+/// Work items that add up their terms in registers. It divides every warp and wavefront.
+inline constexpr int items_per_partial_sum = on_gpu ? 32 : 1;
+
+/// The CPU runs a kernel of fewer work items than this without waking its threads.
+inline constexpr Index min_threaded_items = 16;
+
+/// The wavefront ordering: rows in a stage, and rows between one row and those that need it.
+/// A GPU's lag is about the number of rows it has in flight.
+inline constexpr Index wavefront_stage_rows = on_gpu ? 32768 : 4096;
+inline constexpr Index wavefront_lag_rows = on_gpu ? 131072 : 4096;
+
+/// The radix sort: bits in a digit, and keys that one work item counts.
+inline constexpr int radix_bits = on_gpu ? 4 : 8;
+inline constexpr Index radix_chunk = on_gpu ? 32 : 8192;
+
+}  // namespace polychrome::tuning

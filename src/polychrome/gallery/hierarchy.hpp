@@ -1,0 +1,35 @@
+// The stencil problem on a sequence of grids, and the multigrid preconditioner made from it.
+#pragma once
+
+#include <vector>
+
+#include <polychrome/gallery/stencil.hpp>
+#include <polychrome/precond/multigrid.hpp>
+
+namespace polychrome::gallery {
+
+struct StencilLevel {
+  Grid grid;
+  Matrix<double> matrix;
+  /// The row of each of this level's points on the next finer level. Empty on the finest.
+  Array<Index> fine_rows;
+};
+
+/// Collective. Each level keeps the points of the last whose coordinates are all even.
+std::vector<StencilLevel> stencil_hierarchy(const Execution& exec, const Communicator& comm,
+                                            const Grid& finest, int level_count,
+                                            double perturbation = 0);
+
+/// The order in which Gauss-Seidel relaxes a level's rows.
+enum class SweepOrder {
+  natural,
+  /// Eight colours, from the parity of a point's coordinates.
+  grid_colours,
+  /// The colouring that the library finds for any graph.
+  graph_colours
+};
+
+/// Collective.
+Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order);
+
+}  // namespace polychrome::gallery

@@ -1,0 +1,44 @@
+// The order in which rows are stored and swept: a sequence of groups of independent rows.
+#pragma once
+
+#include <vector>
+
+#include <polychrome/core/tuning.hpp>
+#include <polychrome/graph/graph.hpp>
+
+namespace polychrome {
+
+/// Each group is padded to whole slices, so some positions hold no row.
+struct Ordering {
+  /// Each row's position.
+  Array<Index> positions;
+  /// The row at each position, or no_index.
+  Array<Index> rows;
+  /// Each group's first position, followed by the number of positions.
+  std::vector<Index> group_starts;
+};
+
+/// Interleaves the colours so that a sweep works on one region of the vector at a time, while it is
+/// in cache. Neighbours keep the order of their colours, so the arithmetic does not change.
+struct Wavefront {
+  /// Rows in a stage, which has one group for each colour.
+  Index stage_rows;
+  /// The least distance from a row to its neighbours of later colours. At least stage_rows.
+  Index lag_rows;
+  /// Optional: a number below the row count for each row, saying when to visit it. Neighbours
+  /// should mostly be near each other in it. Rows are visited in natural order without it.
+  ConstArray<Index> visit_times;
+
+  /// The sizes that suit this back end.
+  static Wavefront tuned();
+};
+
+/// Orders rows by colour, from 0 up. Throws if two neighbours have the same colour.
+Ordering order_by_colour(const Execution& exec, const Graph& graph,
+                         const ConstArray<Index>& colours,
+                         const Wavefront& wavefront = Wavefront::tuned());
+
+/// An ordering whose sweeps do the arithmetic of serial sweeps in natural order.
+Ordering order_by_level(const Execution& exec, const Graph& graph);
+
+}  // namespace polychrome

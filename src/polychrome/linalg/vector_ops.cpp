@@ -1,0 +1,71 @@
+#include <limits>
+
+#include <polychrome/core/hash.hpp>
+#include <polychrome/core/parallel.hpp>
+#include <polychrome/linalg/vector_ops.hpp>
+
+namespace polychrome {
+namespace {
+
+void check_same_length(Index first, Index second) {
+  if (first != second)
+    throw Error(message("The vectors have ", first, " and ", second, " elements."));
+}
+
+template <class Scalar>
+struct Product {
+  const Scalar* x;
+  const Scalar* y;
+
+  KOKKOS_FORCEINLINE_FUNCTION Scalar operator()(Index i) const { return x[i] * y[i]; }
+};
+
+}  // namespace
+
+template <class Scalar>
+void VectorOps<Scalar>::waxpby(Scalar alpha, const ConstArray<Scalar>& x, Scalar beta,
+                               const ConstArray<Scalar>& y, const Array<Scalar>& w) const {
+  check_same_length(length(x), length(w));
+  check_same_length(length(y), length(w));
+  for_each(
+      exec, "polychrome::vector::waxpby", length(w),
+      KOKKOS_LAMBDA(Index i) { w(i) = alpha * x(i) + beta * y(i); });
+}
+
+template <class Scalar>
+void VectorOps<Scalar>::dot_share(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y,
+                                  const Array<Scalar>& total) const {
+  check_same_length(length(x), length(y));
+  sum_into(exec, "polychrome::vector::dot", length(x), Product<Scalar>{x.data(), y.data()}, total);
+}
+
+template <class Scalar>
+Scalar VectorOps<Scalar>::dot(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y) const {
+  check_same_length(length(x), length(y));
+  return comm.reduce(Reduction::sum, sum_of<Scalar>(exec, "polychrome::vector::dot", length(x),
+                                                    Product<Scalar>{x.data(), y.data()}));
+}
+
+template <class Scalar>
+double VectorOps<Scalar>::max_norm(const ConstArray<Scalar>& x) const {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const double own = max_of(
+      exec, "polychrome::vector::max_norm", length(x), 0.0, KOKKOS_LAMBDA(Index i)->double {
+        if (x(i) >= 0) return x(i);
+        return x(i) < 0 ? -x(i) : +infinity;
+      });
+  return comm.reduce(Reduction::max, own);
+}
+
+template <class Scalar>
+Array<Scalar> VectorOps<Scalar>::random(Index count, double low, std::uint64_t seed) const {
+  const std::uint64_t stream = scramble(seed) + comm.rank();
+  return tabulate<Scalar>(
+      exec, "polychrome::vector::random", count,
+      KOKKOS_LAMBDA(Index i) { return low + uniform_random(stream, i); });
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) template struct VectorOps<Scalar>;
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome

@@ -1,0 +1,33 @@
+// Operations on vectors that are spread over ranks. They suit natural and ordered vectors alike.
+#pragma once
+
+#include <cstdint>
+
+#include <polychrome/comm/communicator.hpp>
+#include <polychrome/core/array.hpp>
+
+namespace polychrome {
+
+template <class Scalar>
+struct VectorOps {
+  Execution exec;
+  Communicator comm;
+
+  /// w = alpha x + beta y. w may be x or y.
+  void waxpby(Scalar alpha, const ConstArray<Scalar>& x, Scalar beta, const ConstArray<Scalar>& y,
+              const Array<Scalar>& w) const;
+
+  /// Queues this rank's share of x . y into total(0).
+  void dot_share(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y,
+                 const Array<Scalar>& total) const;
+
+  /// Collective, and waits for the result.
+  Scalar dot(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y) const;
+  /// The largest magnitude, or infinity if there is a NaN. Collective, and waits for the result.
+  double max_norm(const ConstArray<Scalar>& x) const;
+
+  /// `count` values in [low, low + 1), which depend on the seed and the rank.
+  Array<Scalar> random(Index count, double low, std::uint64_t seed) const;
+};
+
+}  // namespace polychrome

@@ -1,0 +1,7 @@
+// Everything that a program needs to build a matrix and solve with it.
+#pragma once
+
+#include <polychrome/comm/runtime.hpp>
+#include <polychrome/graph/colouring.hpp>
+#include <polychrome/krylov/cg.hpp>
+#include <polychrome/precond/multigrid.hpp>

@@ -1,0 +1,19 @@
+// Compressed sparse rows on the device. Columns may be unsorted; repeated entries add up.
+#pragma once
+
+#include <polychrome/graph/graph.hpp>
+
+namespace polychrome {
+
+template <class Scalar, class Column = Index>
+struct Csr {
+  ConstArray<Offset> offsets;
+  ConstArray<Column> columns;
+  ConstArray<Scalar> values;
+
+  Index rows() const { return length(offsets) > 0 ? length(offsets) - 1 : 0; }
+  Offset entries() const { return static_cast<Offset>(columns.extent(0)); }
+  Graph graph() const { return {offsets, columns}; }
+};
+
+}  // namespace polychrome

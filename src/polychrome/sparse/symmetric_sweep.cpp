@@ -1,0 +1,169 @@
+#include <polychrome/sparse/sweep_schedule.hpp>
+#include <polychrome/sparse/symmetric_sweep.hpp>
+
+namespace polychrome {
+namespace {
+
+using tuning::rows_per_item;
+
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> reciprocals(const Scalar* first) {
+  ItemValues<Scalar> values;
+  for (int lane = 0; lane < rows_per_item; ++lane) values[lane] = Scalar{1} / first[lane];
+  return values;
+}
+
+/// What the forward sweep knows of the guess g.
+enum class Guess {
+  zero,
+  given,
+  /// `rhs` holds b - U g, and `kept` holds U g.
+  multiplied
+};
+
+/// Computes y. Unless the guess is zero, where they are equal, it also keeps (b - L y) / D.
+/// Each sweep readies the vector that the next one will compute.
+template <class Scalar, Guess guess_is>
+struct ForwardRows {
+  Slices<Scalar> lower;
+  Slices<Scalar> upper;
+  const Scalar* diagonal;
+  const Scalar* rhs;
+  const Scalar* guess;
+  Scalar* y;
+  Scalar* kept;
+  Scalar* x;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
+    const auto lower_rows = lower.rows_from(first);
+    const auto upper_rows = upper.rows_from(first);
+    auto b = ItemValues<Scalar>::load(rhs + first);
+    const auto pivots = ItemValues<Scalar>::load(diagonal + first);
+    ItemValues<Scalar> above;
+    if constexpr (guess_is == Guess::given) above = upper_rows.times(guess);
+    if constexpr (guess_is == Guess::multiplied) above = ItemValues<Scalar>::load(kept + first);
+    const auto below = lower_rows.template times<swept_source>(y);
+    const auto scale = reciprocals(pivots.lanes);
+    for (int lane = 0; lane < rows_per_item; ++lane) {
+      if constexpr (guess_is == Guess::given) b[lane] -= above[lane];
+      b[lane] -= below[lane];
+      store_swept(y + first + lane, b[lane] * scale[lane]);
+      prepare_for_sweep(x + first + lane);
+    }
+    if constexpr (guess_is != Guess::zero) {
+      for (int lane = 0; lane < rows_per_item; ++lane) {
+        kept[first + lane] = (b[lane] + above[lane]) * scale[lane];
+      }
+    }
+  }
+};
+
+template <class Scalar>
+struct BackwardRows {
+  Slices<Scalar> upper;
+  const Scalar* diagonal;
+  const Scalar* kept;
+  Scalar* y;
+  Scalar* x;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
+    const auto upper_rows = upper.rows_from(first);
+    const auto start = ItemValues<Scalar>::load(kept + first);
+    const auto pivots = ItemValues<Scalar>::load(diagonal + first);
+    const auto above = upper_rows.template times<swept_source>(x);
+    const auto scale = reciprocals(pivots.lanes);
+    for (int lane = 0; lane < rows_per_item; ++lane) {
+      store_swept(x + first + lane, start[lane] - above[lane] * scale[lane]);
+      prepare_for_sweep(y + first + lane);
+    }
+  }
+};
+
+template <Guess guess_is, class Scalar>
+void sweep_both_ways(const Execution& exec, const SplitMatrix<Scalar>& matrix, Index* ticket,
+                     const Scalar* rhs, const Scalar* guess, Scalar* y, Scalar* kept, Scalar* x) {
+  const Slices<Scalar> lower(matrix.lower);
+  const Slices<Scalar> upper(matrix.upper);
+  const Scalar* const diagonal = matrix.diagonal.data();
+  sweep<Direction::forward>(
+      exec, "polychrome::sweep::forward", matrix.group_starts, ticket,
+      ForwardRows<Scalar, guess_is>{lower, upper, diagonal, rhs, guess, y, kept, x});
+  sweep<Direction::backward>(
+      exec, "polychrome::sweep::backward", matrix.group_starts, ticket,
+      BackwardRows<Scalar>{upper, diagonal, guess_is == Guess::zero ? y : kept, y, x});
+}
+
+template <class Scalar>
+Array<Scalar> prepared_vector(const Execution& exec, Index positions) {
+  const auto vector = allocate<Scalar>("polychrome::sweep::forward_result", positions + 1);
+  for_each(
+      exec, "polychrome::sweep::prepare", positions + 1, KOKKOS_LAMBDA(Index i) {
+        vector(i) = 0;
+        if (i < positions) prepare_for_sweep(&vector(i));
+      });
+  return vector;
+}
+
+}  // namespace
+
+template <class Scalar>
+SymmetricSweep<Scalar>::SymmetricSweep(const Execution& exec, const SplitMatrix<Scalar>& matrix)
+    : exec_(exec),
+      matrix_(matrix),
+      kept_(allocate_filled(exec, "polychrome::sweep::kept", matrix.positions(), Scalar{0})) {
+  if constexpr (swept_source == Source::handed_over) {
+    forward_result_ = prepared_vector<Scalar>(exec, matrix.positions());
+    ticket_ = allocate_filled(exec, "polychrome::sweep::ticket", 1, Index{0});
+  }
+}
+
+template <class Scalar>
+Scalar* SymmetricSweep<Scalar>::forward_result(const Array<Scalar>& x) const {
+  return swept_source == Source::handed_over ? forward_result_.data() : x.data();
+}
+
+template <class Scalar>
+void SymmetricSweep<Scalar>::from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x) const {
+  sweep_both_ways<Guess::zero, Scalar>(exec_, matrix_, ticket_.data(), b.data(), nullptr,
+                                       forward_result(x), nullptr, x.data());
+}
+
+template <class Scalar>
+void SymmetricSweep<Scalar>::from_guess(const ConstArray<Scalar>& b,
+                                        const ConstArray<Scalar>& guess,
+                                        const Array<Scalar>& x) const {
+  sweep_both_ways<Guess::given, Scalar>(exec_, matrix_, ticket_.data(), b.data(), guess.data(),
+                                        forward_result(x), kept_.data(), x.data());
+}
+
+template <class Scalar>
+void SymmetricSweep<Scalar>::begin_from_guess(const ConstArray<Scalar>& b,
+                                              const ConstArray<Scalar>& guess,
+                                              const Array<Scalar>& x) const {
+  const Slices<Scalar> upper(matrix_.upper);
+  const Scalar* const rhs = b.data();
+  const Scalar* const in = guess.data();
+  Scalar* const kept = kept_.data();
+  Scalar* const out = x.data();
+  for_each_item(
+      exec_, "polychrome::sweep::multiply_guess", 0, matrix_.positions(),
+      KOKKOS_LAMBDA(Index first) {
+        const auto item_rhs = ItemValues<Scalar>::load(rhs + first);
+        const auto above = upper.rows_from(first).times(in);
+        for (int lane = 0; lane < rows_per_item; ++lane) kept[first + lane] = above[lane];
+        for (int lane = 0; lane < rows_per_item; ++lane) {
+          out[first + lane] = item_rhs[lane] - above[lane];
+        }
+      });
+}
+
+template <class Scalar>
+void SymmetricSweep<Scalar>::end_from_guess(const Array<Scalar>& x) const {
+  sweep_both_ways<Guess::multiplied, Scalar>(exec_, matrix_, ticket_.data(), x.data(), nullptr,
+                                             forward_result(x), kept_.data(), x.data());
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) template class SymmetricSweep<Scalar>;
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome
