@@ -1,18 +1,10 @@
-# polychrome_add_test(NAME RANKS COMMAND...) runs COMMAND on RANKS processes, however few cores
-# there are. Tests of several ranks are left out of a build without MPI.
-function(polychrome_add_test name ranks program)
-  set(launcher)
-  set(threads 2)
-  if(ranks GREATER 1)
-    if(NOT POLYCHROME_ENABLE_MPI)
-      return()
-    endif()
-    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
-    set(threads 1)
-  endif()
-  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${program}> ${ARGN})
-  set(environment OMP_NUM_THREADS=${threads} OMPI_ALLOW_RUN_AS_ROOT=1
+# polychrome_add_test(NAME THREADS N COMMAND ...) adds a test that may start MPI ranks, as any user
+# and on however few cores.
+function(polychrome_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" THREADS COMMAND)
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set(environment OMP_NUM_THREADS=${arg_THREADS} OMPI_ALLOW_RUN_AS_ROOT=1
       OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
       PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS ${ranks})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()

@@ -8,6 +8,7 @@ target_include_directories(polychrome_headers INTERFACE ${PROJECT_SOURCE_DIR}/sr
 add_library(polychrome
   core/device.cpp
   core/memory.cpp
+  core/replay.cpp
   core/sort.cpp
   core/stream.cpp
   core/timeline.cpp

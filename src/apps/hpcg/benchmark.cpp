@@ -40,7 +40,8 @@ Problem set_up(const Communicator& comm, Record& record) {
 
 /// Natural-order SYMGS sets the residual that the optimised solver has to reach.
 void run_reference(const Problem& problem, Record& record) {
-  System system(make_multigrid(problem.levels, SweepOrder::natural), problem.rhs);
+  const auto multigrid = make_multigrid(problem.levels, SweepOrder::natural);
+  System system(multigrid, multigrid.finest().to_ordered(problem.rhs));
   const auto result = system.solve(system.b, reference_iterations, 0);
   record.first_residual = result.rhs_norm;
   record.reference_residuals = result.history;
@@ -59,14 +60,18 @@ void run_reference(const Problem& problem, Record& record) {
 
 System optimise(const Problem& problem, SweepOrder order, Record& record) {
   const auto& finest = problem.levels.front().matrix;
-  std::optional<System> system;
+  std::optional<polychrome::Multigrid<double>> multigrid;
+  Vector rhs;
   finest.comm().barrier();
-  record.optimise_seconds = seconds_for(
-      finest.exec(), [&] { system.emplace(make_multigrid(problem.levels, order), problem.rhs); });
+  record.optimise_seconds = seconds_for(finest.exec(), [&] {
+    multigrid = make_multigrid(problem.levels, order);
+    rhs = multigrid->finest().to_ordered(problem.rhs);
+  });
+  System system(*multigrid, rhs);
   record.optimised_bytes =
-      finest.comm().reduce(Reduction::sum, static_cast<double>(system->multigrid.bytes()));
+      finest.comm().reduce(Reduction::sum, static_cast<double>(multigrid->bytes()));
   record.used_bytes = memory_used(finest.comm());
-  return std::move(*system);
+  return system;
 }
 
 /// The matrices as they were generated are freed on return.

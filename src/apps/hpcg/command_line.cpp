@@ -75,7 +75,7 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   app.add_option("--json", result.json_file, "Also write the results here")->type_name("FILE");
   app.add_option("--profile", result.profile, "Which optimisations to use")
       ->check(CLI::IsMember({"official"}));
-  app.add_option("--colouring", colouring, "The grid's 8 colours (default), or those for any graph")
+  app.add_option("--colouring", colouring, "Colour by the grid (default), or as for any graph")
       ->check(CLI::IsMember({"grid", "graph"}));
 
   try {

@@ -46,7 +46,8 @@ void measure_stream(const System& system, Record& record) {
 MemoryBudget memory_budget(const Communicator& comm) {
   const double sharers = ranks_sharing_memory(comm);
   const double share = static_cast<double>(polychrome::available_memory()) / sharers;
-  return {comm.reduce(Reduction::min, share), polychrome::tuning::slice_width, on_gpu};
+  return {comm.reduce(Reduction::min, share), on_gpu ? 200e6 : 0, polychrome::tuning::slice_width,
+          on_gpu};
 }
 
 double memory_used(const Communicator& comm) {

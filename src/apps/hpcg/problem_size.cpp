@@ -110,8 +110,8 @@ void check_box(const Triple& box, const Triple& ranks, const MemoryBudget& budge
 }  // namespace
 
 double estimate_memory(const Triple& box, const Triple& ranks, const MemoryBudget& budget) {
-  // b in both orders, x, and CG's four vectors; and what the runtime takes as kernels start.
-  double bytes = 7 * 8 * Sides(box).volume() + (budget.on_gpu ? 200e6 : 0);
+  // b in both orders, x, and CG's four vectors.
+  double bytes = 7 * 8 * Sides(box).volume() + budget.runtime_bytes;
   for (int level = 0; level < level_count; ++level) {
     bytes += level_bytes(Sides(box, 1.0 / (1 << level)), ranks, budget);
   }

@@ -11,6 +11,8 @@ inline constexpr int level_count = 4;
 struct MemoryBudget {
   /// For the rank that has the least.
   double bytes_per_rank;
+  /// What the runtime takes beside the arrays, as kernels start.
+  double runtime_bytes;
   int slice_width;
   bool on_gpu;
 };

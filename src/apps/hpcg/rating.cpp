@@ -7,11 +7,11 @@ LevelSize level_size(const Grid& grid, int level, double sets) {
   const auto rank_zero = polychrome::gallery::count_for_rank(grid, 0);
   const GlobalIndex rows = grid.global().volume();
   const GlobalIndex columns = grid.ranks.volume() * (grid.box.volume() + rank_zero.halo_points);
-  // 128 and 500 stand for the reference's fixed-size records.
+  // 128 and 504 stand for the reference's fixed-size records.
   const double bytes =
       level == 0 ? static_cast<double>(613 * rows + 16 * columns + 128) + 8 * sets
                  : static_cast<double>(585 * rows + 16 * columns + 12 * rank_zero.halo_points +
-                                       8 * rank_zero.neighbours + 500);
+                                       8 * rank_zero.neighbours + 504);
   return {rows, polychrome::gallery::stencil_entries(grid.global()), bytes};
 }
 

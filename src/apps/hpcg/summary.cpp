@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-
 #include <polychrome/core/config.hpp>
 
 #include "process_grid.hpp"
@@ -12,10 +10,6 @@
 
 namespace hpcg {
 namespace {
-
-double stream_bandwidth(const Record& record) {
-  return std::max(record.stream_triad, record.stream_read);
-}
 
 std::vector<std::string> failed_tests(const Record& record, const Rating& rating) {
   std::vector<std::string> names;
@@ -41,11 +35,12 @@ std::vector<std::string> reasons_not_official(const Record& record) {
 
 std::string summary(const Record& record) {
   const Rating rating(record);
-  const double stream = stream_bandwidth(record);
-  std::string text = fmt::format("\n{:<18}{:>9}{:>12}\n", "Kernel", "GB/s", "of stream");
+  std::string text =
+      fmt::format("\n{:<18}{:>9}{:>12}{:>12}\n", "Kernel", "GB/s", "of triad", "of read");
   const auto add_row = [&](const std::string& name, double bytes_per_second) {
-    text += fmt::format("{:<18}{:>9.1f}{:>11.0f}%\n", name, bytes_per_second / 1e9,
-                        100 * bytes_per_second / stream);
+    text += fmt::format("{:<18}{:>9.1f}{:>11.0f}%{:>11.0f}%\n", name, bytes_per_second / 1e9,
+                        100 * bytes_per_second / record.stream_triad,
+                        100 * bytes_per_second / record.stream_read);
   };
   add_row("Stream triad", record.stream_triad);
   add_row("Stream read", record.stream_read);
@@ -70,7 +65,8 @@ std::string json_report(const Record& record) {
   Json kernels = Json::object();
   for (const auto& [kernel, bytes_per_second] : record.kernels) {
     kernels[kernel] = {{"bytes_per_second", bytes_per_second},
-                       {"share_of_stream", bytes_per_second / stream_bandwidth(record)}};
+                       {"share_of_triad", bytes_per_second / record.stream_triad},
+                       {"share_of_read", bytes_per_second / record.stream_read}};
   }
   const Json report = {
       {"valid", rating.valid},

@@ -11,12 +11,11 @@ using Vector = polychrome::Array<double>;
 
 class System {
  public:
-  /// `natural_rhs` is in the order of the grid.
-  System(polychrome::Multigrid<double> preconditioner, const Vector& natural_rhs)
+  System(polychrome::Multigrid<double> preconditioner, const Vector& ordered_rhs)
       : multigrid(std::move(preconditioner)),
         matrix(multigrid.finest()),
         vectors{matrix.exec(), matrix.comm()},
-        b(matrix.to_ordered(natural_rhs)),
+        b(ordered_rhs),
         x_(matrix.make_vector()),
         cg_(matrix) {}
 

@@ -19,6 +19,14 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
 #endif
 }
 
+/// Keeps the compiler from delaying earlier loads to save registers, which would add their latency
+/// to that of later ones. All the rows of a slice must call it.
+KOKKOS_FORCEINLINE_FUNCTION void issue_loads() {
+#ifdef __CUDA_ARCH__
+  __syncwarp();
+#endif
+}
+
 /// On a CPU, asks for the cache line that a stream through `address` will reach shortly.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead([[maybe_unused]] const T* address) {

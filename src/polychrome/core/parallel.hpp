@@ -15,7 +15,7 @@ KOKKOS_INLINE_FUNCTION constexpr T divide_up(T count, T divisor) {
 /// Queues body(i) for each i below `count`.
 template <class Body>
 void for_each(const Execution& exec, const char* label, Index count, const Body& body) {
-  Kokkos::parallel_for(label, Range(exec, 0, count), body);
+  if (count > 0) Kokkos::parallel_for(label, Range(exec, 0, count), body);
 }
 
 /// The sum of term(i) over i below `count`. Waits for the result.
@@ -37,12 +37,13 @@ void sum_into(const Execution& exec, const char* label, Index count, const Term&
 }
 
 /// The largest of `floor` and term(i) over i below `count`. Waits for the result.
-template <class T, class Term>
-T max_of(const Execution& exec, const char* label, Index count, T floor, const Term& term) {
+template <class T, class Count, class Term>
+T max_of(const Execution& exec, const char* label, Count count, T floor, const Term& term) {
+  if (count == 0) return floor;
   T largest = floor;
   Kokkos::parallel_reduce(
-      label, Range(exec, 0, count),
-      KOKKOS_LAMBDA(Index i, T & best) {
+      label, Kokkos::RangePolicy<Execution, Kokkos::IndexType<Count>>(exec, 0, count),
+      KOKKOS_LAMBDA(Count i, T & best) {
         const T value = term(i);
         if (value > best) best = value;
       },
@@ -51,10 +52,10 @@ T max_of(const Execution& exec, const char* label, Index count, T floor, const T
 }
 
 /// The first i below `count` for which matches(i) holds, or no_index.
-template <class Predicate>
-Index find_first(const Execution& exec, const char* label, Index count, const Predicate& matches) {
-  const Index from_end = max_of(
-      exec, label, count, Index{0}, KOKKOS_LAMBDA(Index i) { return matches(i) ? count - i : 0; });
+template <class Count, class Predicate>
+Count find_first(const Execution& exec, const char* label, Count count, const Predicate& matches) {
+  const Count from_end = max_of(
+      exec, label, count, Count{0}, KOKKOS_LAMBDA(Count i) { return matches(i) ? count - i : 0; });
   return from_end == 0 ? no_index : count - from_end;
 }
 

@@ -27,14 +27,14 @@ static_assert(slice_width % lockstep_rows == 0,
 inline constexpr int rows_per_item = on_gpu ? 1 : lockstep_rows;
 
 /// Entries of a row that are loaded before the first is used, to keep enough loads in flight.
-inline constexpr int entry_batch = on_gpu ? 7 : 1;
+inline constexpr int entry_batch = on_gpu ? 9 : 1;
 
 /// How many entries ahead a CPU prefetches a matrix. GPUs hide latency with threads.
 inline constexpr int prefetch_distance = 256;
 
-/// Threads in a GPU team, and teams that must fit a multiprocessor: 64 registers a thread.
-inline constexpr int team_size = 256;
-inline constexpr int resident_teams = 4;
+/// Threads in a GPU team, and teams that must fit a multiprocessor: 80 registers a thread.
+inline constexpr int team_size = 128;
+inline constexpr int resident_teams = 6;
 
 /// Work items that add up their terms in registers. It divides every warp and wavefront.
 inline constexpr int items_per_partial_sum = on_gpu ? 32 : 1;
@@ -44,8 +44,10 @@ inline constexpr Index min_threaded_items = 16;
 
 /// The wavefront ordering: rows in a stage, and rows between one row and those that need it.
 /// A GPU's lag is about the number of rows it has in flight.
-inline constexpr Index wavefront_stage_rows = on_gpu ? 32768 : 4096;
-inline constexpr Index wavefront_lag_rows = on_gpu ? 131072 : 4096;
+inline constexpr Index wavefront_stage_rows = on_gpu ? 32768 : 16384;
+inline constexpr Index wavefront_lag_rows = on_gpu ? 131072 : 16384;
+/// Several CPU threads meet at a barrier after each group, so each needs this many times the rows.
+inline constexpr Index wavefront_thread_factor = 4;
 
 /// The radix sort: bits in a digit, and keys that one work item counts.
 inline constexpr int radix_bits = on_gpu ? 4 : 8;

@@ -16,15 +16,30 @@ Array<Index> even_points(const Execution& exec, const Box& fine, const Box& coar
       });
 }
 
-/// The injected points, all even, must not come first: the backward sweep would end on them and
-/// leave no residual to restrict. Of the other orders, this one converges like the natural order.
-Array<Index> parity_colours(const Execution& exec, const Box& box) {
+/// Colours that repeat every 2 points along x and y, and every `period` along z.
+struct ColourPattern {
+  Index period;
+  /// By x + 2 y + 4 z within the repeating cell.
+  Index colours[16];
+};
+
+// Of all the orders of its cell's points, each of these makes the V-cycle respond most to a
+// constant residual, which is what the iteration count depends on. The injected points come last.
+constexpr ColourPattern eight_colours{2, {7, 6, 4, 1, 2, 3, 5, 0}};
+constexpr ColourPattern fifteen_colours{4, {14, 6, 5, 4, 3, 2, 1, 0, 14, 13, 12, 8, 9, 11, 10, 7}};
+
+/// More colours smooth better, but lengthen a sweep's chain of waits and its stay in cache. Both
+/// cost nothing on a level that is large enough to be bound by bandwidth, yet not the finest.
+ColourPattern pattern_for(const Box& box, bool is_finest) {
+  constexpr Index large = 1 << 20;
+  return !is_finest && box.rows() >= large ? fifteen_colours : eight_colours;
+}
+
+Array<Index> grid_colours(const Execution& exec, const Box& box, const ColourPattern& pattern) {
   return tabulate<Index>(
       exec, "polychrome::hierarchy::colours", box.rows(), KOKKOS_LAMBDA(Index row) {
-        // By parity of (x, y, z), the sweep takes 111, 110, 001, 010, 101, 100, 011, 000.
-        constexpr Index colour_of_parity[] = {7, 2, 3, 6, 5, 4, 1, 0};
         const Point at = box.point(row);
-        return colour_of_parity[at.x % 2 * 4 + at.y % 2 * 2 + at.z % 2];
+        return pattern.colours[at.x % 2 + 2 * (at.y % 2) + 4 * (at.z % pattern.period)];
       });
 }
 
@@ -52,8 +67,9 @@ Ordering order_rows(const StencilLevel& level, SweepOrder order) {
   }
   const Box box(level.grid.box_of(level.matrix.comm().rank()));
   Wavefront wavefront = Wavefront::tuned();
-  wavefront.visit_times = slab_times(exec, box, wavefront.lag_rows / 2);
-  return order_by_colour(exec, graph, parity_colours(exec, box), wavefront);
+  wavefront.visit_times = slab_times(exec, box, wavefront.lag_rows / 4);
+  const ColourPattern pattern = pattern_for(box, length(level.fine_rows) == 0);
+  return order_by_colour(exec, graph, grid_colours(exec, box, pattern), wavefront);
 }
 
 OrderedMatrix<double> order_level(const StencilLevel& level, SweepOrder order) {

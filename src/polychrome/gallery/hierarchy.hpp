@@ -23,7 +23,7 @@ std::vector<StencilLevel> stencil_hierarchy(const Execution& exec, const Communi
 /// The order in which Gauss-Seidel relaxes a level's rows.
 enum class SweepOrder {
   natural,
-  /// Eight colours, from the parity of a point's coordinates.
+  /// Colours from a point's coordinates: 8, or 15 on large coarse levels.
   grid_colours,
   /// The colouring that the library finds for any graph.
   graph_colours

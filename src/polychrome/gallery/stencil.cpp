@@ -3,6 +3,7 @@
 
 #include <polychrome/core/hash.hpp>
 #include <polychrome/core/parallel.hpp>
+#include <polychrome/core/tuning.hpp>
 #include <polychrome/gallery/box.hpp>
 #include <polychrome/gallery/stencil.hpp>
 
@@ -107,15 +108,28 @@ Csr<double> own_block(const Execution& exec, const Triple& size, GlobalIndex fir
       });
   const auto columns = allocate<Index>("polychrome::stencil::columns", entries);
   const auto values = allocate<double>("polychrome::stencil::values", entries);
+  // Threads that run in step share their rows, an entry each, so that they write whole cache lines.
+  constexpr Index lanes = tuning::on_gpu ? 32 : 1;
   for_each(
-      exec, "polychrome::stencil::fill", box.rows(), KOKKOS_LAMBDA(Index row) {
-        const Point centre = box.point(row);
-        Offset entry = offsets(row);
-        for (int k = 0; k < stencil_size; ++k) {
-          const Point at{centre.x + step(k).x, centre.y + step(k).y, centre.z + step(k).z};
-          if (!box.contains(at)) continue;
-          columns(entry) = box.row(at);
-          values(entry++) = entry_value(first_row + row, first_row + box.row(at), perturbation);
+      exec, "polychrome::stencil::fill", divide_up(box.rows(), lanes) * lanes,
+      KOKKOS_LAMBDA(Index i) {
+        const Index first = i / lanes * lanes;
+        Point centre = box.point(first);
+        for (Index row = first; row < first + lanes && row < box.rows(); ++row) {
+          const Reach x(centre.x, box.nx);
+          const Reach y(centre.y, box.ny);
+          const Reach z(centre.z, box.nz);
+          const Offset start = offsets(row);
+          for (int k = i % lanes; k < stencil_size; k += lanes) {
+            const Point at{centre.x + step(k).x, centre.y + step(k).y, centre.z + step(k).z};
+            if (!box.contains(at)) continue;
+            const Offset entry =
+                start + (at.x - x.first + x.count * (at.y - y.first + y.count * (at.z - z.first)));
+            columns(entry) = box.row(at);
+            values(entry) = entry_value(first_row + row, first_row + box.row(at), perturbation);
+          }
+          centre =
+              centre.x + 1 < box.nx ? Point{centre.x + 1, centre.y, centre.z} : box.point(row + 1);
         }
       });
   return {offsets, columns, values};

@@ -5,8 +5,12 @@
 namespace polychrome {
 namespace {
 
+/// The reverse edge has the negative of this hash.
 KOKKOS_INLINE_FUNCTION std::uint64_t edge_hash(Index from, Index to) {
-  return scramble(static_cast<std::uint64_t>(from) << 32 | static_cast<std::uint64_t>(to));
+  const auto low = static_cast<std::uint64_t>(from < to ? from : to);
+  const auto high = static_cast<std::uint64_t>(from < to ? to : from);
+  const std::uint64_t hash = scramble(high << 32 | low);
+  return from < to ? hash : 0 - hash;
 }
 
 }  // namespace
@@ -17,9 +21,8 @@ bool is_symmetric(const Execution& exec, const Graph& graph) {
   return sum_of<std::uint64_t>(
              exec, "polychrome::graph::check_symmetry", graph.rows(), KOKKOS_LAMBDA(Index row) {
                std::uint64_t balance = 0;
-               graph.for_each_neighbour(row, [&](Index column) {
-                 balance += edge_hash(row, column) - edge_hash(column, row);
-               });
+               graph.for_each_neighbour(row,
+                                        [&](Index column) { balance += edge_hash(row, column); });
                return balance;
              }) == 0;
 }

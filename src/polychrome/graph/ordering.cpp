@@ -100,7 +100,8 @@ Array<Index> sweep_times(const Execution& exec, const Graph& graph,
 
 Wavefront Wavefront::tuned() {
   const int threads = host_thread_count();
-  return {tuning::wavefront_stage_rows * threads, tuning::wavefront_lag_rows * threads, {}};
+  const Index scale = threads == 1 ? 1 : threads * tuning::wavefront_thread_factor;
+  return {tuning::wavefront_stage_rows * scale, tuning::wavefront_lag_rows * scale, {}};
 }
 
 Ordering order_by_colour(const Execution& exec, const Graph& graph,

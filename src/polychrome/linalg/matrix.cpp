@@ -49,19 +49,14 @@ void check_csr(const Execution& exec, const Csr<Scalar, Column>& matrix, RowRang
   check_offsets(exec, matrix);
   const auto offsets = matrix.offsets;
   const auto columns = matrix.columns;
-  const auto bad_entry_in = KOKKOS_LAMBDA(Index row)->Offset {
-    for (Offset entry = offsets(row); entry < offsets(row + 1); ++entry) {
-      if (!allowed.contains(columns(entry)) || excluded.contains(columns(entry))) return entry;
-    }
-    return no_index;
-  };
+  const Offset bad_entry = find_first(
+      exec, "polychrome::matrix::check_columns", matrix.entries(), KOKKOS_LAMBDA(Offset entry) {
+        return !allowed.contains(columns(entry)) || excluded.contains(columns(entry));
+      });
+  if (bad_entry == no_index) return;
   const Index bad_row = find_first(
-      exec, "polychrome::matrix::check_columns", matrix.rows(),
-      KOKKOS_LAMBDA(Index row) { return bad_entry_in(row) != no_index; });
-  if (bad_row == no_index) return;
-  const Offset bad_entry = max_of(
-      exec, "polychrome::matrix::find_column", 1, Offset{0},
-      KOKKOS_LAMBDA(Index) { return bad_entry_in(bad_row); });
+      exec, "polychrome::matrix::find_row", matrix.rows(),
+      KOKKOS_LAMBDA(Index row) { return offsets(row + 1) > bad_entry; });
   const GlobalIndex column = read_element(exec, columns, bad_entry);
   throw Error(message(
       "Row ", bad_row, " has column ", column, ", which is ",

@@ -19,11 +19,18 @@ void Multigrid<Scalar>::add_coarser_level(const OrderedMatrix<Scalar>& matrix,
   });
   levels_.push_back(level);
   descents_.push_back(descent);
+  replay_ = {};
 }
 
 template <class Scalar>
 void Multigrid<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  cycle(0, r, z);
+  finest().check_apart(r, z);
+  const auto whole_cycle = [&] { cycle(0, r, z); };
+  if (finest().comm().size() == 1) {
+    replay_.run(finest().exec(), r.data(), z.data(), whole_cycle);
+  } else {
+    whole_cycle();
+  }
 }
 
 template <class Scalar>

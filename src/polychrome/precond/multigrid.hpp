@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <polychrome/core/replay.hpp>
 #include <polychrome/precond/gauss_seidel.hpp>
 #include <polychrome/precond/injection.hpp>
 
@@ -45,6 +46,7 @@ class Multigrid final : public Preconditioner<Scalar> {
 
   std::vector<Level> levels_;
   std::vector<Descent> descents_;
+  mutable Replay replay_;
 };
 
 }  // namespace polychrome

@@ -69,10 +69,11 @@ struct ItemRows {
     for (int k = 0; k < batch; ++k) {
       value[k] = k < left ? load_once(row_values + k * tuning::slice_width) : Scalar{0};
     }
+    issue_loads();
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
       const Scalar* slot = x + column[k];
-      factor[k] = k >= left ? Scalar{0} : source == Source::handed_over ? poll(slot) : *slot;
+      factor[k] = k >= left ? Scalar{0} : source == Source::handed_over ? peek(slot) : *slot;
     }
     while (source == Source::handed_over) {
       bool waiting = false;

@@ -35,10 +35,17 @@ class RowWriter {
         next_(matrix.slice_offsets(row / slice_width) + row % slice_width),
         end_(matrix.slice_offsets(row / slice_width + 1)) {}
 
+  /// Writes the entry that is `ahead` places after the next one.
+  KOKKOS_INLINE_FUNCTION void put(int ahead, Index column, Scalar value) const {
+    columns_[next_ + ahead * slice_width] = column;
+    values_[next_ + ahead * slice_width] = value;
+  }
+
+  KOKKOS_INLINE_FUNCTION void advance(int entries) { next_ += entries * slice_width; }
+
   KOKKOS_INLINE_FUNCTION void append(Index column, Scalar value) {
-    columns_[next_] = column;
-    values_[next_] = value;
-    next_ += slice_width;
+    put(0, column, value);
+    advance(1);
   }
 
   KOKKOS_INLINE_FUNCTION void pad(Index zero_column) {
@@ -52,34 +59,46 @@ class RowWriter {
   Offset end_;
 };
 
-/// Up to `capacity` consecutive entries of a row, sorted by the positions of their columns.
-class SortedEntries {
- public:
-  static constexpr int capacity = 32;
+/// One row on its way into L, D and U. L ascends and U descends, so that the entry which a sweep
+/// has to wait longest for comes last.
+template <class Scalar>
+struct RowSplitter {
+  /// Entries are sorted this many at a time, by counting smaller ones, which needs only registers.
+  static constexpr int chunk = 32;
 
-  KOKKOS_INLINE_FUNCTION SortedEntries(const ConstArray<Index>& columns,
-                                       const ConstArray<Index>& positions, Offset first, Offset end)
-      : first_(first), size_(end - first < capacity ? static_cast<int>(end - first) : capacity) {
-    for (int i = 0; i < size_; ++i) {
-      const auto key = static_cast<std::uint64_t>(positions(columns(first + i))) * capacity + i;
-      int place = i;
-      for (; place > 0 && keys_[place - 1] > key; --place) keys_[place] = keys_[place - 1];
-      keys_[place] = key;
+  Index position;
+  RowWriter<Scalar> lower;
+  RowWriter<Scalar> upper;
+  Scalar pivot;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_chunk(const Index* columns, const Scalar* values, int size,
+                                             const Index* positions) {
+    constexpr Index after_all = 0x7fffffff;
+    Index sorted_by[chunk];
+    POLYCHROME_UNROLL
+    for (int k = 0; k < chunk; ++k) sorted_by[k] = k < size ? positions[columns[k]] : after_all;
+    int below = 0;
+    int above = 0;
+    POLYCHROME_UNROLL
+    for (int k = 0; k < chunk; ++k) {
+      if (k >= size) continue;
+      const Index column = sorted_by[k];
+      int rank = 0;
+      POLYCHROME_UNROLL
+      for (int j = 0; j < chunk; ++j) rank += sorted_by[j] < column + (j < k ? 1 : 0) ? 1 : 0;
+      if (column < position) {
+        lower.put(rank, column, values[k]);
+        ++below;
+      } else if (column > position) {
+        upper.put(size - 1 - rank, column, values[k]);
+        ++above;
+      } else {
+        pivot += values[k];
+      }
     }
+    lower.advance(below);
+    upper.advance(above);
   }
-
-  KOKKOS_INLINE_FUNCTION int size() const { return size_; }
-  KOKKOS_INLINE_FUNCTION Index position(int i) const {
-    return static_cast<Index>(keys_[i] / capacity);
-  }
-  KOKKOS_INLINE_FUNCTION Offset entry(int i) const {
-    return first_ + static_cast<Offset>(keys_[i] % capacity);
-  }
-
- private:
-  Offset first_;
-  int size_;
-  std::uint64_t keys_[capacity];
 };
 
 }  // namespace
@@ -130,30 +149,21 @@ SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matri
   const auto lower = allocate_slices<Scalar>(exec, lower_lengths);
   const auto upper = allocate_slices<Scalar>(exec, upper_lengths);
   const auto diagonal = allocate<Scalar>("polychrome::split::diagonal", size);
-  // L ascends and U descends, so the entry that a sweep has to wait longest for comes last.
   for_each(
       exec, "polychrome::split::fill", size, KOKKOS_LAMBDA(Index position) {
+        constexpr int chunk = RowSplitter<Scalar>::chunk;
         const Index row = rows(position);
-        RowWriter<Scalar> lower_row(lower, position);
-        RowWriter<Scalar> upper_row(upper, position);
-        Scalar pivot = row == no_index ? 1 : 0;
+        RowSplitter<Scalar> splitter{position, {lower, position}, {upper, position}, Scalar{0}};
         const Offset end = row == no_index ? 0 : matrix.offsets(row + 1);
         for (Offset first = row == no_index ? 0 : matrix.offsets(row); first < end;
-             first += SortedEntries::capacity) {
-          const SortedEntries sorted(matrix.columns, positions, first, end);
-          int low = 0;
-          int high = sorted.size() - 1;
-          for (; low <= high && sorted.position(low) < position; ++low) {
-            lower_row.append(sorted.position(low), matrix.values(sorted.entry(low)));
-          }
-          for (; low <= high && sorted.position(high) > position; --high) {
-            upper_row.append(sorted.position(high), matrix.values(sorted.entry(high)));
-          }
-          for (; low <= high; ++low) pivot += matrix.values(sorted.entry(low));
+             first += chunk) {
+          splitter.add_chunk(&matrix.columns(first), &matrix.values(first),
+                             end - first < chunk ? static_cast<int>(end - first) : chunk,
+                             positions.data());
         }
-        lower_row.pad(size);
-        upper_row.pad(size);
-        diagonal(position) = pivot;
+        splitter.lower.pad(size);
+        splitter.upper.pad(size);
+        diagonal(position) = row == no_index ? Scalar{1} : splitter.pivot;
       });
   return {lower, diagonal, upper, ordering.group_starts};
 }

@@ -6,6 +6,7 @@ namespace {
 
 using tuning::rows_per_item;
 
+/// Taken before a row waits, since a division afterwards would delay every row that needs this one.
 template <class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> reciprocals(const Scalar* first) {
   ItemValues<Scalar> values;
@@ -38,12 +39,11 @@ struct ForwardRows {
     const auto lower_rows = lower.rows_from(first);
     const auto upper_rows = upper.rows_from(first);
     auto b = ItemValues<Scalar>::load(rhs + first);
-    const auto pivots = ItemValues<Scalar>::load(diagonal + first);
+    const auto scale = reciprocals(diagonal + first);
     ItemValues<Scalar> above;
     if constexpr (guess_is == Guess::given) above = upper_rows.times(guess);
     if constexpr (guess_is == Guess::multiplied) above = ItemValues<Scalar>::load(kept + first);
     const auto below = lower_rows.template times<swept_source>(y);
-    const auto scale = reciprocals(pivots.lanes);
     for (int lane = 0; lane < rows_per_item; ++lane) {
       if constexpr (guess_is == Guess::given) b[lane] -= above[lane];
       b[lane] -= below[lane];
@@ -69,9 +69,8 @@ struct BackwardRows {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
     const auto upper_rows = upper.rows_from(first);
     const auto start = ItemValues<Scalar>::load(kept + first);
-    const auto pivots = ItemValues<Scalar>::load(diagonal + first);
+    const auto scale = reciprocals(diagonal + first);
     const auto above = upper_rows.template times<swept_source>(x);
-    const auto scale = reciprocals(pivots.lanes);
     for (int lane = 0; lane < rows_per_item; ++lane) {
       store_swept(x + first + lane, start[lane] - above[lane] * scale[lane]);
       prepare_for_sweep(y + first + lane);

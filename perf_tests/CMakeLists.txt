@@ -1,0 +1,7 @@
+find_package(benchmark REQUIRED)
+find_package(KokkosKernels REQUIRED HINTS ${Kokkos_DIR}/../KokkosKernels)
+
+add_executable(polychrome_perf harness.cpp kernels.cpp peers.cpp setup.cpp)
+polychrome_compile_options(polychrome_perf)
+target_link_libraries(polychrome_perf PRIVATE Polychrome::polychrome hpcg_rules benchmark::benchmark
+                                              Kokkos::kokkoskernels)

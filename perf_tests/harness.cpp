@@ -1,0 +1,99 @@
+#include "harness.hpp"
+
+#include <iostream>
+#include <optional>
+#include <string>
+
+#include <polychrome/comm/runtime.hpp>
+#include <polychrome/comm/timing.hpp>
+#include <polychrome/core/device.hpp>
+#include <polychrome/linalg/vector_ops.hpp>
+
+#include "process_grid.hpp"
+#include "whole_number.hpp"
+
+namespace polychrome::perf {
+namespace {
+
+struct Session {
+  Communicator world;
+  gallery::Grid grid;
+  std::optional<Problem> problem;
+  Values values = Values::regular;
+};
+
+Session* session = nullptr;
+
+class SilentReporter : public benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+int run(int argc, char** argv) {
+  Runtime runtime;
+  runtime.start_kokkos();
+  benchmark::Initialize(&argc, argv);
+  const int side = argc == 2 ? hpcg::whole_number(argv[1]).value_or(0) : 0;
+  if (side < 8 || side % 8 != 0) {
+    std::cerr << "Usage: polychrome_perf SIDE [--benchmark_...], where SIDE is a multiple of 8\n";
+    return 2;
+  }
+  Session state{runtime.world(),
+                {hpcg::default_process_grid(runtime.world().size()), {side, side, side}},
+                std::nullopt};
+  session = &state;
+  benchmark::AddCustomContext("device", describe_device());
+  SilentReporter silent;
+  benchmark::RunSpecifiedBenchmarks(state.world.rank() == 0 ? nullptr : &silent);
+  session = nullptr;
+  return 0;
+}
+
+}  // namespace
+
+const Communicator& world() {
+  return session->world;
+}
+
+const gallery::Grid& grid() {
+  return session->grid;
+}
+
+const Problem& problem(Values values) {
+  if (!session->problem || session->values != values) {
+    session->problem.reset();
+    const Execution exec;
+    const auto levels = gallery::stencil_hierarchy(exec, world(), grid(), level_count,
+                                                   values == Values::perturbed ? 0.5 : 0);
+    const auto multigrid = make_multigrid(levels, gallery::SweepOrder::grid_colours);
+    const auto random = [&](int seed) {
+      const auto& matrix = multigrid.finest();
+      return matrix.to_ordered(VectorOps<double>{exec, world()}.random(matrix.rows(), 1, seed));
+    };
+    session->problem.emplace(Problem{levels, multigrid, random(1), random(2), random(3)});
+    session->values = values;
+  }
+  return *session->problem;
+}
+
+void measure(benchmark::State& state, double bytes, const std::function<void()>& kernel) {
+  // Every rank reports the slowest rank's time, so all of them choose the same iteration count.
+  const KernelTimer timer(Execution(), world(), kernel);
+  while (state.KeepRunning()) state.SetIterationTime(timer.seconds_per_call());
+  state.counters["bytes_per_second"] = {world().reduce(Reduction::sum, bytes),
+                                        benchmark::Counter::kIsIterationInvariantRate};
+}
+
+bool add(const char* name, const std::function<void(benchmark::State&)>& body) noexcept {
+  benchmark::RegisterBenchmark(name, body)->UseManualTime()->Unit(benchmark::kMicrosecond);
+  return true;
+}
+
+}  // namespace polychrome::perf
+
+int main(int argc, char** argv) try {
+  return polychrome::perf::run(argc, argv);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Runs xhpcg as a user does, in an empty folder.
+# Usage: command_test.sh XHPCG [LAUNCHER RANK_COUNT_FLAG]
+set -u
+xhpcg=$1
+launcher=("${@:2}")
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+cd "$folder" || exit 1
+failures=0
+
+check() {
+  "$@" && return
+  echo "FAILED at line ${BASH_LINENO[-2]}: $*"
+  cat output
+  failures=$((failures + 1))
+}
+
+# expect STATUS TEXT COMMAND...
+expect() {
+  "${@:3}" >output 2>&1
+  check test $? = "$1"
+  check grep -qF -- "$2" output
+}
+
+expect 0 "--json" "$xhpcg" --help
+expect 2 "16x16x16 and 24x16x16" "$xhpcg" 20 16 16 --json new.json
+expect 2 "memory for each rank" "$xhpcg" --nx=1200
+expect 2 "Cannot write 'missing/out.json'" "$xhpcg" 16 --json missing/out.json
+check test "$(ls)" = output
+
+echo kept >out.json
+expect 2 "multiple of 8" "$xhpcg" 20 --json out.json
+check grep -qx kept out.json
+
+printf 'Title\r\nSite\r\n16 24 32\r\n0\r\n' >hpcg.dat
+expect 0 "VALID: " "$xhpcg" --json out.json
+check grep -q '"valid": true' out.json
+check grep -qx "Global Problem Dimensions::Global nz=32" HPCG-Benchmark_3.1_*.txt
+check grep -q "QuickPath" HPCG-Benchmark_3.1_*.txt
+check grep -q "^Call \[0\] Scaled Residual" hpcg2*.txt
+check test "$(cat output hpcg2*.txt | grep -ci warning)" = 0
+
+expect 0 "16x16x16 points" "$xhpcg" --nx=16 --rt=1
+check test "$(ls HPCG-Benchmark_3.1_*.txt | wc -l)" = 2
+check grep -q "must be at least=1800" HPCG-Benchmark_3.1_*.txt
+
+if ((${#launcher[@]})); then
+  export OMP_NUM_THREADS=1
+  expect 0 "32x24x32 points" "${launcher[@]}" 2 "$xhpcg"
+  expect 0 "10 or 12 ranks meet the rule" "${launcher[@]}" 11 "$xhpcg" 16
+  check grep -q "VALID: " output
+  # Each rank reports its own exit status.
+  expect 0 "3x1x1" "${launcher[@]}" 4 sh -c '"$@"; echo "status $?"' - "$xhpcg" 16 --npx=3 --npy=1 --npz=1
+  check test "$(grep -c "status 2" output)" = 4
+fi
+exit $((failures > 0))

@@ -1,0 +1,187 @@
+#include <cmath>
+
+#include <polychrome/core/handoff.hpp>
+
+#include "support/fixtures.hpp"
+
+namespace polychrome::test {
+namespace {
+
+/// A matrix in one ordering, with the serial order that has the same arithmetic.
+struct Level {
+  Level(const serial::Matrix& rows, bool coloured)
+      : whole(rows),
+        spread(rows),
+        colours(serial::greedy_colours(rows, serial::natural_order(rows.size()))),
+        order(coloured ? serial::order_by(colours) : serial::natural_order(rows.size())),
+        matrix(coloured ? spread.by_colour(colours) : spread.by_level()) {}
+
+  serial::Vector relax(const serial::Vector& b, const serial::Vector& x) const {
+    return serial::gauss_seidel(whole, spread.starts, order, b, x);
+  }
+  Array<double> ordered(const serial::Vector& vector) const {
+    return spread.ordered(matrix, vector);
+  }
+  testing::AssertionResult holds(const Array<double>& actual,
+                                 const serial::Vector& expected) const {
+    return are_close(on_host(matrix.to_natural(actual)), spread.own(expected));
+  }
+
+  serial::Matrix whole;
+  Spread spread;
+  std::vector<int> colours;
+  std::vector<int> order;
+  OrderedMatrix<double> matrix;
+};
+
+/// For each coarse row, a fine row of the same rank, in no simple order.
+struct Descent {
+  Descent(const Level& fine, const Level& coarse) {
+    for (int rank = 0; rank < world().size(); ++rank) {
+      for (int row = coarse.spread.starts[rank]; row < coarse.spread.starts[rank + 1]; ++row) {
+        fine_rows.push_back(fine.spread.starts[rank + 1] - 1 -
+                            2 * (row - coarse.spread.starts[rank]));
+      }
+    }
+    std::vector<int> own_rows = coarse.spread.own(fine_rows);
+    for (int& row : own_rows) row -= fine.spread.starts[world().rank()];
+    own_fine_rows = on_device(own_rows);
+  }
+
+  serial::Vector restrict_to_coarse(const serial::Vector& fine) const {
+    serial::Vector coarse(fine_rows.size());
+    for (std::size_t row = 0; row < coarse.size(); ++row) coarse[row] = fine[fine_rows[row]];
+    return coarse;
+  }
+  serial::Vector add_to_fine(const serial::Vector& coarse, serial::Vector fine) const {
+    for (std::size_t row = 0; row < coarse.size(); ++row) fine[fine_rows[row]] += coarse[row];
+    return fine;
+  }
+
+  std::vector<int> fine_rows;
+  Array<Index> own_fine_rows;
+};
+
+Level random_level(int rows, bool coloured) {
+  return {serial::random_matrix(rows, serial::Symmetry::unsymmetric, rows), coloured};
+}
+
+class PreconditionersAcrossRanks : public testing::TestWithParam<bool> {};
+
+INSTANTIATE_TEST_SUITE_P(ColouredAndNatural, PreconditionersAcrossRanks, testing::Bool());
+
+TEST_P(PreconditionersAcrossRanks, GaussSeidelMatchesSerialSweeps) {
+  for (const auto& [name, whole] : serial::samples()) {
+    const Level level(whole, GetParam());
+    const SymmetricGaussSeidel<double> smoother(level.matrix);
+    // Each round relies on the work vectors that the last one left.
+    for (const unsigned seed : {1, 2}) {
+      const auto b = serial::random_vector(whole.size(), seed);
+      const auto guess = serial::random_vector(whole.size(), seed + 10);
+      const auto x = poisoned_vector(level.matrix);
+      smoother.apply(level.ordered(b), x);
+      EXPECT_TRUE(level.holds(x, level.relax(b, serial::Vector(whole.size())))) << name;
+      smoother.improve(level.ordered(b), level.ordered(guess), x);
+      EXPECT_TRUE(level.holds(x, level.relax(b, guess))) << name;
+    }
+  }
+}
+
+TEST_P(PreconditionersAcrossRanks, GaussSeidelFollowsAReplacedDiagonal) {
+  Level level = random_level(400, GetParam());
+  const SymmetricGaussSeidel<double> smoother(level.matrix);
+  serial::Vector diagonal(400);
+  for (int row = 0; row < 400; ++row) {
+    for (const auto& [column, value] : level.whole[row]) diagonal[row] += column == row ? value : 0;
+  }
+  EXPECT_EQ(on_host(level.matrix.copy_diagonal()), level.spread.own(diagonal));
+  for (int row = 0; row < 400; ++row) {
+    diagonal[row] += row;
+    level.whole[row].emplace_back(row, row);
+  }
+  level.matrix.replace_diagonal(on_device(level.spread.own(diagonal)));
+  const auto b = serial::random_vector(400, 1);
+  const auto x = level.matrix.make_vector();
+  smoother.improve(level.ordered(b), level.ordered(b), x);
+  EXPECT_TRUE(level.holds(x, level.relax(b, b)));
+}
+
+TEST_P(PreconditionersAcrossRanks, GaussSeidelEndsOnInputThatLooksPending) {
+  const Level level(serial::clique(40), GetParam());
+  const SymmetricGaussSeidel<double> smoother(level.matrix);
+  serial::Vector marks(40);
+  for (double& value : marks) mark_pending(&value);
+  const auto x = level.matrix.make_vector();
+  smoother.improve(level.ordered(marks), level.ordered(marks), x);
+  for (const double value : on_host(level.matrix.to_natural(x))) EXPECT_TRUE(std::isnan(value));
+  const auto b = serial::random_vector(40, 1);
+  smoother.apply(level.ordered(b), x);
+  EXPECT_TRUE(level.holds(x, level.relax(b, serial::Vector(40))));
+}
+
+TEST_P(PreconditionersAcrossRanks, GaussSeidelNamesARowWithNoDiagonal) {
+  const Level level({{{0, 1.0}}, {{1, 1.0}}, {{0, 1.0}}}, GetParam());
+  EXPECT_TRUE(
+      refuses([&] { const SymmetricGaussSeidel<double> smoother(level.matrix); }, "global row 2"));
+}
+
+TEST_P(PreconditionersAcrossRanks, InjectionMatchesTheSerialLoops) {
+  const Level fine = random_level(1500, GetParam());
+  const Level coarse = random_level(400, GetParam());
+  const Descent descent(fine, coarse);
+  const Injection<double> injection(fine.matrix, coarse.matrix, descent.own_fine_rows);
+  const auto b = serial::random_vector(1500, 1);
+  const auto x = serial::random_vector(1500, 2);
+  const auto coarse_b = poisoned_vector(coarse.matrix);
+  const auto ordered_x = fine.ordered(x);
+  injection.restrict_residual(fine.ordered(b), ordered_x, coarse_b);
+  EXPECT_TRUE(
+      coarse.holds(coarse_b, descent.restrict_to_coarse(serial::residual(fine.whole, b, x))));
+
+  const auto correction = serial::random_vector(400, 3);
+  injection.prolong_and_add(coarse.ordered(correction), ordered_x);
+  EXPECT_TRUE(fine.holds(ordered_x, descent.add_to_fine(correction, x)));
+}
+
+TEST_P(PreconditionersAcrossRanks, InjectionRefusesBadRows) {
+  const Level level = random_level(100, GetParam());
+  for (const Index row : {0, -1, 100}) {
+    const auto rows = on_device(std::vector<Index>(level.matrix.rows(), row));
+    EXPECT_TRUE(
+        refuses([&] { const Injection<double> injection(level.matrix, level.matrix, rows); },
+                message("fine row ", row)));
+  }
+}
+
+TEST_P(PreconditionersAcrossRanks, MultigridMatchesASerialCycle) {
+  const std::vector levels{random_level(2000, GetParam()), random_level(500, GetParam()),
+                           random_level(120, GetParam())};
+  const std::vector descents{Descent(levels[0], levels[1]), Descent(levels[1], levels[2])};
+  const std::function<serial::Vector(std::size_t, const serial::Vector&)> cycle =
+      [&](std::size_t at, const serial::Vector& r) {
+        const Level& level = levels[at];
+        auto z = level.relax(r, serial::Vector(r.size()));
+        if (at == descents.size()) return z;
+        const auto coarse_r = descents[at].restrict_to_coarse(serial::residual(level.whole, r, z));
+        return level.relax(r, descents[at].add_to_fine(cycle(at + 1, coarse_r), z));
+      };
+
+  Multigrid<double> multigrid(levels[0].matrix);
+  multigrid.add_coarser_level(levels[1].matrix, descents[0].own_fine_rows);
+  multigrid.add_coarser_level(levels[2].matrix, descents[1].own_fine_rows);
+  // The same two vectors each time, so that a GPU records the cycle and replays it.
+  const auto ordered_r = levels[0].matrix.make_vector();
+  const auto z = poisoned_vector(levels[0].matrix);
+  for (const unsigned seed : {1, 2, 3}) {
+    const auto r = serial::random_vector(2000, seed);
+    Kokkos::deep_copy(ordered_r, levels[0].ordered(r));
+    multigrid.apply(ordered_r, z);
+    EXPECT_TRUE(levels[0].holds(z, cycle(0, r)));
+  }
+  const auto other_z = poisoned_vector(levels[0].matrix);
+  multigrid.apply(ordered_r, other_z);
+  EXPECT_EQ(on_host(other_z), on_host(z));
+}
+
+}  // namespace
+}  // namespace polychrome::test

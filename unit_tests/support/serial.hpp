@@ -1,0 +1,54 @@
+// Plain serial versions of the kernels, on whole matrices, as independent answers.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace serial {
+
+using Vector = std::vector<double>;
+/// Each row's (column, value) pairs, in any order and with repeats.
+using Matrix = std::vector<std::vector<std::pair<int, double>>>;
+
+/// Rank r owns the rows from starts[r] up to starts[r + 1].
+using Starts = std::vector<int>;
+
+struct Sample {
+  std::string name;
+  Matrix matrix;
+};
+
+/// Diagonally dominant matrices that are awkward in different ways.
+std::vector<Sample> samples();
+
+enum class Symmetry { symmetric, unsymmetric };
+
+/// Diagonally dominant, with shuffled rows of very different lengths and some repeated entries.
+Matrix random_matrix(int rows, Symmetry symmetry, unsigned seed);
+Matrix clique(int rows);
+Matrix diagonal_matrix(const Vector& diagonal);
+Vector random_vector(std::size_t size, unsigned seed);
+
+/// Uneven shares. From three ranks on, the second owns nothing.
+Starts uneven_starts(int rows, int ranks);
+
+/// Each row's neighbours, whichever of the two rows holds the entry.
+std::vector<std::vector<int>> neighbours(const Matrix& matrix);
+/// Gives each row in `order` the lowest colour that its neighbours so far do not have.
+std::vector<int> greedy_colours(const Matrix& matrix, const std::vector<int>& order);
+std::vector<int> natural_order(std::size_t rows);
+std::vector<int> order_by(const std::vector<int>& keys);
+
+Vector multiply(const Matrix& matrix, const Vector& x);
+Vector residual(const Matrix& matrix, const Vector& b, const Vector& x);
+double dot(const Vector& x, const Vector& y);
+
+/// Relaxes the rows in `order` and then in reverse. A row sees other ranks' values as they were.
+Vector gauss_seidel(const Matrix& matrix, const Starts& starts, const std::vector<int>& order,
+                    const Vector& b, Vector x);
+
+/// Gaussian elimination on a dense copy, with no pivoting.
+Vector dense_solve(const Matrix& matrix, Vector b);
+
+}  // namespace serial
