@@ -38,7 +38,7 @@ void record_allocation(const Kokkos::Tools::SpaceHandle space, const char* label
                        const void* /*data*/, const std::uint64_t bytes) {
   if (std::string_view(space.name) != MemorySpace::name()) return;
   if (std::string_view(label).find("::stream::") != std::string_view::npos) return;
-  if (sign > 0) ++recorded.count;
+  if (sign > 0 && bytes > 0) ++recorded.count;
   bytes_held += sign * static_cast<double>(bytes);
   recorded.peak_bytes = std::max(recorded.peak_bytes, bytes_held);
 }

@@ -27,14 +27,17 @@ KOKKOS_FORCEINLINE_FUNCTION void issue_loads() {
 #endif
 }
 
-/// On a CPU, asks for the cache line that a stream through `address` will reach shortly.
+/// On a CPU, asks for the cache lines that a stream through `address` will reach shortly.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead([[maybe_unused]] const T* address) {
 #if !POLYCHROME_GPU
   // Computed as an integer, since the line may lie past the end of the array.
-  const auto ahead =
-      reinterpret_cast<std::uintptr_t>(address) + tuning::prefetch_distance * sizeof(T);
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+  const auto ahead = [&](int entries) {
+    const auto place = reinterpret_cast<std::uintptr_t>(address) + entries * sizeof(T);
+    return reinterpret_cast<const void*>(place);  // NOLINT(performance-no-int-to-ptr)
+  };
+  __builtin_prefetch(ahead(tuning::near_prefetch), 0, 3);
+  __builtin_prefetch(ahead(tuning::far_prefetch), 0, 1);
 #endif
 }
 

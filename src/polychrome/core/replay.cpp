@@ -16,8 +16,9 @@ class Replay::Graph {
   }
 
   Graph(const Execution& exec, const std::function<void()>& queue_kernels) {
+    // Relaxed, because Kokkos asks for zero bytes of scratch memory when it launches teams.
     POLYCHROME_GPU_CALL(StreamBeginCapture, stream_of(exec),
-                        POLYCHROME_GPU_API(StreamCaptureModeThreadLocal));
+                        POLYCHROME_GPU_API(StreamCaptureModeRelaxed));
     std::exception_ptr failure;
     try {
       queue_kernels();

@@ -29,8 +29,9 @@ inline constexpr int rows_per_item = on_gpu ? 1 : lockstep_rows;
 /// Entries of a row that are loaded before the first is used, to keep enough loads in flight.
 inline constexpr int entry_batch = on_gpu ? 9 : 1;
 
-/// How many entries ahead a CPU prefetches a matrix. GPUs hide latency with threads.
-inline constexpr int prefetch_distance = 256;
+/// How many entries ahead a CPU prefetches a matrix, into its first cache and its outer ones.
+inline constexpr int near_prefetch = 64;
+inline constexpr int far_prefetch = 512;
 
 /// Threads in a GPU team, and teams that must fit a multiprocessor: 80 registers a thread.
 inline constexpr int team_size = 128;
