@@ -20,15 +20,15 @@ struct Billions {
   KOKKOS_INLINE_FUNCTION Offset operator()(Index i) const { return Offset{i} * 1'000'000'000; }
 };
 
-TEST(Sort, MatchesStableSort) {
+TEST(Sort, OrdersByKeyAndThenByIndex) {
   std::mt19937_64 random(1);
   for (const int size : {0, 1, 31, 33, 20'000}) {
     for (const GlobalIndex range : {GlobalIndex{1}, GlobalIndex{300}, GlobalIndex{1} << 62}) {
       std::vector<GlobalIndex> keys(size);
       for (GlobalIndex& key : keys) key = static_cast<GlobalIndex>(random() % range);
       std::vector<int> expected = serial::natural_order(size);
-      std::stable_sort(expected.begin(), expected.end(),
-                       [&](int a, int b) { return keys[a] < keys[b]; });
+      std::sort(expected.begin(), expected.end(),
+                [&](int a, int b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
       EXPECT_EQ(on_host(sorted_order<GlobalIndex>(Execution(), on_device(keys))), expected);
     }
   }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <polychrome/gallery/hierarchy.hpp>
 
 #include "process_grid.hpp"
@@ -93,6 +95,52 @@ TEST(StencilAcrossRanks, CheckFindsWhatIsWrong) {
   EXPECT_TRUE(refuses([&] { check_stencil(perturbed, grid, {}); }, "Row 0"));
   EXPECT_TRUE(refuses([&] { check_stencil(matrix, grid, zeros); }, "Row 0"));
   EXPECT_TRUE(refuses([&] { check_stencil(matrix, grid.coarsened(), {}); }, "size"));
+}
+
+serial::Matrix serial_cube(int side) {
+  serial::Matrix matrix(static_cast<std::size_t>(side) * side * side);
+  for (int row = 0; row < static_cast<int>(matrix.size()); ++row) {
+    for (int k = 0; k < 27; ++k) {
+      const int x = row % side + k % 3 - 1;
+      const int y = row / side % side + k / 3 % 3 - 1;
+      const int z = row / side / side + k / 9 - 1;
+      if (std::min({x, y, z}) < 0 || std::max({x, y, z}) >= side) continue;
+      matrix[row].emplace_back(x + side * (y + side * z), k == 13 ? 26 : -1);
+    }
+  }
+  return matrix;
+}
+
+/// HPCG's V-cycle on a cube, with the rows relaxed by the parity of their coordinates.
+serial::Vector serial_cycle(int side, int levels, const serial::Vector& r) {
+  const serial::Matrix matrix = serial_cube(side);
+  std::vector<int> order;
+  std::vector<int> injected;
+  for (const int parity : {7, 3, 4, 5, 2, 6, 1, 0}) {
+    for (int row = 0; row < side * side * side; ++row) {
+      if (row % 2 + row / side % 2 * 2 + row / side / side % 2 * 4 != parity) continue;
+      order.push_back(row);
+      if (parity == 0) injected.push_back(row);
+    }
+  }
+  auto z = serial::gauss_seidel(matrix, {0}, order, r, serial::Vector(r.size()));
+  if (levels == 1) return z;
+  const auto coarse_z =
+      serial_cycle(side / 2, levels - 1, serial::inject(serial::residual(matrix, r, z), injected));
+  return serial::gauss_seidel(matrix, {0}, order, r, serial::prolong(coarse_z, injected, z));
+}
+
+// Builds with different slice widths all meet this one answer, so they agree with each other.
+TEST(Stencil, CycleMatchesASerialOneAtAnySliceWidth) {
+  const Grid grid{{1, 1, 1}, {32, 32, 32}};
+  const auto multigrid =
+      make_multigrid(gallery::stencil_hierarchy(Execution(), Communicator(), grid, 4),
+                     gallery::SweepOrder::grid_colours);
+  const auto& matrix = multigrid.finest();
+  const auto r = serial::random_vector(matrix.rows(), 1);
+  const auto z = matrix.make_vector();
+  multigrid.apply(matrix.to_ordered(on_device(r)), z);
+  EXPECT_TRUE(are_close(on_host(matrix.to_natural(z)), serial_cycle(32, 4, r)));
 }
 
 TEST(Stencil, CountsPassTwoToTheThirtyFirst) {

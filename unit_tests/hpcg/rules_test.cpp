@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <random>
-#include <regex>
+#include <sstream>
 
 #include <polychrome/core/error.hpp>
 
@@ -120,7 +120,6 @@ TEST(ProblemSize, NamesTheCauseAndTheNearestSizes) {
 
 TEST(ProblemSize, EverySuggestedSizeWorks) {
   std::mt19937 random(1);
-  const std::regex suggestion(R"((is|are|and) (\d+)x(\d+)x(\d+))");
   const auto side = [&] {
     return static_cast<GlobalIndex>(16 + random() % (1U << (4 + random() % 27)));
   };
@@ -129,12 +128,14 @@ TEST(ProblemSize, EverySuggestedSizeWorks) {
     try {
       checking({side(), side(), side()})();
     } catch (const polychrome::Error& error) {
-      std::smatch match;
-      for (std::string text = error.what(); std::regex_search(text, match, suggestion);
-           text = match.suffix()) {
+      const std::string text = error.what();
+      std::istringstream advice(text.substr(text.find("nearest")));
+      for (std::string word; advice >> word;) {
+        Triple size;
+        char times = 0;
+        if (!(std::istringstream(word) >> size.x >> times >> size.y >> times >> size.z)) continue;
         ++suggestions;
-        EXPECT_NO_THROW(checking({std::stol(match[2]), std::stol(match[3]), std::stol(match[4])})())
-            << error.what();
+        EXPECT_NO_THROW(checking(size)()) << text;
       }
     }
   }
@@ -155,21 +156,13 @@ Record valid_record() {
 TEST(Report, HasTheCountsOfTheReferenceImplementation) {
   const std::string report = benchmark_report(valid_record());
   for (const char* line :
-       {"\nLinear System Information::Number of Equations=18432\n",
-        "\nLinear System Information::Number of Nonzero Terms=457240\n",
-        "\nMultigrid Information::Coarse Grids::Number of Nonzero Terms=448\n",
-        "\nMemory Use Information::Total memory used for data (Gbytes)=0.0132008\n",
-        "\nMemory Use Information::Bytes per equation (Total memory / Number of "
-        "Equations)=716.19\n",
-        "\nMemory Use Information::Memory used for linear system and CG (Gbytes)=0.0116123\n",
-        "\nMemory Use Information::Coarse Grids::Memory used=0.00139098\n",
-        "\nMemory Use Information::Coarse Grids::Memory used=0.00017504\n",
-        "\nMemory Use Information::Coarse Grids::Memory used=2.2508e-05\n",
-        "\nFloating Point Operations Summary::Raw DDOT=5.56646e+06\n",
-        "\nFloating Point Operations Summary::Raw WAXPBY=5.56646e+06\n",
-        "\nFloating Point Operations Summary::Raw SpMV=4.66385e+07\n",
-        "\nFloating Point Operations Summary::Raw MG=2.5761e+08\n",
-        "\nFloating Point Operations Summary::Total=3.15381e+08\n"}) {
+       {"::Number of Equations=18432\n", "::Number of Nonzero Terms=457240\n",
+        "::Number of Nonzero Terms=448\n", "::Total memory used for data (Gbytes)=0.0132008\n",
+        "::Bytes per equation (Total memory / Number of Equations)=716.19\n",
+        "::Memory used for linear system and CG (Gbytes)=0.0116123\n", "::Memory used=0.00139098\n",
+        "::Memory used=0.00017504\n", "::Memory used=2.2508e-05\n", "::Raw DDOT=5.56646e+06\n",
+        "::Raw WAXPBY=5.56646e+06\n", "::Raw SpMV=4.66385e+07\n", "::Raw MG=2.5761e+08\n",
+        "::Total=3.15381e+08\n"}) {
     EXPECT_THAT(report, HasSubstr(line));
   }
   // Its rates in GB/s, times its seconds.

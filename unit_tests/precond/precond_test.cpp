@@ -48,16 +48,6 @@ struct Descent {
     own_fine_rows = on_device(own_rows);
   }
 
-  serial::Vector restrict_to_coarse(const serial::Vector& fine) const {
-    serial::Vector coarse(fine_rows.size());
-    for (std::size_t row = 0; row < coarse.size(); ++row) coarse[row] = fine[fine_rows[row]];
-    return coarse;
-  }
-  serial::Vector add_to_fine(const serial::Vector& coarse, serial::Vector fine) const {
-    for (std::size_t row = 0; row < coarse.size(); ++row) fine[fine_rows[row]] += coarse[row];
-    return fine;
-  }
-
   std::vector<int> fine_rows;
   Array<Index> own_fine_rows;
 };
@@ -135,12 +125,12 @@ TEST_P(PreconditionersAcrossRanks, InjectionMatchesTheSerialLoops) {
   const auto coarse_b = poisoned_vector(coarse.matrix);
   const auto ordered_x = fine.ordered(x);
   injection.restrict_residual(fine.ordered(b), ordered_x, coarse_b);
-  EXPECT_TRUE(
-      coarse.holds(coarse_b, descent.restrict_to_coarse(serial::residual(fine.whole, b, x))));
+  EXPECT_TRUE(coarse.holds(coarse_b,
+                           serial::inject(serial::residual(fine.whole, b, x), descent.fine_rows)));
 
   const auto correction = serial::random_vector(400, 3);
   injection.prolong_and_add(coarse.ordered(correction), ordered_x);
-  EXPECT_TRUE(fine.holds(ordered_x, descent.add_to_fine(correction, x)));
+  EXPECT_TRUE(fine.holds(ordered_x, serial::prolong(correction, descent.fine_rows, x)));
 }
 
 TEST_P(PreconditionersAcrossRanks, InjectionRefusesBadRows) {
@@ -162,8 +152,9 @@ TEST_P(PreconditionersAcrossRanks, MultigridMatchesASerialCycle) {
         const Level& level = levels[at];
         auto z = level.relax(r, serial::Vector(r.size()));
         if (at == descents.size()) return z;
-        const auto coarse_r = descents[at].restrict_to_coarse(serial::residual(level.whole, r, z));
-        return level.relax(r, descents[at].add_to_fine(cycle(at + 1, coarse_r), z));
+        const auto& fine_rows = descents[at].fine_rows;
+        const auto coarse_r = serial::inject(serial::residual(level.whole, r, z), fine_rows);
+        return level.relax(r, serial::prolong(cycle(at + 1, coarse_r), fine_rows, z));
       };
 
   Multigrid<double> multigrid(levels[0].matrix);

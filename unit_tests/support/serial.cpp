@@ -132,7 +132,8 @@ std::vector<int> natural_order(std::size_t rows) {
 
 std::vector<int> order_by(const std::vector<int>& keys) {
   std::vector<int> order = natural_order(keys.size());
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+  std::sort(order.begin(), order.end(),
+            [&](int a, int b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
   return order;
 }
 
@@ -173,6 +174,17 @@ Vector gauss_seidel(const Matrix& matrix, const Starts& starts, const std::vecto
   std::for_each(order.begin(), order.end(), relax);
   std::for_each(order.rbegin(), order.rend(), relax);
   return x;
+}
+
+Vector inject(const Vector& fine, const std::vector<int>& fine_rows) {
+  Vector coarse(fine_rows.size());
+  for (std::size_t row = 0; row < coarse.size(); ++row) coarse[row] = fine[fine_rows[row]];
+  return coarse;
+}
+
+Vector prolong(const Vector& coarse, const std::vector<int>& fine_rows, Vector fine) {
+  for (std::size_t row = 0; row < coarse.size(); ++row) fine[fine_rows[row]] += coarse[row];
+  return fine;
 }
 
 Vector dense_solve(const Matrix& matrix, Vector b) {

@@ -48,6 +48,10 @@ double dot(const Vector& x, const Vector& y);
 Vector gauss_seidel(const Matrix& matrix, const Starts& starts, const std::vector<int>& order,
                     const Vector& b, Vector x);
 
+/// Coarse row i is fine row fine_rows[i]. Prolongation adds to `fine`.
+Vector inject(const Vector& fine, const std::vector<int>& fine_rows);
+Vector prolong(const Vector& coarse, const std::vector<int>& fine_rows, Vector fine);
+
 /// Gaussian elimination on a dense copy, with no pivoting.
 Vector dense_solve(const Matrix& matrix, Vector b);
 

@@ -46,9 +46,9 @@ std::string summary(const Record& record) {
   add_row("Stream read", record.stream_read);
   for (const auto& [kernel, bytes_per_second] : record.kernels) add_row(kernel, bytes_per_second);
 
-  text +=
-      fmt::format("\nMemory used: {:.3g} GB a rank, of which the problem was to take {:.3g} GB\n",
-                  record.used_bytes / 1e9, record.estimated_bytes / 1e9);
+  text += fmt::format(
+      "\nMemory used: {:.3g} GB on the fullest rank; the estimate for its arrays was {:.3g} GB\n",
+      record.used_bytes / 1e9, record.estimated_bytes / 1e9);
   text += fmt::format("Timed sets: {} of {} iterations, in {:.3g} s; set-up took {:.3g} s\n",
                       record.set_residuals.size(), record.iterations_per_set, record.seconds.total,
                       record.setup_seconds + record.optimise_seconds);

@@ -67,8 +67,8 @@ Index first_wrong_row(const Matrix<double>& matrix, const Grid& grid,
       to_device(exec, "polychrome::stencil::layer_starts", layer_starts), grid.ranks, grid.box};
   const Triple global = grid.global();
   const GlobalIndex first_row = matrix.partition().first_row();
-  const auto own = matrix.own();
-  const auto external = matrix.external();
+  const auto& own = matrix.own();
+  const auto& external = matrix.external();
   const auto slot_rows = matrix.halo().slot_rows;
   return find_first(
       exec, "polychrome::stencil::check", matrix.rows(), KOKKOS_LAMBDA(Index row) {

@@ -7,7 +7,7 @@ namespace {
 template <class Scalar>
 void check_diagonal(const OrderedMatrix<Scalar>& matrix) {
   const auto diagonal = matrix.own().diagonal;
-  const auto positions = matrix.positions();
+  const auto& positions = matrix.positions();
   const Index bad_row = find_first(
       matrix.exec(), "polychrome::gauss_seidel::check_diagonal", matrix.rows(),
       KOKKOS_LAMBDA(Index row) { return diagonal(positions(row)) == Scalar{0}; });

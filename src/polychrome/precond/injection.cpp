@@ -13,8 +13,8 @@ Array<Index> map_to_coarse(const OrderedMatrix<Scalar>& fine, const OrderedMatri
     throw Error(message("The injection names ", length(fine_rows), " fine rows for ", coarse.rows(),
                         " coarse rows."));
   }
-  const auto fine_positions = fine.positions();
-  const auto coarse_positions = coarse.positions();
+  const auto& fine_positions = fine.positions();
+  const auto& coarse_positions = coarse.positions();
   const auto map =
       allocate_filled(fine.exec(), "polychrome::injection::map", fine.own().positions(), no_index);
   const Index bad_row = find_first(

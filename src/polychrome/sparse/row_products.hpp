@@ -78,7 +78,7 @@ struct ItemRows {
     while (source == Source::handed_over) {
       bool waiting = false;
       POLYCHROME_UNROLL
-      for (int k = 0; k < batch; ++k) waiting |= is_pending(factor[k]);
+      for (const Scalar seen : factor) waiting |= is_pending(seen);
       if (!waiting) break;
       POLYCHROME_UNROLL
       for (int k = 0; k < batch; ++k) {
