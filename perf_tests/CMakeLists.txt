@@ -5,3 +5,7 @@ add_executable(polychrome_perf harness.cpp kernels.cpp peers.cpp setup.cpp)
 polychrome_compile_options(polychrome_perf)
 target_link_libraries(polychrome_perf PRIVATE Polychrome::polychrome hpcg_rules benchmark::benchmark
                                               Kokkos::kokkoskernels)
+
+add_executable(polychrome_file_perf files.cpp)
+polychrome_compile_options(polychrome_file_perf)
+target_link_libraries(polychrome_file_perf PRIVATE polychrome_io benchmark::benchmark_main)

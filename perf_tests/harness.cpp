@@ -79,7 +79,8 @@ const Problem& problem(Values values) {
 void measure(benchmark::State& state, double bytes, const std::function<void()>& kernel) {
   // Every rank reports the slowest rank's time, so all of them choose the same iteration count.
   const KernelTimer timer(Execution(), world(), kernel);
-  while (state.KeepRunning()) state.SetIterationTime(timer.seconds_per_call());
+  const int calls = timer.calls_per_round();
+  while (state.KeepRunningBatch(calls)) state.SetIterationTime(calls * timer.seconds_per_call());
   state.counters["bytes_per_second"] = {world().reduce(Reduction::sum, bytes),
                                         benchmark::Counter::kIsIterationInvariantRate};
 }

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_library(serial_kernels STATIC support/serial.cpp)
 polychrome_compile_options(serial_kernels)
@@ -23,6 +22,10 @@ add_executable(hpcg_rules_tests hpcg/rules_test.cpp)
 polychrome_compile_options(hpcg_rules_tests)
 target_link_libraries(hpcg_rules_tests PRIVATE hpcg_rules nlohmann_json::nlohmann_json GTest::gmock_main)
 
+add_executable(io_tests io/matrix_file_test.cpp)
+polychrome_compile_options(io_tests)
+target_link_libraries(io_tests PRIVATE polychrome_io GTest::gmock_main)
+
 polychrome_add_test(library THREADS 2 COMMAND $<TARGET_FILE:polychrome_tests>)
 foreach(threads 1 8)
   polychrome_add_test(graph_on_${threads}_threads THREADS ${threads}
@@ -38,3 +41,7 @@ endif()
 polychrome_add_test(hpcg_rules THREADS 1 COMMAND $<TARGET_FILE:hpcg_rules_tests>)
 polychrome_add_test(xhpcg_command THREADS 2 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hpcg/command_test.sh
                     $<TARGET_FILE:xhpcg> ${launcher})
+polychrome_add_test(io THREADS 1 COMMAND $<TARGET_FILE:io_tests>)
+polychrome_add_test(polychrome_command THREADS 1 COMMAND
+                    ${CMAKE_CURRENT_SOURCE_DIR}/polychrome/command_test.sh
+                    $<TARGET_FILE:polychrome_command>)

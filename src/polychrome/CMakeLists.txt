@@ -5,6 +5,19 @@ add_library(polychrome_headers INTERFACE)
 target_include_directories(polychrome_headers INTERFACE ${PROJECT_SOURCE_DIR}/src
                                                         ${CMAKE_CURRENT_BINARY_DIR}/include)
 
+# Files need no Kokkos, so the host compiler builds them.
+add_library(polychrome_io
+  io/binary_csr.cpp
+  io/file.cpp
+  io/host_matrix.cpp
+  io/line_reader.cpp
+  io/matrix_file.cpp
+  io/matrix_market_reader.cpp
+  io/matrix_market_writer.cpp
+  io/profile.cpp)
+polychrome_compile_options(polychrome_io)
+target_link_libraries(polychrome_io PUBLIC polychrome_headers PRIVATE ZLIB::ZLIB)
+
 add_library(polychrome
   core/device.cpp
   core/memory.cpp
@@ -33,7 +46,7 @@ add_library(polychrome
   gallery/stencil_check.cpp)
 add_library(Polychrome::polychrome ALIAS polychrome)
 polychrome_compile_options(polychrome)
-target_link_libraries(polychrome PUBLIC polychrome_headers Kokkos::kokkos)
+target_link_libraries(polychrome PUBLIC polychrome_headers polychrome_io Kokkos::kokkos)
 if(POLYCHROME_ENABLE_MPI)
   target_link_libraries(polychrome PUBLIC MPI::MPI_CXX)
 endif()

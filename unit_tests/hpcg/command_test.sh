@@ -1,27 +1,9 @@
 #!/usr/bin/env bash
-# Runs xhpcg as a user does, in an empty folder.
+# Runs xhpcg as a user does.
 # Usage: command_test.sh XHPCG [LAUNCHER RANK_COUNT_FLAG]
-set -u
 xhpcg=$1
 launcher=("${@:2}")
-folder=$(mktemp -d)
-trap 'rm -r "$folder"' EXIT
-cd "$folder" || exit 1
-failures=0
-
-check() {
-  "$@" && return
-  echo "FAILED at line ${BASH_LINENO[-2]}: $*"
-  cat output
-  failures=$((failures + 1))
-}
-
-# expect STATUS TEXT COMMAND...
-expect() {
-  "${@:3}" >output 2>&1
-  check test $? = "$1"
-  check grep -qF -- "$2" output
-}
+source "$(dirname "$0")/../support/command.sh"
 
 expect 0 "--json" "$xhpcg" --help
 expect 2 "16x16x16 and 24x16x16" "$xhpcg" 20 16 16 --json new.json
@@ -54,4 +36,4 @@ if ((${#launcher[@]})); then
   expect 0 "3x1x1" "${launcher[@]}" 4 sh -c '"$@"; echo "status $?"' - "$xhpcg" 16 --npx=3 --npy=1 --npz=1
   check test "$(grep -c "status 2" output)" = 4
 fi
-exit $((failures > 0))
+finish

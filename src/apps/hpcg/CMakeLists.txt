@@ -1,7 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 # Input, rules and reports. None of it needs Kokkos, so the host compiler builds it.
 add_library(hpcg_rules STATIC
   command_line.cpp
@@ -15,7 +11,8 @@ add_library(hpcg_rules STATIC
 polychrome_compile_options(hpcg_rules)
 target_include_directories(hpcg_rules PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hpcg_rules PUBLIC polychrome_headers
-                      PRIVATE CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+                      PRIVATE polychrome_io CLI11::CLI11 fmt::fmt-header-only
+                              nlohmann_json::nlohmann_json)
 
 add_library(hpcg_phases STATIC benchmark.cpp machine.cpp validation.cpp)
 polychrome_compile_options(hpcg_phases)

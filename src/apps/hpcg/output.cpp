@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
-#include <filesystem>
 #include <iostream>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/io/file.hpp>
 
 #include "report.hpp"
 
@@ -17,10 +17,7 @@ namespace hpcg {
 namespace {
 
 using polychrome::Error;
-
-std::string cannot_write(const std::string& name) {
-  return fmt::format("Cannot write '{}': {}.", name, std::strerror(errno));
-}
+using polychrome::io::OutputFile;
 
 /// Creates a file named after the time. If another run has this second's name, it takes the next.
 std::string create_stamped_file(const char* pattern) {
@@ -30,25 +27,23 @@ std::string create_stamped_file(const char* pattern) {
       std::fclose(file);
       return name;
     }
-    if (errno != EEXIST) throw Error(cannot_write(name));
+    if (errno != EEXIST)
+      throw Error(fmt::format("Cannot write '{}': {}.", name, std::strerror(errno)));
   }
 }
 
-/// Leaves an existing file as it is, and no new one behind.
-void check_writable(const std::string& name) {
-  const bool existed = std::filesystem::exists(std::filesystem::symlink_status(name));
-  if (!std::ofstream(name, std::ios::app)) throw Error(cannot_write(name));
-  if (!existed) std::filesystem::remove(name);
-}
-
 void write_file(const std::string& name, const std::string& text) {
-  if (!(std::ofstream(name) << text << std::flush)) throw Error(cannot_write(name));
+  OutputFile file(name);
+  file.write(text);
+  file.commit();
 }
 
 }  // namespace
 
 Output::Output(std::string json_file) : json_file_(std::move(json_file)) {
-  if (!json_file_.empty()) check_writable(json_file_);
+  if (!json_file_.empty()) {
+    const OutputFile trial(json_file_);
+  }
   log_.open(create_stamped_file("hpcg{:%Y%m%dT%H%M%S}.txt"));
 }
 

@@ -19,6 +19,8 @@ class KernelTimer {
     calls_ = static_cast<int>(std::clamp(round_seconds / seconds_per_call(), 1.0, 100.0));
   }
 
+  int calls_per_round() const { return calls_; }
+
   /// Collective. Runs a round, and gives every rank the slowest rank's time.
   double seconds_per_call() const {
     comm_.barrier();

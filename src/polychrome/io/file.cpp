@@ -1,0 +1,84 @@
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <random>
+
+#include <polychrome/core/error.hpp>
+#include <polychrome/io/file.hpp>
+
+namespace polychrome::io {
+
+namespace fs = std::filesystem;
+
+InputFile::InputFile(const fs::path& path)
+    : name_(path.string()), handle_(gzopen(path.c_str(), "rb"), gzclose) {
+  if (!handle_) throw Error(message("Cannot read '", name_, "': ", std::strerror(errno), "."));
+  constexpr unsigned buffer_bytes = 1 << 17;
+  gzbuffer(handle_.get(), buffer_bytes);
+  if (fs::is_regular_file(path)) stored_bytes_ = fs::file_size(path);
+}
+
+int InputFile::peek() {
+  const int byte = (gzgetc)(handle_.get());
+  check_status();
+  return byte < 0 ? EOF : gzungetc(byte, handle_.get());
+}
+
+std::size_t InputFile::read(void* data, std::size_t size) {
+  const std::size_t count = gzfread(data, 1, size, handle_.get());
+  check_status();
+  return count;
+}
+
+void InputFile::check_status() const {
+  int status = Z_OK;
+  gzerror(handle_.get(), &status);
+  if (status == Z_OK) return;
+  const char* const damage =
+      status == Z_BUF_ERROR ? "its gzip data is cut short" : "its gzip data is damaged";
+  throw Error(message("Cannot read '", name_,
+                      "': ", status == Z_ERRNO ? std::strerror(errno) : damage, "."));
+}
+
+OutputFile::OutputFile(const fs::path& path) : name_(path.string()), handle_(nullptr, gzclose) {
+  std::error_code unknown;
+  const fs::file_status existing = fs::status(path, unknown);
+  // Level 1 is several times as fast as the default, for files a little larger. T is plain.
+  const std::string mode = path.extension() == ".gz" ? "1" : "T";
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+    handle_.reset(gzopen(path.c_str(), ("a" + mode).c_str()));
+    if (!handle_) fail();
+    return;
+  }
+  if (fs::exists(existing) && access(path.c_str(), W_OK) != 0) fail();
+  target_ = fs::exists(existing) ? fs::canonical(path) : path;
+  const fs::path draft = target_.parent_path() / message(".polychrome-", std::random_device()());
+  handle_.reset(gzopen(draft.c_str(), ("wx" + mode).c_str()));
+  if (!handle_) fail();
+  draft_ = draft;
+  if (fs::exists(existing)) fs::permissions(draft_, existing.permissions(), unknown);
+}
+
+OutputFile::~OutputFile() {
+  handle_.reset();
+  if (!draft_.empty()) std::remove(draft_.c_str());
+}
+
+void OutputFile::write(const void* data, std::size_t size) {
+  if (gzfwrite(data, 1, size, handle_.get()) != size) fail();
+}
+
+void OutputFile::commit() {
+  if (gzclose(handle_.release()) != Z_OK) fail();
+  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+  draft_.clear();
+}
+
+void OutputFile::fail() const {
+  throw Error(message("Cannot write '", name_, "': ", std::strerror(errno), "."));
+}
+
+}  // namespace polychrome::io

@@ -1,0 +1,60 @@
+// Files as streams of bytes, gzipped or not. Every error names the file.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace polychrome::io {
+
+using FileHandle = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
+
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+
+  const std::string& name() const { return name_; }
+  /// The bytes on disk, or 0 for a pipe.
+  std::size_t stored_bytes() const { return stored_bytes_; }
+
+  /// The next byte, which stays unread; EOF if there is none.
+  int peek();
+  /// Returns the bytes read: fewer than `size` only at the end.
+  std::size_t read(void* data, std::size_t size);
+
+ private:
+  void check_status() const;
+
+  std::string name_;
+  std::size_t stored_bytes_ = 0;
+  FileHandle handle_;
+};
+
+/// Writes beside the target, and takes its place only in commit(). So a file that exists survives
+/// a failed run. A name that ends in .gz is gzipped.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(const void* data, std::size_t size);
+  void write(std::string_view text) { write(text.data(), text.size()); }
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::filesystem::path target_;
+  /// Empty when the target is a device or a pipe, which is written directly.
+  std::filesystem::path draft_;
+  FileHandle handle_;
+};
+
+}  // namespace polychrome::io

@@ -1,0 +1,56 @@
+// A whole sparse matrix in host memory, as files hold it.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include <polychrome/core/index.hpp>
+
+namespace polychrome::io {
+
+using Complex = std::complex<double>;
+
+inline double conjugate(double value) {
+  return value;
+}
+inline Complex conjugate(const Complex& value) {
+  return std::conj(value);
+}
+
+/// Each row's columns ascend, with no repeats.
+template <class Scalar>
+struct HostCsr {
+  Index rows = 0;
+  Index column_count = 0;
+  std::vector<Offset> offsets{0};
+  std::vector<Index> columns;
+  std::vector<Scalar> values;
+
+  Offset entries() const { return offsets.back(); }
+  /// The entry at (row, column), if one is stored.
+  std::optional<Scalar> find(Index row, Index column) const;
+};
+
+using HostMatrix = std::variant<HostCsr<double>, HostCsr<Complex>>;
+
+/// Entries in any order, within range and counted from 0.
+template <class Scalar>
+struct HostCoo {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  std::vector<Scalar> values;
+
+  void add(Index row, Index column, const Scalar& value) {
+    rows.push_back(row);
+    columns.push_back(column);
+    values.push_back(value);
+  }
+};
+
+/// Repeated entries add up, in their given order.
+template <class Scalar>
+HostCsr<Scalar> to_csr(Index rows, Index column_count, HostCoo<Scalar> entries);
+
+}  // namespace polychrome::io

@@ -1,0 +1,56 @@
+// A text file as numbered lines of words.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <polychrome/io/file.hpp>
+
+namespace polychrome::io {
+
+class LineReader {
+ public:
+  static constexpr std::size_t longest_line = 1 << 20;
+
+  explicit LineReader(InputFile& file);
+
+  /// Moves to the next line that is not blank. LF, CRLF and CR each end a line.
+  bool next_line();
+
+  /// The rest of the line, from its next word on.
+  std::string_view rest() const { return {cursor_, static_cast<std::size_t>(line_end_ - cursor_)}; }
+
+  /// Moves past `count` characters of the line, and the blanks after them.
+  void skip(std::size_t count) {
+    for (cursor_ += count; cursor_ < line_end_ && is_blank(*cursor_);) ++cursor_;
+  }
+
+  /// Whether a word of the line ends before `place`.
+  bool ends_word(const char* place) const { return place == line_end_ || is_blank(*place); }
+
+  /// Takes the next word, which is empty at the end of the line.
+  std::string_view take_word();
+
+  /// Throws an Error that names the file and the line.
+  [[noreturn]] void fail(const std::string& cause) const;
+  /// The same, and quotes the next word.
+  [[noreturn]] void fail_expecting(const std::string& expected) const;
+
+ private:
+  static bool is_blank(char character) { return character == ' ' || character == '\t'; }
+  void refill();
+
+  InputFile* file_;
+  std::vector<char> buffer_;
+  /// The unread part of the buffer. A NUL follows it.
+  char* next_;
+  char* end_;
+  bool file_ended_ = false;
+  const char* cursor_;
+  const char* line_end_;
+  std::int64_t line_number_ = 0;
+};
+
+}  // namespace polychrome::io

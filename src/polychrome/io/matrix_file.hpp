@@ -1,0 +1,21 @@
+// Matrices to and from files.
+#pragma once
+
+#include <filesystem>
+
+#include <polychrome/io/host_matrix.hpp>
+
+namespace polychrome::io {
+
+/// Reads Matrix Market or binary CSR, gzipped or not, whatever the file's name.
+HostMatrix read_matrix(const std::filesystem::path& path);
+
+enum class MatrixFormat { matrix_market, binary_csr };
+
+/// The format that a name asks for: it ends in .mtx or .pcsr, and then perhaps .gz.
+MatrixFormat format_for(const std::filesystem::path& path);
+
+/// Every value reads back exactly. A file that exists is replaced only if all goes well.
+void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path);
+
+}  // namespace polychrome::io

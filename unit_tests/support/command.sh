@@ -1,0 +1,24 @@
+# What the tests of programs share. Sourcing it moves to an empty folder.
+set -u
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+cd "$folder" || exit 1
+failures=0
+
+check() {
+  "$@" && return
+  echo "FAILED at line ${BASH_LINENO[-2]}: $*"
+  cat output
+  failures=$((failures + 1))
+}
+
+# expect STATUS TEXT COMMAND...
+expect() {
+  "${@:3}" >output 2>&1
+  check test $? = "$1"
+  check grep -qF -- "$2" output
+}
+
+finish() {
+  exit $((failures > 0))
+}
