@@ -2,11 +2,12 @@ configure_file(core/config.hpp.in include/polychrome/core/config.hpp @ONLY)
 
 # The headers alone, for code that needs the plain ones and should not be compiled for a GPU.
 add_library(polychrome_headers INTERFACE)
-target_include_directories(polychrome_headers INTERFACE ${PROJECT_SOURCE_DIR}/src
-                                                        ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_include_directories(polychrome_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
 
 # Files need no Kokkos, so the host compiler builds them.
-add_library(polychrome_io
+add_library(polychrome_io STATIC
   io/binary_csr.cpp
   io/file.cpp
   io/host_matrix.cpp
@@ -16,9 +17,10 @@ add_library(polychrome_io
   io/matrix_market_writer.cpp
   io/profile.cpp)
 polychrome_compile_options(polychrome_io)
-target_link_libraries(polychrome_io PUBLIC polychrome_headers PRIVATE ZLIB::ZLIB)
+target_link_libraries(polychrome_io PUBLIC polychrome_headers
+                      PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
 
-add_library(polychrome
+add_library(polychrome STATIC
   core/device.cpp
   core/memory.cpp
   core/replay.cpp

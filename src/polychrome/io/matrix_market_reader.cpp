@@ -1,3 +1,5 @@
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -57,12 +59,18 @@ std::string_view without_plus(std::string_view text) {
   return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
 }
 
-Offset take_integer(LineReader& lines, const char* meaning, Offset least, Offset most) {
+[[noreturn]] void refuse_integer(const LineReader& lines, const char* meaning, Offset least,
+                                 Offset most) {
+  lines.fail_expecting(message(meaning, " from ", least, " to ", most));
+}
+
+template <class Integer>
+Integer take_integer(LineReader& lines, const char* meaning, Integer least, Integer most) {
   const std::string_view text = without_plus(lines.rest());
-  Offset value = 0;
+  Integer value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || !lines.ends_word(end) || value < least || value > most) {
-    lines.fail_expecting(message(meaning, " from ", least, " to ", most));
+    refuse_integer(lines, meaning, least, most);
   }
   lines.skip(end - lines.rest().data());
   return value;
@@ -78,7 +86,7 @@ double take_fortran_real(LineReader& lines) {
     if (has_letter || word.find('.') < mark) word.replace(mark, has_letter ? 1 : 0, "e");
   }
   double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  const auto [end, error] = fast_float::from_chars(word.data(), word.data() + word.size(), value);
   const bool underflows =
       error == std::errc::result_out_of_range && word.find("e-") != std::string::npos;
   if ((error != std::errc() && !underflows) || end != word.data() + word.size() ||
@@ -92,7 +100,7 @@ double take_fortran_real(LineReader& lines) {
 double take_real(LineReader& lines) {
   const std::string_view text = without_plus(lines.rest());
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || !lines.ends_word(end) || !std::isfinite(value))
     return take_fortran_real(lines);
   lines.skip(end - lines.rest().data());
@@ -118,12 +126,12 @@ Header read_header(LineReader& lines) {
     lines.fail("an array cannot be a pattern");
 
   if (!next_data_line(lines)) lines.fail("the file ends before its size line");
-  constexpr Offset most = std::numeric_limits<Index>::max() - 1;
-  header.rows = static_cast<Index>(take_integer(lines, "a row count", 0, most));
-  header.columns = static_cast<Index>(take_integer(lines, "a column count", 0, most));
+  constexpr Index most = std::numeric_limits<Index>::max() - 1;
+  header.rows = take_integer(lines, "a row count", 0, most);
+  header.columns = take_integer(lines, "a column count", 0, most);
   header.entries = header.layout == Layout::array
                        ? array_entries(header)
-                       : take_integer(lines, "an entry count", 0, most * most);
+                       : take_integer(lines, "an entry count", Offset{0}, Offset{most} * most);
   expect_end_of_line(lines);
   if (header.symmetry != Symmetry::general && header.rows != header.columns) {
     lines.fail(
@@ -192,7 +200,7 @@ HostCoo<Scalar> read_stored_entries(LineReader& lines, const Header& header,
   ArrayCursor cursor(header);
   const auto take_place = [&]() -> std::pair<Index, Index> {
     if (header.layout == Layout::array) return cursor.next();
-    const Offset row = take_integer(lines, "a row", 1, header.rows);
+    const Index row = take_integer(lines, "a row", 1, header.rows);
     return {row - 1, take_integer(lines, "a column", 1, header.columns) - 1};
   };
   for (Offset count = 0; count < header.entries; ++count) {
