@@ -15,17 +15,17 @@
 namespace polychrome::perf {
 namespace {
 
-struct Session {
+struct Context {
   Communicator world;
   gallery::Grid grid;
   std::optional<Problem> problem;
   Values values = Values::regular;
 };
 
-Session* session = nullptr;
+Context* context = nullptr;
 
 class SilentReporter : public benchmark::BenchmarkReporter {
-  bool ReportContext(const Context& /*context*/) override { return true; }
+  bool ReportContext(const BenchmarkReporter::Context& /*machine*/) override { return true; }
   void ReportRuns(const std::vector<Run>& /*runs*/) override {}
 };
 
@@ -38,30 +38,30 @@ int run(int argc, char** argv) {
     std::cerr << "Usage: polychrome_perf SIDE [--benchmark_...], where SIDE is a multiple of 8\n";
     return 2;
   }
-  Session state{runtime.world(),
+  Context state{runtime.world(),
                 {hpcg::default_process_grid(runtime.world().size()), {side, side, side}},
                 std::nullopt};
-  session = &state;
+  context = &state;
   benchmark::AddCustomContext("device", describe_device());
   SilentReporter silent;
   benchmark::RunSpecifiedBenchmarks(state.world.rank() == 0 ? nullptr : &silent);
-  session = nullptr;
+  context = nullptr;
   return 0;
 }
 
 }  // namespace
 
 const Communicator& world() {
-  return session->world;
+  return context->world;
 }
 
 const gallery::Grid& grid() {
-  return session->grid;
+  return context->grid;
 }
 
 const Problem& problem(Values values) {
-  if (!session->problem || session->values != values) {
-    session->problem.reset();
+  if (!context->problem || context->values != values) {
+    context->problem.reset();
     const Execution exec;
     const auto levels = gallery::stencil_hierarchy(exec, world(), grid(), level_count,
                                                    values == Values::perturbed ? 0.5 : 0);
@@ -70,10 +70,10 @@ const Problem& problem(Values values) {
       const auto& matrix = multigrid.finest();
       return matrix.to_ordered(VectorOps<double>{exec, world()}.random(matrix.rows(), 1, seed));
     };
-    session->problem.emplace(Problem{levels, multigrid, random(1), random(2), random(3)});
-    session->values = values;
+    context->problem.emplace(Problem{levels, multigrid, random(1), random(2), random(3)});
+    context->values = values;
   }
-  return *session->problem;
+  return *context->problem;
 }
 
 void measure(benchmark::State& state, double bytes, const std::function<void()>& kernel) {

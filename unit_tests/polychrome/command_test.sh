@@ -8,6 +8,9 @@ expect 0 "convert" "$polychrome" --help
 expect 2 "subcommand" "$polychrome"
 expect 0 "symmetric" "$polychrome" info a.mtx --json a.json
 check grep -q '"entries": 3' a.json
+echo earlier >log
+"$polychrome" info a.mtx --json /dev/stdout >>log
+check test "$(grep -c -e earlier -e entries log)" = 3
 expect 2 "would overwrite" "$polychrome" info a.mtx --json ./a.mtx
 
 check "$polychrome" convert a.mtx a.pcsr

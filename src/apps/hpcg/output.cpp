@@ -70,8 +70,8 @@ void Output::finish(const Record& record) {
     write_file(name, benchmark_report(record));
     progress("Wrote " + name);
   });
-  if (!json_file_.empty()) attempt([&] { write_file(json_file_, json_report(record)); });
   std::cout << summary(record) << std::flush;
+  if (!json_file_.empty()) attempt([&] { write_file(json_file_, json_report(record)); });
   if (!failures.empty()) throw Error(failures);
 }
 

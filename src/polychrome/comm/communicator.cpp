@@ -159,12 +159,13 @@ bool Communicator::accepts_device_memory() const {
   for (const char* name : {"POLYCHROME_GPU_AWARE_MPI", "MPICH_GPU_SUPPORT_ENABLED"}) {
     if (const char* value = std::getenv(name)) return std::string_view(value) == "1";
   }
-#if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT)
+#if defined(KOKKOS_ENABLE_CUDA) && \
+    (defined(MPIX_CUDA_AWARE_SUPPORT) || MPICH_NUMVERSION >= 40002300)
   return MPIX_Query_cuda_support() != 0;
 #elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT)
   return MPIX_Query_rocm_support() != 0;
-#elif defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() != 0;
+#elif defined(KOKKOS_ENABLE_HIP) && MPICH_NUMVERSION >= 40002300
+  return MPIX_Query_hip_support() != 0;
 #else
   return false;
 #endif

@@ -23,8 +23,9 @@ struct ColourPattern {
   Index colours[16];
 };
 
-// Of all the orders of its cell's points, each of these makes the V-cycle respond most to a
-// constant residual, which is what the iteration count depends on. The injected points come last.
+// These orders make the V-cycle respond strongly to a constant residual, which is what the
+// iteration count depends on. The injected points come last: were they first, the backward sweep
+// would end on them and leave no residual to restrict.
 constexpr ColourPattern eight_colours{2, {7, 6, 4, 1, 2, 3, 5, 0}};
 constexpr ColourPattern fifteen_colours{4, {14, 6, 5, 4, 3, 2, 1, 0, 14, 13, 12, 8, 9, 11, 10, 7}};
 

@@ -13,6 +13,18 @@ namespace polychrome::io {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// A name such as /dev/stdout may lead to a file that the shell has open, and must not replace it.
+bool names_open_stream(const fs::path& path) {
+  std::error_code absent;
+  return fs::equivalent(path, "/dev/stdout", absent) ||
+         fs::equivalent(path, "/dev/stderr", absent) ||
+         fs::equivalent(path.parent_path(), "/dev/fd", absent);
+}
+
+}  // namespace
+
 InputFile::InputFile(const fs::path& path)
     : name_(path.string()), handle_(gzopen(path.c_str(), "rb"), gzclose) {
   if (!handle_) throw Error(message("Cannot read '", name_, "': ", std::strerror(errno), "."));
@@ -48,7 +60,7 @@ OutputFile::OutputFile(const fs::path& path) : name_(path.string()), handle_(nul
   const fs::file_status existing = fs::status(path, unknown);
   // Level 1 is several times as fast as the default, for files a little larger. T is plain.
   const std::string mode = path.extension() == ".gz" ? "1" : "T";
-  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+  if (fs::exists(existing) && (!fs::is_regular_file(existing) || names_open_stream(path))) {
     handle_.reset(gzopen(path.c_str(), ("a" + mode).c_str()));
     if (!handle_) fail();
     return;

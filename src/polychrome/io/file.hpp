@@ -52,7 +52,7 @@ class OutputFile {
 
   std::string name_;
   std::filesystem::path target_;
-  /// Empty when the target is a device or a pipe, which is written directly.
+  /// Empty when the target is a device, a pipe or an open stream, which is appended to.
   std::filesystem::path draft_;
   FileHandle handle_;
 };

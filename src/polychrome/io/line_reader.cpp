@@ -66,9 +66,11 @@ void LineReader::fail_expecting(const std::string& expected) const {
   constexpr std::size_t longest_quote = 40;
   std::string word(rest().substr(0, std::min(rest().find_first_of(" \t"), longest_quote)));
   // A file's control characters must not reach a terminal.
-  std::replace_if(
-      word.begin(), word.end(), [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
-  fail(message("expected ", expected, ", but found ", word.empty() ? "nothing" : "'" + word + "'"));
+  const auto is_strange = [](unsigned char byte) { return byte < ' ' || byte > '~'; };
+  const bool has_strange = std::any_of(word.begin(), word.end(), is_strange);
+  std::replace_if(word.begin(), word.end(), is_strange, '?');
+  fail(message("expected ", expected, ", but found ", word.empty() ? "nothing" : "'" + word + "'",
+               has_strange ? ", where ? is not plain ASCII: a no-break space, for example" : ""));
 }
 
 }  // namespace polychrome::io
