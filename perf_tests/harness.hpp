@@ -8,9 +8,11 @@
 
 #include <polychrome/gallery/hierarchy.hpp>
 
+#include "problem_size.hpp"
+
 namespace polychrome::perf {
 
-inline constexpr int level_count = 4;
+using hpcg::level_count;
 
 /// HPCG's problem at the size given on the command line, with a vector in and a vector out.
 struct Problem {

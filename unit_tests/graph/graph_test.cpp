@@ -55,7 +55,7 @@ TEST(Colouring, LevelsAreTheLongestChainsOfEarlierRows) {
 
 TEST(Ordering, NeighboursKeepTheOrderOfTheirColours) {
   for (const auto& [name, matrix] : serial::samples()) {
-    const auto colours = serial::greedy_colours(matrix, serial::natural_order(matrix.size()));
+    const auto colours = serial::greedy_colours(matrix);
     const auto neighbours = serial::neighbours(matrix);
     std::vector<int> backwards = serial::natural_order(matrix.size());
     std::reverse(backwards.begin(), backwards.end());

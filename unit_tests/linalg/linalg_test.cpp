@@ -6,16 +6,13 @@
 namespace polychrome::test {
 namespace {
 
-std::vector<int> colours_of(const serial::Matrix& matrix) {
-  return serial::greedy_colours(matrix, serial::natural_order(matrix.size()));
-}
-
 TEST(MatrixAcrossRanks, MultipliesAsTheSerialLoopDoes) {
   for (const auto& [name, whole] : serial::samples()) {
     const Spread spread(whole);
     const auto x = serial::random_vector(whole.size(), 1);
     const auto product = serial::multiply(whole, x);
-    for (const auto& matrix : {spread.by_colour(colours_of(whole)), spread.by_level()}) {
+    for (const auto& matrix :
+         {spread.by_colour(serial::greedy_colours(whole)), spread.by_level()}) {
       const auto y = poisoned_vector(matrix);
       matrix.apply(spread.ordered(matrix, x), y);
       EXPECT_TRUE(are_close(on_host(matrix.to_natural(y)), spread.own(product), 1e-12)) << name;
@@ -41,7 +38,7 @@ TEST(MatrixAcrossRanks, WithNoEntriesGivesZeros) {
 TEST(MatrixAcrossRanks, ANanReachesOnlyTheRowsThatReferToIt) {
   const auto whole = serial::random_matrix(600, serial::Symmetry::unsymmetric, 4);
   const Spread spread(whole);
-  const auto matrix = spread.by_colour(colours_of(whole));
+  const auto matrix = spread.by_colour(serial::greedy_colours(whole));
   auto x = serial::random_vector(whole.size(), 1);
   x.front() = x[300] = x.back() = std::nan("");
   const auto y = matrix.make_vector();

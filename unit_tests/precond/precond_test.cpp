@@ -12,7 +12,7 @@ struct Level {
   Level(const serial::Matrix& rows, bool coloured)
       : whole(rows),
         spread(rows),
-        colours(serial::greedy_colours(rows, serial::natural_order(rows.size()))),
+        colours(serial::greedy_colours(rows)),
         order(coloured ? serial::order_by(colours) : serial::natural_order(rows.size())),
         matrix(coloured ? spread.by_colour(colours) : spread.by_level()) {}
 

@@ -124,6 +124,10 @@ std::vector<int> greedy_colours(const Matrix& matrix, const std::vector<int>& or
   return colours;
 }
 
+std::vector<int> greedy_colours(const Matrix& matrix) {
+  return greedy_colours(matrix, natural_order(matrix.size()));
+}
+
 std::vector<int> natural_order(std::size_t rows) {
   std::vector<int> order(rows);
   std::iota(order.begin(), order.end(), 0);

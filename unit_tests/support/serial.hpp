@@ -37,6 +37,8 @@ Starts uneven_starts(int rows, int ranks);
 std::vector<std::vector<int>> neighbours(const Matrix& matrix);
 /// Gives each row in `order` the lowest colour that its neighbours so far do not have.
 std::vector<int> greedy_colours(const Matrix& matrix, const std::vector<int>& order);
+/// The same, in natural order.
+std::vector<int> greedy_colours(const Matrix& matrix);
 std::vector<int> natural_order(std::size_t rows);
 std::vector<int> order_by(const std::vector<int>& keys);
 

@@ -18,6 +18,7 @@ namespace {
 
 using polychrome::Error;
 using polychrome::io::OutputFile;
+using polychrome::io::write_text;
 
 /// Creates a file named after the time. If another run has this second's name, it takes the next.
 std::string create_stamped_file(const char* pattern) {
@@ -30,12 +31,6 @@ std::string create_stamped_file(const char* pattern) {
     if (errno != EEXIST)
       throw Error(fmt::format("Cannot write '{}': {}.", name, std::strerror(errno)));
   }
-}
-
-void write_file(const std::string& name, const std::string& text) {
-  OutputFile file(name);
-  file.write(text);
-  file.commit();
 }
 
 }  // namespace
@@ -67,11 +62,11 @@ void Output::finish(const Record& record) {
   };
   attempt([&] {
     const std::string name = create_stamped_file("HPCG-Benchmark_3.1_{:%Y-%m-%d_%H-%M-%S}.txt");
-    write_file(name, benchmark_report(record));
+    write_text(name, benchmark_report(record));
     progress("Wrote " + name);
   });
   std::cout << summary(record) << std::flush;
-  if (!json_file_.empty()) attempt([&] { write_file(json_file_, json_report(record)); });
+  if (!json_file_.empty()) attempt([&] { write_text(json_file_, json_report(record)); });
   if (!failures.empty()) throw Error(failures);
 }
 

@@ -22,10 +22,7 @@ void info(const std::string& input, const std::string& json_file) {
   }
   const io::MatrixProfile profile = io::profile_of(io::read_matrix(input));
   std::cout << info_text(profile) << std::flush;
-  if (json_file.empty()) return;
-  io::OutputFile file(json_file);
-  file.write(info_json(profile));
-  file.commit();
+  if (!json_file.empty()) io::write_text(json_file, info_json(profile));
 }
 
 void convert(const std::string& input, const std::string& output) {

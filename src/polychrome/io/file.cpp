@@ -93,4 +93,10 @@ void OutputFile::fail() const {
   throw Error(message("Cannot write '", name_, "': ", std::strerror(errno), "."));
 }
 
+void write_text(const fs::path& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
 }  // namespace polychrome::io

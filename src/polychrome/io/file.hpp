@@ -57,4 +57,7 @@ class OutputFile {
   FileHandle handle_;
 };
 
+/// Makes `text` the whole of a file, through an OutputFile.
+void write_text(const std::filesystem::path& path, std::string_view text);
+
 }  // namespace polychrome::io

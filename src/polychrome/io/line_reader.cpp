@@ -51,12 +51,6 @@ bool LineReader::next_line() {
   return false;
 }
 
-std::string_view LineReader::take_word() {
-  const std::string_view word = rest().substr(0, rest().find_first_of(" \t"));
-  skip(word.size());
-  return word;
-}
-
 void LineReader::fail(const std::string& cause) const {
   throw Error(
       message(file_->name(), ", line ", std::max<std::int64_t>(line_number_, 1), ": ", cause, "."));
@@ -64,12 +58,12 @@ void LineReader::fail(const std::string& cause) const {
 
 void LineReader::fail_expecting(const std::string& expected) const {
   constexpr std::size_t longest_quote = 40;
-  std::string word(rest().substr(0, std::min(rest().find_first_of(" \t"), longest_quote)));
+  std::string quote(word().substr(0, longest_quote));
   // A file's control characters must not reach a terminal.
   const auto is_strange = [](unsigned char byte) { return byte < ' ' || byte > '~'; };
-  const bool has_strange = std::any_of(word.begin(), word.end(), is_strange);
-  std::replace_if(word.begin(), word.end(), is_strange, '?');
-  fail(message("expected ", expected, ", but found ", word.empty() ? "nothing" : "'" + word + "'",
+  const bool has_strange = std::any_of(quote.begin(), quote.end(), is_strange);
+  std::replace_if(quote.begin(), quote.end(), is_strange, '?');
+  fail(message("expected ", expected, ", but found ", quote.empty() ? "nothing" : "'" + quote + "'",
                has_strange ? ", where ? is not plain ASCII: a no-break space, for example" : ""));
 }
 

@@ -30,8 +30,9 @@ class LineReader {
   /// Whether a word of the line ends before `place`.
   bool ends_word(const char* place) const { return place == line_end_ || is_blank(*place); }
 
-  /// Takes the next word, which is empty at the end of the line.
-  std::string_view take_word();
+  /// The next word, which is empty at the end of the line.
+  std::string_view word() const { return rest().substr(0, rest().find_first_of(" \t")); }
+  void skip_word() { skip(word().size()); }
 
   /// Throws an Error that names the file and the line.
   [[noreturn]] void fail(const std::string& cause) const;

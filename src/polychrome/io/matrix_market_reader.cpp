@@ -30,7 +30,7 @@ struct Header {
 
 /// Takes one of `words`, in any letter case, and returns its place in the list.
 int take_keyword(LineReader& lines, std::initializer_list<std::string_view> words) {
-  std::string word(lines.rest().substr(0, lines.rest().find_first_of(" \t")));
+  std::string word(lines.word());
   for (char& letter : word)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const auto* const found = std::find(words.begin(), words.end(), word);
@@ -39,7 +39,7 @@ int take_keyword(LineReader& lines, std::initializer_list<std::string_view> word
     for (const auto choice : words) list += message(list.empty() ? "'" : " or '", choice, "'");
     lines.fail_expecting(list + " in the Matrix Market banner");
   }
-  lines.take_word();
+  lines.skip_word();
   return static_cast<int>(found - words.begin());
 }
 
@@ -78,8 +78,7 @@ Integer take_integer(LineReader& lines, const char* meaning, Integer least, Inte
 
 /// Fortran writes 1.5D+03, and drops the letter from an exponent of three digits: 1.5-103.
 double take_fortran_real(LineReader& lines) {
-  const std::string_view text = without_plus(lines.rest());
-  std::string word(text.substr(0, text.find_first_of(" \t")));
+  std::string word(without_plus(lines.word()));
   const std::size_t mark = word.find_first_of("dDeE+-", 1);
   if (mark != std::string::npos) {
     const bool has_letter = std::isalpha(static_cast<unsigned char>(word[mark])) != 0;
@@ -93,7 +92,7 @@ double take_fortran_real(LineReader& lines) {
       !std::isfinite(value)) {
     lines.fail_expecting("a finite number");
   }
-  lines.take_word();
+  lines.skip_word();
   return value;
 }
 

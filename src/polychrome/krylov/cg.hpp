@@ -24,8 +24,6 @@ class ConjugateGradient {
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
                const Preconditioner<Scalar>* preconditioner, const Stopping& stopping = {});
 
-  std::size_t bytes() const { return bytes_of(r_, z_, p_, q_); }
-
  private:
   struct Run;
   double recompute_residual(Run& run);
