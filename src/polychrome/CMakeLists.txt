@@ -20,35 +20,14 @@ polychrome_compile_options(polychrome_io)
 target_link_libraries(polychrome_io PUBLIC polychrome_headers
                       PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
 
-add_library(polychrome STATIC
-  core/device.cpp
-  core/memory.cpp
-  core/replay.cpp
-  core/sort.cpp
-  core/stream.cpp
-  core/timeline.cpp
-  comm/communicator.cpp
-  comm/halo.cpp
-  comm/runtime.cpp
-  graph/colouring.cpp
-  graph/graph.cpp
-  graph/ordering.cpp
-  sparse/sliced_ell.cpp
-  sparse/spmv.cpp
-  sparse/symmetric_sweep.cpp
-  linalg/matrix.cpp
-  linalg/ordered_matrix.cpp
-  linalg/vector_ops.cpp
-  precond/gauss_seidel.cpp
-  precond/injection.cpp
-  precond/multigrid.cpp
-  krylov/cg.cpp
-  gallery/hierarchy.cpp
-  gallery/stencil.cpp
-  gallery/stencil_check.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp comm/*.cpp graph/*.cpp sparse/*.cpp linalg/*.cpp
+     precond/*.cpp krylov/*.cpp solver/*.cpp gallery/*.cpp)
+add_library(polychrome STATIC ${sources})
 add_library(Polychrome::polychrome ALIAS polychrome)
 polychrome_compile_options(polychrome)
 target_link_libraries(polychrome PUBLIC polychrome_headers polychrome_io Kokkos::kokkos)
 if(POLYCHROME_ENABLE_MPI)
   target_link_libraries(polychrome PUBLIC MPI::MPI_CXX)
 endif()
+add_subdirectory(factor)
+add_subdirectory(capi)

@@ -18,7 +18,7 @@ TEST(MatrixAcrossRanks, MultipliesAsTheSerialLoopDoes) {
       EXPECT_TRUE(are_close(on_host(matrix.to_natural(y)), spread.own(product), 1e-12)) << name;
 
       const auto dot = on_device<double>({std::nan("")});
-      matrix.apply_with_dot(spread.ordered(matrix, x), y, dot);
+      matrix.apply_with_dot(spread.ordered(matrix, x), y, spread.ordered(matrix, x), dot);
       EXPECT_TRUE(are_close({world().reduce(Reduction::sum, on_host(dot)[0])},
                             {serial::dot(x, product)}, 1e-12))
           << name;

@@ -92,7 +92,9 @@ HaloExchange<Scalar>::HaloExchange(const Execution& exec, const Communicator& co
                                    const HaloPlan& plan, const ConstArray<Index>& positions)
     : has_neighbours_(!plan.sources.empty() || !plan.destinations.empty()) {
   if (!has_neighbours_) return;
-  send_positions_ = gather(exec, "polychrome::halo::send_positions", positions, plan.send_rows);
+  send_positions_ = length(positions) == 0 ? plan.send_rows
+                                           : gather(exec, "polychrome::halo::send_positions",
+                                                    positions, plan.send_rows);
   const auto packed = allocate<Scalar>("polychrome::halo::packed", length(plan.send_rows));
   const auto halo =
       allocate_filled(exec, "polychrome::halo::values", length(plan.slot_rows) + 1, Scalar{0});

@@ -31,7 +31,8 @@ template <class Scalar>
 class HaloExchange {
  public:
   HaloExchange() = default;
-  /// Own row i is element positions(i) of the vectors. Does not communicate.
+  /// Own row i is element positions(i) of the vectors, or i if there are none. Does not
+  /// communicate.
   HaloExchange(const Execution& exec, const Communicator& comm, const HaloPlan& plan,
                const ConstArray<Index>& positions);
 

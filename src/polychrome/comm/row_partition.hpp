@@ -22,6 +22,7 @@ class RowPartition {
   /// Each rank's first row, followed by global_rows().
   const std::vector<GlobalIndex>& starts() const { return starts_; }
   GlobalIndex first_row() const { return starts_[comm_.rank()]; }
+  Index own_rows() const { return static_cast<Index>(starts_[comm_.rank() + 1] - first_row()); }
   GlobalIndex global_rows() const { return starts_.back(); }
 
  private:

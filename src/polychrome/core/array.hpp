@@ -9,9 +9,7 @@
 #include <polychrome/core/index.hpp>
 #include <polychrome/core/kokkos.hpp>
 #include <polychrome/core/memory.hpp>
-
-/// Expands MACRO once for each scalar type that the library is compiled for.
-#define POLYCHROME_FOR_EACH_SCALAR(MACRO) MACRO(double)
+#include <polychrome/core/scalar.hpp>
 
 namespace polychrome {
 
@@ -43,6 +41,21 @@ template <class View>
 View part(const View& array, Offset first, Offset count) {
   return Kokkos::subview(array, Kokkos::make_pair(first, first + count));
 }
+
+/// A table of indices as a kernel holds it. An empty table maps each index to itself.
+class IndexMap {
+ public:
+  IndexMap() = default;
+  explicit IndexMap(const ConstArray<Index>& table)
+      : table_(table.extent(0) > 0 ? table.data() : nullptr) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index i) const {
+    return table_ != nullptr ? table_[i] : i;
+  }
+
+ private:
+  const Index* table_ = nullptr;
+};
 
 /// An array whose elements are left for the next kernel to write.
 template <class T, class Space = MemorySpace>

@@ -2,57 +2,96 @@
 //
 // An earlier kernel marks the slot as pending; the producer publishes into it; the consumer polls
 // until it sees something else. One aligned store carries both the news and the data, so no fence
-// is needed. The accesses are relaxed atomics, which is what volatile means on an AMD GPU.
+// is needed. The accesses are relaxed atomics, which is what volatile means on an AMD GPU. Each
+// part of a complex value is a flag of its own.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 
-#include <polychrome/core/kokkos.hpp>
+#include <polychrome/core/index.hpp>
+#include <polychrome/core/scalar.hpp>
 
 namespace polychrome {
 
-/// The upper half of a signalling NaN. Arithmetic only yields quiet ones, so no result looks
+/// The first 32 bits of a signalling NaN. Arithmetic only yields quiet ones, so no result looks
 /// pending.
-inline constexpr std::uint32_t pending_mark = 0x7ff4c010;
+template <class Part>
+inline constexpr std::uint32_t pending_mark = sizeof(Part) == 8 ? 0x7ff4c010 : 0x7fa4c010;
 
-KOKKOS_FORCEINLINE_FUNCTION void mark_pending(double* slot) {
-  const std::uint64_t bits = std::uint64_t{pending_mark} << 32;
-  double pending = 0;
+template <class Part>
+using BitsOf = std::conditional_t<sizeof(Part) == 8, std::uint64_t, std::uint32_t>;
+
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void mark_pending(Scalar* slot) {
+  using Part = Real<Scalar>;
+  const auto bits = BitsOf<Part>{pending_mark<Part>} << (8 * sizeof(Part) - 32);
+  Part pending = 0;
   memcpy(&pending, &bits, sizeof bits);
-  *slot = pending;
+  *slot = from_parts<Scalar>(pending, pending);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION bool is_pending(double value) {
-  std::uint64_t bits = 0;
-  memcpy(&bits, &value, sizeof bits);
-  return static_cast<std::uint32_t>(bits >> 32) == pending_mark;
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION bool is_pending(Scalar value) {
+  if constexpr (is_complex<Scalar>) {
+    return is_pending(value.real()) || is_pending(value.imag());
+  } else {
+    BitsOf<Scalar> bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return static_cast<std::uint32_t>(bits >> (8 * sizeof bits - 32)) == pending_mark<Scalar>;
+  }
 }
 
-/// `value` must be the result of arithmetic, never a copy of input.
-KOKKOS_FORCEINLINE_FUNCTION void publish(double* slot, double value) {
+/// A floating-point `value` must be the result of arithmetic, never a copy of input.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void publish(T* slot, T value) {
+  if constexpr (is_complex<T>) {
+    publish(&slot->real(), value.real());
+    publish(&slot->imag(), value.imag());
 #ifdef __CUDA_ARCH__
-  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(slot), "d"(value));
-#else
-  *static_cast<volatile double*>(slot) = value;
+  } else if constexpr (std::is_same_v<T, double>) {
+    asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(slot), "d"(value));
+  } else if constexpr (std::is_same_v<T, float>) {
+    asm volatile("st.relaxed.gpu.global.f32 [%0], %1;" ::"l"(slot), "f"(value));
+  } else if constexpr (std::is_same_v<T, Index>) {
+    asm volatile("st.relaxed.gpu.global.s32 [%0], %1;" ::"l"(slot), "r"(value));
 #endif
+  } else {
+    *static_cast<volatile T*>(slot) = value;
+  }
 }
 
-KOKKOS_FORCEINLINE_FUNCTION double poll(const double* slot) {
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T poll(const T* slot) {
+  T value;
+  if constexpr (is_complex<T>) {
+    const auto* const parts = reinterpret_cast<const Real<T>*>(slot);
+    value = T(poll(parts), poll(parts + 1));
 #ifdef __CUDA_ARCH__
-  double value;
-  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(slot));
+  } else if constexpr (std::is_same_v<T, double>) {
+    asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(slot));
+  } else if constexpr (std::is_same_v<T, float>) {
+    asm volatile("ld.relaxed.gpu.global.f32 %0, [%1];" : "=f"(value) : "l"(slot));
+  } else if constexpr (std::is_same_v<T, Index>) {
+    asm volatile("ld.relaxed.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(slot));
+#endif
+  } else {
+    value = *static_cast<const volatile T*>(slot);
+  }
   return value;
-#else
-  return *static_cast<const volatile double*>(slot);
-#endif
 }
 
 /// A first look, through the multiprocessor's own cache. A slot changes once in a kernel, so a
 /// stale copy can only look pending.
-KOKKOS_FORCEINLINE_FUNCTION double peek(const double* slot) {
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T peek(const T* slot) {
 #ifdef __CUDA_ARCH__
-  return __ldca(slot);
+  if constexpr (is_complex<T>) {
+    const auto* const parts = reinterpret_cast<const Real<T>*>(slot);
+    return {__ldca(parts), __ldca(parts + 1)};
+  } else {
+    return __ldca(slot);
+  }
 #else
   return poll(slot);
 #endif

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <polychrome/core/scalar.hpp>
 #include <polychrome/core/tuning.hpp>
 
 namespace polychrome {
@@ -17,6 +18,18 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T* address) {
 #else
   return *address;
 #endif
+}
+
+template <class Part>
+KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Part> load_once(const Kokkos::complex<Part>* address) {
+#ifdef __CUDA_ARCH__
+  if constexpr (alignof(Kokkos::complex<Part>) == 2 * sizeof(Part)) {
+    using Pair = std::conditional_t<std::is_same_v<Part, float>, float2, double2>;
+    const Pair pair = __ldcs(reinterpret_cast<const Pair*>(address));
+    return {pair.x, pair.y};
+  }
+#endif
+  return *address;
 }
 
 /// Keeps the compiler from delaying earlier loads to save registers, which would add their latency

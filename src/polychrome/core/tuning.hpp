@@ -27,7 +27,8 @@ static_assert(slice_width % lockstep_rows == 0,
 inline constexpr int rows_per_item = on_gpu ? 1 : lockstep_rows;
 
 /// Entries of a row that are loaded before the first is used, to keep enough loads in flight.
-inline constexpr int entry_batch = on_gpu ? 9 : 1;
+template <class Scalar>
+inline constexpr int entry_batch = !on_gpu ? 1 : (sizeof(Scalar) > sizeof(double) ? 4 : 9);
 
 /// How many entries ahead a CPU prefetches a matrix, into its first cache and its outer ones.
 inline constexpr int near_prefetch = 64;
@@ -55,3 +56,12 @@ inline constexpr int radix_bits = on_gpu ? 4 : 8;
 inline constexpr Index radix_chunk = on_gpu ? 32 : 8192;
 
 }  // namespace polychrome::tuning
+
+namespace polychrome {
+
+/// `rows`, rounded up to whole slices.
+constexpr Index whole_slices(Index rows) {
+  return (rows + tuning::slice_width - 1) / tuning::slice_width * tuning::slice_width;
+}
+
+}  // namespace polychrome

@@ -17,7 +17,7 @@ struct Graph {
     const Offset end = offsets(row + 1);
     for (Offset entry = offsets(row); entry < end; ++entry) {
       const Index column = columns(entry);
-      if (column != row) visit(column);
+      if (column != row && column != no_index) visit(column);
     }
   }
 };

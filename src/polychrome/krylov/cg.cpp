@@ -161,7 +161,7 @@ void ConjugateGradient<Scalar>::queue_iteration(Run& run, int step) {
   run.kernels.turn(step, z.data(), p_.data(), run.x.data());
   timeline_.charge(seconds.updates);
 
-  matrix_.apply_with_dot(p_, q_, p_dot_q);
+  matrix_.apply_with_dot(p_, q_, p_, p_dot_q);
   timeline_.charge(seconds.matrix);
   sum_across_ranks(run, p_dot_q);
 
@@ -214,6 +214,6 @@ void ConjugateGradient<Scalar>::fetch_scalars() {
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class ConjugateGradient<Scalar>;
-POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+POLYCHROME_INSTANTIATE(double)
 
 }  // namespace polychrome

@@ -1,6 +1,8 @@
 // When a Krylov method stops, and what it reports.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 namespace polychrome {
@@ -13,11 +15,18 @@ enum class ResidualTest {
   recurrence
 };
 
+/// Takes the number of an iteration, from 1, and its relative residual by the recurrence.
+using ProgressObserver = std::function<void(int iteration, double relative_residual)>;
+
 struct Stopping {
   /// Relative to the 2-norm of b.
   double tolerance = 1e-8;
   int max_iterations = 10000;
   ResidualTest test = ResidualTest::true_residual;
+  ProgressObserver on_progress = {};
+  /// If set, a solve whose residual is falling too slowly to meet the tolerance within
+  /// max_iterations stops early, as `too_slow`, so that a sturdier method can take over.
+  bool give_up_early = false;
 };
 
 enum class StopReason {
@@ -30,9 +39,18 @@ enum class StopReason {
   iteration_limit,
   /// The matrix or the preconditioner is not positive definite.
   indefinite,
+  /// The method would have to divide by zero.
+  breakdown,
+  /// Under Stopping::give_up_early.
+  too_slow,
   /// A NaN or an infinity turned up.
   not_finite
 };
+
+/// The enumerator's own name.
+const char* name_of(StopReason reason);
+/// A sentence for the user.
+const char* describe(StopReason reason);
 
 /// Seconds on this rank. A fused kernel counts under its main operation.
 struct SolveTimes {
@@ -55,6 +73,16 @@ struct SolveTimes {
   }
 };
 
+/// A method that a Solver tried and gave up.
+struct Attempt {
+  std::string solver;
+  std::string preconditioner;
+  /// Why it was given up, as a sentence.
+  std::string failure;
+  int iterations = 0;
+  double seconds = 0;
+};
+
 struct Result {
   StopReason reason = StopReason::iteration_limit;
   int iterations = 0;
@@ -64,6 +92,13 @@ struct Result {
   /// The recurrence's residual after each iteration, over rhs_norm.
   std::vector<double> history;
   SolveTimes seconds;
+
+  /// A Solver fills in the rest: the method that ran last, the seconds spent setting it up, and the
+  /// ones before it. The fields above are those of the last method.
+  std::string solver;
+  std::string preconditioner;
+  double setup_seconds = 0;
+  std::vector<Attempt> abandoned;
 
   bool converged() const { return reason == StopReason::converged; }
 };

@@ -1,4 +1,5 @@
 #include <polychrome/core/parallel.hpp>
+#include <polychrome/graph/colouring.hpp>
 #include <polychrome/linalg/ordered_matrix.hpp>
 
 namespace polychrome {
@@ -12,96 +13,83 @@ Array<Index> padded_positions(const Execution& exec, const ConstArray<Index>& po
 }
 
 template <class Scalar>
-void scatter(const Execution& exec, const ConstArray<Scalar>& natural,
-             const ConstArray<Index>& positions, const Array<Scalar>& ordered) {
-  if (natural.extent(0) != positions.extent(0)) {
-    throw Error(message("The vector has ", natural.extent(0), " elements, but this rank has ",
-                        length(positions), " rows."));
-  }
-  for_each(
-      exec, "polychrome::ordered_matrix::scatter", length(positions),
-      KOKKOS_LAMBDA(Index row) { ordered(positions(row)) = natural(row); });
+Ordering order_rows(const Matrix<Scalar>& matrix, RowOrder order) {
+  const Execution& exec = matrix.exec();
+  const Graph graph = matrix.own().graph();
+  Ordering ordering;
+  matrix.comm().all_or_none([&] {
+    ordering = order == RowOrder::natural ? order_by_level(exec, graph)
+                                          : order_by_colour(exec, graph, colour_graph(exec, graph));
+  });
+  return ordering;
 }
 
 }  // namespace
 
 template <class Scalar>
 OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering)
-    : exec_(matrix.exec()),
-      comm_(matrix.comm()),
-      first_row_(matrix.partition().first_row()),
-      positions_(ordering.positions) {
-  comm_.all_or_none([&] {
-    if (rows() != matrix.rows()) {
-      throw Error(message("The ordering has ", rows(), " rows, the matrix ", matrix.rows(), "."));
+    : Operator<Scalar>(matrix.exec(), matrix.partition(), ordering.positions,
+                       length(ordering.rows)),
+      ordering_(ordering) {
+  this->comm().all_or_none([&] {
+    if (length(this->positions()) != matrix.rows()) {
+      throw Error(message("The ordering has ", length(this->positions()), " rows, the matrix ",
+                          matrix.rows(), "."));
     }
-    own_ = split_matrix(exec_, matrix.own(), ordering);
+    own_ = split_matrix(this->exec(), matrix.own(), ordering);
     if (length(matrix.external().rows) > 0) {
-      external_ = to_sliced_ell(exec_, matrix.external().entries, length(matrix.halo().slot_rows));
-      external_positions_ =
-          padded_positions(exec_, positions_, matrix.external().rows, external_.padded_rows());
+      external_ =
+          to_sliced_ell(this->exec(), matrix.external().entries, length(matrix.halo().slot_rows));
+      external_positions_ = padded_positions(this->exec(), this->positions(),
+                                             matrix.external().rows, external_.padded_rows());
     }
-    halo_ = HaloExchange<Scalar>(exec_, comm_, matrix.halo(), positions_);
-    partial_sums_ = allocate<Scalar>(
+    halo_ = HaloExchange<Scalar>(this->exec(), this->comm(), matrix.halo(), this->positions());
+    partial_sums_ = allocate<Wide<Scalar>>(
         "polychrome::ordered_matrix::partial_sums",
         partial_sum_count(own_.positions()) + partial_sum_count(length(external_positions_)));
   });
 }
 
 template <class Scalar>
-Array<Scalar> OrderedMatrix<Scalar>::make_vector() const {
-  return allocate_filled(exec_, "polychrome::ordered_matrix::vector", own_.positions() + 1,
-                         Scalar{0});
-}
+OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order)
+    : OrderedMatrix(matrix, order_rows(matrix, order)) {}
 
 template <class Scalar>
-Array<Scalar> OrderedMatrix<Scalar>::to_ordered(const ConstArray<Scalar>& natural) const {
-  auto ordered = make_vector();
-  scatter(exec_, natural, positions_, ordered);
-  return ordered;
-}
-
-template <class Scalar>
-Array<Scalar> OrderedMatrix<Scalar>::to_natural(const ConstArray<Scalar>& ordered) const {
-  check_ordered(ordered);
-  return gather(exec_, "polychrome::ordered_matrix::natural", ordered, positions_);
-}
-
-template <class Scalar>
-void OrderedMatrix<Scalar>::check_ordered(const ConstArray<Scalar>& vector) const {
-  if (length(vector) == own_.positions() + 1) return;
-  throw Error(message("The vector has ", length(vector), " elements, but this matrix's ordered ",
-                      "vectors have ", own_.positions() + 1, ". Use to_ordered()."));
-}
-
-template <class Scalar>
-void OrderedMatrix<Scalar>::check_apart(const ConstArray<Scalar>& input,
-                                        const ConstArray<Scalar>& output) const {
-  check_ordered(input);
-  check_ordered(output);
-  if (input.data() == output.data()) throw Error("The output vector is also an input.");
+void OrderedMatrix<Scalar>::update_values(const Matrix<Scalar>& matrix) {
+  const OrderedMatrix fresh(matrix, ordering_);
+  Kokkos::deep_copy(this->exec(), own_.lower.values, fresh.own_.lower.values);
+  Kokkos::deep_copy(this->exec(), own_.upper.values, fresh.own_.upper.values);
+  Kokkos::deep_copy(this->exec(), own_.diagonal, fresh.own_.diagonal);
+  Kokkos::deep_copy(this->exec(), external_.values, fresh.external_.values);
 }
 
 template <class Scalar>
 Array<Scalar> OrderedMatrix<Scalar>::copy_diagonal() const {
-  return gather(exec_, "polychrome::ordered_matrix::diagonal", own_.diagonal, positions_);
+  return gather(this->exec(), "polychrome::ordered_matrix::diagonal", own_.diagonal,
+                this->positions());
 }
 
 template <class Scalar>
 void OrderedMatrix<Scalar>::replace_diagonal(const ConstArray<Scalar>& natural) const {
-  scatter(exec_, natural, positions_, own_.diagonal);
+  this->check_natural(natural);
+  const auto positions = this->positions();
+  const auto diagonal = own_.diagonal;
+  for_each(
+      this->exec(), "polychrome::ordered_matrix::replace_diagonal", length(natural),
+      KOKKOS_LAMBDA(Index row) { diagonal(positions(row)) = natural(row); });
 }
 
 template <class Scalar>
 void OrderedMatrix<Scalar>::multiply_both_blocks(const ConstArray<Scalar>& x,
                                                  const Array<Scalar>& y,
                                                  const Scalar* dot_with) const {
-  check_apart(x, y);
-  Scalar* const own_sums = partial_sums_.data();
-  halo_.start(exec_, x);
-  multiply(exec_, own_, x, y, {dot_with, own_sums});
+  this->check_apart(x, y);
+  Wide<Scalar>* const own_sums = partial_sums_.data();
+  halo_.start(this->exec(), x);
+  multiply(this->exec(), own_, x, y, {dot_with, own_sums});
   if (!halo_.has_neighbours()) return;
-  multiply_add_to(exec_, Scalar{1}, external_, halo_.finish(exec_), external_positions_, y,
+  multiply_add_to(this->exec(), Scalar{1}, external_, halo_.finish(this->exec()),
+                  external_positions_, y,
                   {dot_with, own_sums + partial_sum_count(own_.positions())});
 }
 
@@ -112,25 +100,26 @@ void OrderedMatrix<Scalar>::apply(const ConstArray<Scalar>& x, const Array<Scala
 
 template <class Scalar>
 void OrderedMatrix<Scalar>::apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                                           const Array<Scalar>& dot) const {
-  multiply_both_blocks(x, y, x.data());
-  const Scalar* const partial_sums = partial_sums_.data();
+                                           const ConstArray<Scalar>& with,
+                                           const Array<Wide<Scalar>>& dot) const {
+  multiply_both_blocks(x, y, with.data());
+  const Wide<Scalar>* const partial_sums = partial_sums_.data();
   sum_into(
-      exec_, "polychrome::ordered_matrix::add_partial_sums", length(partial_sums_),
+      this->exec(), "polychrome::ordered_matrix::add_partial_sums", length(partial_sums_),
       KOKKOS_LAMBDA(Index i) { return partial_sums[i]; }, dot);
 }
 
 template <class Scalar>
 std::size_t OrderedMatrix<Scalar>::bytes() const {
   return own_.bytes() + external_.bytes() +
-         bytes_of(positions_, external_positions_, partial_sums_);
+         bytes_of(this->positions(), external_positions_, partial_sums_);
 }
 
 template <class Scalar>
 double OrderedMatrix<Scalar>::traffic() const {
   // The vectors are the diagonal, x and y.
   return own_.lower.entry_bytes() + own_.upper.entry_bytes() + external_.entry_bytes() +
-         3 * vector_traffic();
+         3 * this->vector_traffic();
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class OrderedMatrix<Scalar>;

@@ -1,46 +1,36 @@
 // A distributed matrix in the order and format that the solvers work in.
 #pragma once
 
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/graph/row_order.hpp>
+#include <polychrome/linalg/operator.hpp>
 #include <polychrome/sparse/spmv.hpp>
 
 namespace polychrome {
 
-/// Its operations take ordered vectors, which come from make_vector() or to_ordered(). They hold
-/// each row's value at the row's position, and zeros elsewhere. Copies share storage.
+/// Stored as L, D and U, for sweeps as well as products. Copies share storage.
 template <class Scalar>
-class OrderedMatrix {
+class OrderedMatrix final : public Operator<Scalar> {
  public:
-  /// Collective. `ordering` was made from matrix.own().graph(). Keeps no reference to the entries.
+  /// Collective. Keeps no reference to the entries.
+  OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order);
+  /// The same, for an ordering that was made from matrix.own().graph().
   OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering);
-
-  const Execution& exec() const { return exec_; }
-  const Communicator& comm() const { return comm_; }
-  Index rows() const { return length(positions_); }
-  GlobalIndex first_row() const { return first_row_; }
-  const ConstArray<Index>& positions() const { return positions_; }
-
-  /// An ordered vector of zeros.
-  Array<Scalar> make_vector() const;
-  Array<Scalar> to_ordered(const ConstArray<Scalar>& natural) const;
-  Array<Scalar> to_natural(const ConstArray<Scalar>& ordered) const;
-  /// Throws unless `vector` has the length of an ordered vector.
-  void check_ordered(const ConstArray<Scalar>& vector) const;
-  /// The same for two vectors, which must also be apart in memory.
-  void check_apart(const ConstArray<Scalar>& input, const ConstArray<Scalar>& output) const;
 
   /// The diagonal, in natural order.
   Array<Scalar> copy_diagonal() const;
   /// Replaces it, here and in every preconditioner that was made from this matrix.
   void replace_diagonal(const ConstArray<Scalar>& natural) const;
 
-  /// y = A x. Collective; the halo travels while the own columns are multiplied.
-  void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const;
-  /// The same, and leaves this rank's share of x . y in dot(0).
+  /// The halo travels while the own columns are multiplied.
+  void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override;
   void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                      const Array<Scalar>& dot) const;
+                      const ConstArray<Scalar>& with,
+                      const Array<Wide<Scalar>>& dot) const override;
+  void update_values(const Matrix<Scalar>& matrix) override;
+  bool is_recordable() const override { return this->comm().size() == 1; }
 
   /// The parts, for operations that overlap their own work with the halo exchange.
+  const Ordering& ordering() const { return ordering_; }
   const SplitMatrix<Scalar>& own() const { return own_; }
   const SlicedEll<Scalar>& external() const { return external_; }
   /// The position of each padded row of external(), or no_index.
@@ -49,8 +39,6 @@ class OrderedMatrix {
 
   /// The memory held.
   std::size_t bytes() const;
-  /// The bytes that one pass over a vector must move.
-  double vector_traffic() const { return static_cast<double>(rows()) * sizeof(Scalar); }
   /// The bytes that apply() must move.
   double traffic() const;
 
@@ -58,15 +46,12 @@ class OrderedMatrix {
   void multiply_both_blocks(const ConstArray<Scalar>& x, const Array<Scalar>& y,
                             const Scalar* dot_with) const;
 
-  Execution exec_;
-  Communicator comm_;
-  GlobalIndex first_row_;
-  ConstArray<Index> positions_;
+  Ordering ordering_;
   SplitMatrix<Scalar> own_;
   SlicedEll<Scalar> external_;
   ConstArray<Index> external_positions_;
   HaloExchange<Scalar> halo_;
-  Array<Scalar> partial_sums_;
+  Array<Wide<Scalar>> partial_sums_;
 };
 
 }  // namespace polychrome

@@ -13,11 +13,13 @@ void check_same_length(Index first, Index second) {
 }
 
 template <class Scalar>
-struct Product {
+struct DotTerms {
   const Scalar* x;
   const Scalar* y;
 
-  KOKKOS_FORCEINLINE_FUNCTION Scalar operator()(Index i) const { return x[i] * y[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION Wide<Scalar> operator()(Index i) const {
+    return dot_term(x[i], y[i]);
+  }
 };
 
 }  // namespace
@@ -34,26 +36,28 @@ void VectorOps<Scalar>::waxpby(Scalar alpha, const ConstArray<Scalar>& x, Scalar
 
 template <class Scalar>
 void VectorOps<Scalar>::dot_share(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y,
-                                  const Array<Scalar>& total) const {
+                                  const Array<Wide<Scalar>>& total) const {
   check_same_length(length(x), length(y));
-  sum_into(exec, "polychrome::vector::dot", length(x), Product<Scalar>{x.data(), y.data()}, total);
+  sum_into(exec, "polychrome::vector::dot", length(x), DotTerms<Scalar>{x.data(), y.data()}, total);
 }
 
 template <class Scalar>
-Scalar VectorOps<Scalar>::dot(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y) const {
+Wide<Scalar> VectorOps<Scalar>::dot(const ConstArray<Scalar>& x,
+                                    const ConstArray<Scalar>& y) const {
   check_same_length(length(x), length(y));
-  return comm.reduce(Reduction::sum, sum_of<Scalar>(exec, "polychrome::vector::dot", length(x),
-                                                    Product<Scalar>{x.data(), y.data()}));
+  const auto share = sum_of<Wide<Scalar>>(exec, "polychrome::vector::dot", length(x),
+                                          DotTerms<Scalar>{x.data(), y.data()});
+  double parts[] = {real_part(share), imaginary_part(share)};
+  comm.reduce(Reduction::sum, parts, is_complex<Scalar> ? 2 : 1);
+  return from_parts<Wide<Scalar>>(parts[0], parts[1]);
 }
 
 template <class Scalar>
 double VectorOps<Scalar>::max_norm(const ConstArray<Scalar>& x) const {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const double own = max_of(
-      exec, "polychrome::vector::max_norm", length(x), 0.0, KOKKOS_LAMBDA(Index i)->double {
-        if (x(i) >= 0) return x(i);
-        return x(i) < 0 ? -x(i) : +infinity;
-      });
+      exec, "polychrome::vector::max_norm", length(x), 0.0,
+      KOKKOS_LAMBDA(Index i)->double { return is_finite(x(i)) ? magnitude(x(i)) : +infinity; });
   return comm.reduce(Reduction::max, own);
 }
 
@@ -62,7 +66,7 @@ Array<Scalar> VectorOps<Scalar>::random(Index count, double low, std::uint64_t s
   const std::uint64_t stream = scramble(seed) + comm.rank();
   return tabulate<Scalar>(
       exec, "polychrome::vector::random", count,
-      KOKKOS_LAMBDA(Index i) { return low + uniform_random(stream, i); });
+      KOKKOS_LAMBDA(Index i) { return scalar_cast<Scalar>(low + uniform_random(stream, i)); });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template struct VectorOps<Scalar>;

@@ -17,12 +17,12 @@ struct VectorOps {
   void waxpby(Scalar alpha, const ConstArray<Scalar>& x, Scalar beta, const ConstArray<Scalar>& y,
               const Array<Scalar>& w) const;
 
-  /// Queues this rank's share of x . y into total(0).
+  /// Queues this rank's share of x . y into total(0). x is the conjugated one.
   void dot_share(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y,
-                 const Array<Scalar>& total) const;
+                 const Array<Wide<Scalar>>& total) const;
 
   /// Collective, and waits for the result.
-  Scalar dot(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y) const;
+  Wide<Scalar> dot(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y) const;
   /// The largest magnitude, or infinity if there is a NaN. Collective, and waits for the result.
   double max_norm(const ConstArray<Scalar>& x) const;
 

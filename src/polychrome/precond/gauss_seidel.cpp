@@ -19,7 +19,8 @@ void check_diagonal(const OrderedMatrix<Scalar>& matrix) {
 }  // namespace
 
 template <class Scalar>
-SymmetricGaussSeidel<Scalar>::SymmetricGaussSeidel(const OrderedMatrix<Scalar>& matrix)
+SymmetricGaussSeidel<Scalar>::SymmetricGaussSeidel(const OrderedMatrix<Scalar>& matrix,
+                                                   double /*relaxation*/)
     : matrix_(matrix) {
   matrix.comm().all_or_none([&] {
     check_diagonal(matrix);

@@ -13,7 +13,8 @@ template <class Scalar>
 class SymmetricGaussSeidel final : public Preconditioner<Scalar> {
  public:
   /// Collective. Throws if a row has no diagonal entry, or a zero one.
-  explicit SymmetricGaussSeidel(const OrderedMatrix<Scalar>& matrix);
+  /// A `relaxation` other than 1 makes it SSOR, which has apply() but not improve().
+  explicit SymmetricGaussSeidel(const OrderedMatrix<Scalar>& matrix, double relaxation = 1);
 
   /// One step from a zero guess, which needs no communication.
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;

@@ -1,7 +1,7 @@
 // What a Krylov method needs of a preconditioner.
 #pragma once
 
-#include <polychrome/core/array.hpp>
+#include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {
 
@@ -12,6 +12,13 @@ class Preconditioner {
 
   /// Queues z = M r, for two distinct ordered vectors. Collective. Never reads z's rows.
   virtual void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const = 0;
+
+  /// Collective. `matrix` has the pattern that this was made from, and the operator that this was
+  /// made from has its values already. The arrays stay where they are.
+  virtual void update_values(const Matrix<Scalar>& /*matrix*/) {}
+
+  /// Whether apply() only queues kernels, the same ones each time, so that a Replay may record it.
+  virtual bool is_recordable() const { return false; }
 };
 
 }  // namespace polychrome

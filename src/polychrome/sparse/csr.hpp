@@ -1,4 +1,5 @@
-// Compressed sparse rows on the device. Columns may be unsorted; repeated entries add up.
+// Compressed sparse rows on the device. Columns may be unsorted; repeated entries add up; an entry
+// whose column is no_index is not part of the matrix.
 #pragma once
 
 #include <polychrome/graph/graph.hpp>

@@ -35,11 +35,11 @@ struct ItemRows {
 
   template <Source source = Source::complete>
   KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(const Scalar* x) const {
-    constexpr int step = tuning::entry_batch * tuning::slice_width;
+    constexpr int step = tuning::entry_batch<Scalar> * tuning::slice_width;
     ItemValues<Scalar> sums;
     const Index* next_columns = columns;
     const Scalar* next_values = values;
-    for (Index left = width; left > 0; left -= tuning::entry_batch) {
+    for (Index left = width; left > 0; left -= tuning::entry_batch<Scalar>) {
       prefetch_ahead(next_columns);
       prefetch_ahead(next_values);
       for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
@@ -57,7 +57,7 @@ struct ItemRows {
   static KOKKOS_FORCEINLINE_FUNCTION void add_batch(const Index* row_columns,
                                                     const Scalar* row_values, Index left,
                                                     const Scalar* x, Scalar& sum) {
-    constexpr int batch = tuning::entry_batch;
+    constexpr int batch = tuning::entry_batch<Scalar>;
     Index column[batch];
     Scalar value[batch];
     Scalar factor[batch];
@@ -78,7 +78,7 @@ struct ItemRows {
     while (source == Source::handed_over) {
       bool waiting = false;
       POLYCHROME_UNROLL
-      for (const Scalar seen : factor) waiting |= is_pending(seen);
+      for (const Scalar& seen : factor) waiting |= is_pending(seen);
       if (!waiting) break;
       POLYCHROME_UNROLL
       for (int k = 0; k < batch; ++k) {

@@ -76,13 +76,18 @@ struct RowSplitter {
     constexpr Index after_all = 0x7fffffff;
     Index sorted_by[chunk];
     POLYCHROME_UNROLL
-    for (int k = 0; k < chunk; ++k) sorted_by[k] = k < size ? positions[columns[k]] : after_all;
+    for (int k = 0; k < chunk; ++k) {
+      sorted_by[k] = k < size && columns[k] != no_index ? positions[columns[k]] : after_all;
+    }
+    int present = 0;
+    POLYCHROME_UNROLL
+    for (const Index column : sorted_by) present += column != after_all ? 1 : 0;
     int below = 0;
     int above = 0;
     POLYCHROME_UNROLL
     for (int k = 0; k < chunk; ++k) {
-      if (k >= size) continue;
       const Index column = sorted_by[k];
+      if (column == after_all) continue;
       int rank = 0;
       POLYCHROME_UNROLL
       for (int j = 0; j < chunk; ++j) rank += sorted_by[j] < column + (j < k ? 1 : 0) ? 1 : 0;
@@ -90,7 +95,7 @@ struct RowSplitter {
         lower.put(rank, column, values[k]);
         ++below;
       } else if (column > position) {
-        upper.put(size - 1 - rank, column, values[k]);
+        upper.put(present - 1 - rank, column, values[k]);
         ++above;
       } else {
         pivot += values[k];

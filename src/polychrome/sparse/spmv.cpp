@@ -26,9 +26,9 @@ void multiply(const Execution& exec, const SplitMatrix<Scalar>& matrix, const Co
         const auto products = rows.times(first, in);
         for (int lane = 0; lane < rows_per_item; ++lane) out[first + lane] = products[lane];
         if (dot.with == nullptr) return;
-        Scalar term{0};
+        Wide<Scalar> term{0};
         for (int lane = 0; lane < rows_per_item; ++lane) {
-          term += dot.with[first + lane] * products[lane];
+          term += dot_term(dot.with[first + lane], products[lane]);
         }
         store_partial_sum(dot.partial_sums, first, term);
       });
@@ -45,12 +45,12 @@ void multiply_add_to(const Execution& exec, Scalar scale, const SlicedEll<Scalar
   for_each_item(
       exec, "polychrome::spmv::multiply_add_to", 0, length(targets), KOKKOS_LAMBDA(Index first) {
         const auto products = slices.rows_from(first).times(in);
-        Scalar term{0};
+        Wide<Scalar> term{0};
         for (int lane = 0; lane < rows_per_item; ++lane) {
           const Index target = target_of[first + lane];
           if (target == no_index) continue;
           out[target] += scale * products[lane];
-          if (dot.with != nullptr) term += dot.with[target] * scale * products[lane];
+          if (dot.with != nullptr) term += dot_term(dot.with[target], scale * products[lane]);
         }
         if (dot.with != nullptr) store_partial_sum(dot.partial_sums, first, term);
       });

@@ -10,7 +10,7 @@ namespace polychrome {
 template <class Scalar>
 struct FusedDot {
   const Scalar* with = nullptr;
-  Scalar* partial_sums = nullptr;
+  Wide<Scalar>* partial_sums = nullptr;
 };
 
 /// How many partial sums a product over `padded_rows` leaves.

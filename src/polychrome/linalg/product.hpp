@@ -1,0 +1,43 @@
+// Products of a distributed matrix, square or not, with vectors (SpMV).
+#pragma once
+
+#include <memory>
+
+#include <polychrome/linalg/operator.hpp>
+
+namespace polychrome {
+
+/// Holds its own copy of the entries, laid out for products alone. Copies share storage.
+template <class Scalar>
+class Product {
+ public:
+  /// Collective. For vectors in the caller's order.
+  explicit Product(const Matrix<Scalar>& matrix);
+  /// Collective. For ordered vectors: x belongs to `from`, and y to `to`.
+  Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& from,
+          const VectorSpace<Scalar>& to);
+
+  /// Queues y = alpha A x + beta y. Collective. With a zero beta, y is never read.
+  void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha = 1,
+             Scalar beta = 0) const;
+
+  /// Queues y = A x, and leaves this rank's share of with . y in dot(0). Collective.
+  void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
+                      const ConstArray<Scalar>& with, const Array<Wide<Scalar>>& dot) const;
+
+  /// Collective. `matrix` has the pattern that this was made from.
+  void update_values(const Matrix<Scalar>& matrix);
+
+  /// The memory held.
+  std::size_t bytes() const;
+
+ private:
+  struct Parts;
+  std::shared_ptr<Parts> parts_;
+};
+
+/// The fastest operator for a square matrix that is only multiplied, never swept.
+template <class Scalar>
+std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix);
+
+}  // namespace polychrome

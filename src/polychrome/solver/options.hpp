@@ -1,0 +1,66 @@
+// The choices that steer a Solver. Their names are the same in C++, C, JSON and on the command
+// line.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <polychrome/graph/row_order.hpp>
+
+namespace polychrome {
+
+enum class Method { automatic, cg, gmres, bicgstab };
+
+enum class Preconditioning {
+  automatic,
+  none,
+  jacobi,
+  chebyshev,
+  symgs,
+  ssor,
+  ilu0,
+  ic0,
+  /// Scaling, a row matching, and an incomplete LU with fill.
+  ilut,
+  /// A complete sparse LU.
+  direct,
+  /// Needs the caller's transfer operators.
+  multigrid,
+  /// Needs the caller's own preconditioner.
+  user
+};
+
+struct Options {
+  Method solver = Method::automatic;
+  Preconditioning preconditioner = Preconditioning::automatic;
+  /// Relative to the 2-norm of b. Unset, it is 1e-8 in double precision and 1e-5 in single.
+  std::optional<double> tolerance = std::nullopt;
+  int max_iterations = 10000;
+  /// The order in which symgs, ssor, ilu0, ic0 and multigrid sweep the rows.
+  RowOrder ordering = RowOrder::colour;
+  int restart = 30;
+  /// SSOR's omega.
+  double relaxation = 1.2;
+  int chebyshev_degree = 3;
+};
+
+/// One option, for help texts and front ends.
+struct OptionInfo {
+  std::string name;
+  /// Such as "auto, cg, gmres or bicgstab", or "1 to 1000".
+  std::string allowed;
+  std::string help;
+};
+
+const std::vector<OptionInfo>& option_table();
+
+/// Throws for an unknown name, with the valid ones, or for a bad value, with the allowed ones.
+void set_option(Options& options, std::string_view name, std::string_view value);
+/// The text that set_option() would take. "auto" stands for automatic, and for unset.
+std::string get_option(const Options& options, std::string_view name);
+/// Throws if a value is outside its range.
+void check_options(const Options& options);
+
+}  // namespace polychrome

@@ -1,0 +1,69 @@
+// Picks a Krylov method and a preconditioner, sets them up once, and solves in the caller's order.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <polychrome/krylov/result.hpp>
+#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/precond/coarse_level.hpp>
+#include <polychrome/solver/options.hpp>
+
+namespace polychrome {
+
+/// The caller's own y = A x or y = M x, on this rank's rows in the caller's order. Every rank calls
+/// it together. It queues its work on the solver's execution space instance, or waits for it.
+template <class Scalar>
+struct LinearMapOf {
+  using Type = std::function<void(const ConstArray<Scalar>& x, const Array<Scalar>& y)>;
+};
+template <class Scalar>
+using LinearMap = typename LinearMapOf<Scalar>::Type;
+
+/// A square operator that stores no entries.
+template <class Scalar>
+struct MatrixFree {
+  Communicator comm;
+  /// This rank's.
+  Index rows = 0;
+  LinearMap<Scalar> apply;
+  Execution exec = {};
+};
+
+/// Every call but the two observers' is collective, and throws a CollectiveError for bad input.
+template <class Scalar>
+class Solver {
+ public:
+  explicit Solver(const Matrix<Scalar>& matrix, const Options& options = {});
+  Solver(const Matrix<Scalar>& matrix, const Options& options, LinearMap<Scalar> preconditioner);
+  /// Multigrid over `levels`, from the finest but one to the coarsest.
+  Solver(const Matrix<Scalar>& matrix, const Options& options,
+         const std::vector<CoarseLevel<Scalar>>& levels);
+  explicit Solver(const MatrixFree<Scalar>& matrix, const Options& options = {},
+                  LinearMap<Scalar> preconditioner = {});
+  Solver(Solver&&) noexcept;
+  Solver& operator=(Solver&&) noexcept;
+  ~Solver();
+
+  /// Improves the guess x until the true residual meets the tolerance, or says why it stopped.
+  Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+
+  /// New values on the same pattern, in the order that the matrix was given in.
+  void update_values(const ConstArray<Scalar>& values);
+
+  /// Calls `observer` for each iteration, some time after it.
+  void on_progress(ProgressObserver observer);
+  /// Calls `observer` with each method that is given up, and why, before the next is set up.
+  void on_fallback(std::function<void(const Attempt&)> observer);
+
+  /// The names of the method and the preconditioner that the next solve starts with.
+  std::string method_name() const;
+  std::string preconditioner_name() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace polychrome

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+polychrome_add_suite(linalg SOURCES ${sources} RANKS 2 3 4 8)

@@ -1,0 +1,1 @@
+polychrome_add_suite(sparse SOURCES sliced_ell_test.cpp)
