@@ -40,7 +40,8 @@ int main() try {
   const SymmetricGaussSeidel<double> smoother(ordered);
   const auto heat = ordered.to_ordered(allocate_filled(exec, "heat", rows_per_rank, 1.0));
   const auto x = ordered.make_vector();
-  const Result result = ConjugateGradient<double>(ordered).solve(heat, x, &smoother);
+  const Result result = ConjugateGradient<double>(std::make_shared<OrderedMatrix<double>>(ordered))
+                            .solve(heat, x, &smoother);
 
   // The exact answer is a parabola, which starts at half the number of points.
   const double first = read_element(exec, ordered.to_natural(x), 0);

@@ -27,7 +27,7 @@ void cg_set(State& state, Values values) {
   constexpr int iterations = 50;
   constexpr int vector_passes = 10;
   const Problem& p = problem(values);
-  ConjugateGradient<double> cg(p.matrix());
+  ConjugateGradient<double> cg(std::make_shared<OrderedMatrix<double>>(p.matrix()));
   const double bytes =
       p.multigrid.traffic() + p.matrix().traffic() + vector_passes * p.matrix().vector_traffic();
   measure(state, iterations * bytes, [&] {

@@ -157,8 +157,9 @@ TEST(LargeStencil, GridColoursConvergeLikeTheNaturalOrder) {
   const auto iterations = [&](gallery::SweepOrder order) {
     const auto multigrid = make_multigrid(levels, order);
     const auto& matrix = multigrid.finest();
-    const Result result = ConjugateGradient<double>(matrix).solve(
-        matrix.to_ordered(rhs), matrix.make_vector(), &multigrid, {1e-3});
+    const Result result =
+        ConjugateGradient<double>(std::make_shared<OrderedMatrix<double>>(matrix))
+            .solve(matrix.to_ordered(rhs), matrix.make_vector(), &multigrid, {1e-3});
     EXPECT_TRUE(result.converged());
     return result.iterations;
   };

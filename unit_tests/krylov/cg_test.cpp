@@ -7,7 +7,11 @@ namespace {
 
 struct System {
   explicit System(const serial::Matrix& rows)
-      : whole(rows), spread(rows), matrix(spread.by_level()), cg(matrix), x(matrix.make_vector()) {}
+      : whole(rows),
+        spread(rows),
+        matrix(spread.by_level()),
+        cg(std::make_shared<OrderedMatrix<double>>(matrix)),
+        x(matrix.make_vector()) {}
 
   Result solve(const serial::Vector& b, const Stopping& stopping = {},
                const Preconditioner<double>* preconditioner = nullptr) {

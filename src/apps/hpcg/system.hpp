@@ -17,7 +17,7 @@ class System {
         vectors{matrix.exec(), matrix.comm()},
         b(ordered_rhs),
         x_(matrix.make_vector()),
-        cg_(matrix) {}
+        cg_(std::make_shared<polychrome::OrderedMatrix<double>>(matrix)) {}
 
   enum class Preconditioning { none, multigrid };
 
@@ -26,8 +26,10 @@ class System {
                            Preconditioning preconditioning = Preconditioning::multigrid) {
     Kokkos::deep_copy(matrix.exec(), x_, 0.0);
     matrix.exec().fence();
+    polychrome::Stopping stopping{tolerance, max_iterations, polychrome::ResidualTest::recurrence};
+    stopping.exact_times = true;
     return cg_.solve(rhs, x_, preconditioning == Preconditioning::none ? nullptr : &multigrid,
-                     {tolerance, max_iterations, polychrome::ResidualTest::recurrence});
+                     stopping);
   }
 
   /// An ordered vector of values between 1 and 2.

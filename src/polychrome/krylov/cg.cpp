@@ -51,12 +51,14 @@ struct ConjugateGradient<Scalar>::Run {
 };
 
 template <class Scalar>
-ConjugateGradient<Scalar>::ConjugateGradient(const OrderedMatrix<Scalar>& matrix)
-    : matrix_(matrix), vectors_{matrix.exec(), matrix.comm()}, timeline_(matrix.exec()) {
-  matrix.comm().all_or_none([&] {
-    for (Array<Scalar>* vector : {&r_, &z_, &p_, &q_}) *vector = matrix.make_vector();
+ConjugateGradient<Scalar>::ConjugateGradient(std::shared_ptr<const Operator<Scalar>> matrix)
+    : matrix_(std::move(matrix)),
+      vectors_{matrix_->exec(), matrix_->comm()},
+      timeline_(matrix_->exec()) {
+  matrix_->comm().all_or_none([&] {
+    for (Array<Scalar>* vector : {&r_, &z_, &p_, &q_}) *vector = matrix_->make_vector();
     constexpr Index size = CgScalars<Scalar>::size;
-    scalars_ = allocate_filled(matrix.exec(), "polychrome::cg::scalars", size, Scalar{0});
+    scalars_ = allocate_filled(matrix_->exec(), "polychrome::cg::scalars", size, Scalar{0});
     host_scalars_ = allocate<Scalar, PinnedSpace>("polychrome::cg::host_scalars", size);
   });
 }
@@ -66,8 +68,8 @@ Result ConjugateGradient<Scalar>::solve(const ConstArray<Scalar>& b, const Array
                                         const Preconditioner<Scalar>* preconditioner,
                                         const Stopping& stopping) {
   const auto start = Clock::now();
-  matrix_.comm().all_or_none([&] {
-    matrix_.check_apart(b, x);
+  matrix_->comm().all_or_none([&] {
+    matrix_->check_apart(b, x);
     check_stopping(stopping);
   });
   const double rhs_norm = std::sqrt(vectors_.dot(b, b));
@@ -75,10 +77,10 @@ Result ConjugateGradient<Scalar>::solve(const ConstArray<Scalar>& b, const Array
   if (rhs_norm == 0 && vectors_.max_norm(b) > 0) {
     throw CollectiveError("b is so small that its squares underflow. Scale the system.");
   }
-  if (rhs_norm == 0) Kokkos::deep_copy(matrix_.exec(), x, Scalar{0});
+  if (rhs_norm == 0) Kokkos::deep_copy(matrix_->exec(), x, Scalar{0});
 
   const CgKernels<Scalar> kernels{
-      matrix_.exec(), matrix_.own().positions(), {scalars_.data(), target * target}};
+      matrix_->exec(), matrix_->size(), {scalars_.data(), target * target}};
   Run run{b, x, preconditioner, stopping, kernels, {}};
   Result& result = run.result;
   result.rhs_norm = rhs_norm;
@@ -100,7 +102,7 @@ Result ConjugateGradient<Scalar>::solve(const ConstArray<Scalar>& b, const Array
     stop = iterate(run);
     if (stopping.test == ResidualTest::recurrence) break;
   }
-  matrix_.exec().fence();
+  matrix_->exec().fence();
   result.reason = *stop;
   result.seconds.total = seconds_since(start);
   return std::move(result);
@@ -112,7 +114,7 @@ double ConjugateGradient<Scalar>::recompute_residual(Run& run) {
   constexpr auto r_dot_r = CgScalars<Scalar>::r_dot_r;
   const auto total = part(scalars_, CgScalars<Scalar>::slot(0, r_dot_r), 1);
   timeline_.start();
-  matrix_.apply(run.x, q_);
+  matrix_->apply(run.x, q_);
   timeline_.charge(seconds.matrix);
   vectors_.waxpby(1, run.b, -1, q_, r_);
   timeline_.charge(seconds.updates);
@@ -161,7 +163,7 @@ void ConjugateGradient<Scalar>::queue_iteration(Run& run, int step) {
   run.kernels.turn(step, z.data(), p_.data(), run.x.data());
   timeline_.charge(seconds.updates);
 
-  matrix_.apply_with_dot(p_, q_, p_, p_dot_q);
+  matrix_->apply_with_dot(p_, q_, p_, p_dot_q);
   timeline_.charge(seconds.matrix);
   sum_across_ranks(run, p_dot_q);
 
@@ -194,13 +196,13 @@ std::optional<StopReason> ConjugateGradient<Scalar>::record_iteration(Run& run, 
 
 template <class Scalar>
 void ConjugateGradient<Scalar>::sum_across_ranks(Run& run, const Array<Scalar>& scalar) {
-  if (matrix_.comm().size() == 1) return;
-  const Execution& exec = matrix_.exec();
+  if (matrix_->comm().size() == 1) return;
+  const Execution& exec = matrix_->exec();
   const auto on_host = part(host_scalars_, scalar.data() - scalars_.data(), 1);
   Kokkos::deep_copy(exec, on_host, scalar);
   exec.fence();
   const auto start = Clock::now();
-  matrix_.comm().reduce(Reduction::sum, on_host.data(), 1);
+  matrix_->comm().reduce(Reduction::sum, on_host.data(), 1);
   run.result.seconds.reductions += seconds_since(start);
   Kokkos::deep_copy(exec, scalar, on_host);
   timeline_.charge(run.result.seconds.dots);
@@ -208,9 +210,9 @@ void ConjugateGradient<Scalar>::sum_across_ranks(Run& run, const Array<Scalar>& 
 
 template <class Scalar>
 void ConjugateGradient<Scalar>::fetch_scalars() {
-  Kokkos::deep_copy(matrix_.exec(), host_scalars_, scalars_);
+  Kokkos::deep_copy(matrix_->exec(), host_scalars_, scalars_);
   timeline_.collect();
-  matrix_.exec().fence();
+  matrix_->exec().fence();
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class ConjugateGradient<Scalar>;

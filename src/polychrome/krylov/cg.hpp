@@ -5,7 +5,7 @@
 #include <optional>
 
 #include <polychrome/core/timeline.hpp>
-#include <polychrome/krylov/result.hpp>
+#include <polychrome/krylov/method.hpp>
 #include <polychrome/linalg/ordered_matrix.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
 #include <polychrome/precond/preconditioner.hpp>
@@ -15,14 +15,15 @@ namespace polychrome {
 /// The scalars stay on the device, and the kernels themselves notice when to stop. So the host
 /// queues several iterations at a time, and reads their scalars afterwards.
 template <class Scalar>
-class ConjugateGradient {
+class ConjugateGradient final : public KrylovMethod<Scalar> {
  public:
   /// Collective. Allocates all the device memory that solves need.
-  explicit ConjugateGradient(const OrderedMatrix<Scalar>& matrix);
+  explicit ConjugateGradient(std::shared_ptr<const Operator<Scalar>> matrix);
 
   /// Collective. Improves the ordered vector x. `preconditioner` may be null.
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-               const Preconditioner<Scalar>* preconditioner, const Stopping& stopping = {});
+               const Preconditioner<Scalar>* preconditioner,
+               const Stopping& stopping = {}) override;
 
  private:
   struct Run;
@@ -33,7 +34,7 @@ class ConjugateGradient {
   void sum_across_ranks(Run& run, const Array<Scalar>& scalar);
   void fetch_scalars();
 
-  OrderedMatrix<Scalar> matrix_;
+  std::shared_ptr<const Operator<Scalar>> matrix_;
   VectorOps<Scalar> vectors_;
   Array<Scalar> r_;
   Array<Scalar> z_;

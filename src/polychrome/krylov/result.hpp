@@ -27,6 +27,9 @@ struct Stopping {
   /// If set, a solve whose residual is falling too slowly to meet the tolerance within
   /// max_iterations stops early, as `too_slow`, so that a sturdier method can take over.
   bool give_up_early = false;
+  /// If set, every kernel is timed. Otherwise SolveTimes are estimated from some of the iterations,
+  /// since timing a small kernel costs as much as running it.
+  bool exact_times = false;
 };
 
 enum class StopReason {

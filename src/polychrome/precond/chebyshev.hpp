@@ -1,0 +1,28 @@
+// A Chebyshev polynomial in the matrix divided by its diagonal, which needs no dot products.
+#pragma once
+
+#include <memory>
+
+#include <polychrome/precond/jacobi.hpp>
+
+namespace polychrome {
+
+template <class Scalar>
+class Chebyshev final : public Preconditioner<Scalar> {
+ public:
+  /// Collective. `product` multiplies by `matrix`. Throws if a diagonal is zero or missing.
+  Chebyshev(const Matrix<Scalar>& matrix, std::shared_ptr<const Operator<Scalar>> product,
+            int degree);
+
+  /// `degree` steps from a zero guess, which take degree - 1 products.
+  void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
+  void update_values(const Matrix<Scalar>& matrix) override;
+  bool is_recordable() const override { return product_->is_recordable(); }
+
+ private:
+  std::shared_ptr<const Operator<Scalar>> product_;
+  int degree_;
+  Jacobi<Scalar> jacobi_;
+};
+
+}  // namespace polychrome
