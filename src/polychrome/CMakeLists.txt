@@ -21,7 +21,7 @@ target_link_libraries(polychrome_io PUBLIC polychrome_headers
                       PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp comm/*.cpp graph/*.cpp sparse/*.cpp linalg/*.cpp
-     precond/*.cpp krylov/*.cpp solver/*.cpp gallery/*.cpp)
+     precond/*.cpp krylov/*.cpp gallery/*.cpp)
 add_library(polychrome STATIC ${sources})
 add_library(Polychrome::polychrome ALIAS polychrome)
 polychrome_compile_options(polychrome)

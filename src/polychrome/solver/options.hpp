@@ -37,6 +37,7 @@ struct Options {
   Preconditioning preconditioner = Preconditioning::automatic;
   /// Relative to the 2-norm of b. Unset, it is 1e-8 in double precision and 1e-5 in single.
   std::optional<double> tolerance = std::nullopt;
+  /// For one solve, all the methods that it tries counted together.
   int max_iterations = 10000;
   /// The order in which symgs, ssor, ilu0, ic0 and multigrid sweep the rows.
   RowOrder ordering = RowOrder::colour;
@@ -44,6 +45,12 @@ struct Options {
   /// SSOR's omega.
   double relaxation = 1.2;
   int chebyshev_degree = 3;
+  /// ilut drops entries below this share of their pivot.
+  double drop_tolerance = 1e-4;
+  /// ilut's factors have at most this many times the entries of the matrix.
+  double fill = 10;
+  /// The most entries that the factors of ilut or direct may have on one rank.
+  int max_factor_entries = 100'000'000;
 };
 
 /// One option, for help texts and front ends.
@@ -62,5 +69,9 @@ void set_option(Options& options, std::string_view name, std::string_view value)
 std::string get_option(const Options& options, std::string_view name);
 /// Throws if a value is outside its range.
 void check_options(const Options& options);
+
+/// As options spell them.
+std::string name_of(Method method);
+std::string name_of(Preconditioning preconditioning);
 
 }  // namespace polychrome
