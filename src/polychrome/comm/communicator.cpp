@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <new>
+#include <numeric>
 #include <string_view>
 
 #include <polychrome/comm/communicator.hpp>
@@ -21,6 +23,41 @@
 #endif
 
 namespace polychrome {
+namespace {
+
+/// MPI counts in int, so a long transfer goes as several messages, which arrive in order.
+constexpr std::size_t longest_message = std::size_t{1} << 30;
+
+/// The parts of `all` that belong to the ranks after 0.
+std::vector<Transfer> shares_of_others(void* all, const std::vector<std::size_t>& bytes) {
+  std::vector<Transfer> shares;
+  char* next = static_cast<char*>(all);
+  for (std::size_t rank = 1; rank < bytes.size(); ++rank) {
+    next += bytes[rank - 1];
+    shares.push_back({static_cast<int>(rank), next, bytes[rank]});
+  }
+  return shares;
+}
+
+}  // namespace
+
+bool is_out_of_memory(const std::exception& error) {
+  if (dynamic_cast<const Error*>(&error) != nullptr) {
+    return dynamic_cast<const OutOfMemory*>(&error) != nullptr;
+  }
+  // Kokkos throws a plain runtime_error, so only its words tell.
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+         dynamic_cast<const std::length_error*>(&error) != nullptr ||
+         std::string_view(error.what()).find("failed to allocate") != std::string_view::npos;
+}
+
+std::string failure_text(const std::exception& error) {
+  const std::string_view text = error.what();
+  if (dynamic_cast<const Error*>(&error) != nullptr || !is_out_of_memory(error)) {
+    return std::string(text);
+  }
+  return message("Out of memory: ", text.substr(0, text.find('\n')));
+}
 
 Communicator::Communicator() = default;
 
@@ -53,15 +90,13 @@ struct Communicator::Handle {
     if (finalised == 0 && comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
   }
 
-  /// MPI counts in int, so a long transfer goes as several messages, which arrive in order.
   template <class Post>
   void post(const std::vector<Transfer>& transfers, Post mpi_post) {
-    constexpr std::size_t longest = std::size_t{1} << 30;
     for (const auto& [rank, data, bytes] : transfers) {
-      for (std::size_t sent = 0; sent < bytes; sent += longest) {
+      for (std::size_t sent = 0; sent < bytes; sent += longest_message) {
         check_mpi_status(mpi_post(static_cast<char*>(data) + sent,
-                                  static_cast<int>(std::min(longest, bytes - sent)), MPI_BYTE, rank,
-                                  0, comm, &requests.emplace_back()));
+                                  static_cast<int>(std::min(longest_message, bytes - sent)),
+                                  MPI_BYTE, rank, 0, comm, &requests.emplace_back()));
       }
     }
   }
@@ -142,15 +177,50 @@ std::vector<int> Communicator::all_to_all(const std::vector<int>& counts) const 
   return received;
 }
 
-void Communicator::share_failure(const std::optional<std::string>& failure) const {
+std::size_t Communicator::total_of(const std::vector<std::size_t>& bytes) {
+  return std::accumulate(bytes.begin(), bytes.end(), std::size_t{0});
+}
+
+void Communicator::gather_bytes(const void* mine, const std::vector<std::size_t>& bytes,
+                                void* all) const {
+  if (rank_ == 0) {
+    std::copy_n(static_cast<const char*>(mine), bytes[0], static_cast<char*>(all));
+    start_transfers(shares_of_others(all, bytes), {});
+  } else {
+    start_transfers({}, {{0, const_cast<void*>(mine), bytes[rank_]}});
+  }
+  finish_transfers();
+}
+
+void Communicator::scatter_bytes(const void* all, const std::vector<std::size_t>& bytes,
+                                 void* mine) const {
+  if (rank_ == 0) {
+    std::copy_n(static_cast<const char*>(all), bytes[0], static_cast<char*>(mine));
+    start_transfers({}, shares_of_others(const_cast<void*>(all), bytes));
+  } else {
+    start_transfers({{0, mine, bytes[rank_]}}, {});
+  }
+  finish_transfers();
+}
+
+void Communicator::broadcast_text_from(int root, std::string& text) const {
+  std::size_t text_length = text.size();
+  broadcast_bytes(&text_length, sizeof text_length, root);
+  text.resize(text_length);
+  for (std::size_t sent = 0; sent < text_length; sent += longest_message) {
+    broadcast_bytes(text.data() + sent, std::min(longest_message, text_length - sent), root);
+  }
+}
+
+void Communicator::share_failure(const std::optional<Failure>& failure) const {
   const auto first = static_cast<int>(reduce<GlobalIndex>(Reduction::min, failure ? rank_ : size_));
   if (first == size_) return;
-  std::string text = failure.value_or("");
-  std::size_t text_length = text.size();
-  broadcast_bytes(&text_length, sizeof text_length, first);
-  text.resize(text_length);
-  broadcast_bytes(text.data(), text_length, first);
-  throw CollectiveError(first == 0 ? text : message("On rank ", first, ": ", text));
+  auto [text, is_memory] = failure.value_or(Failure{});
+  broadcast_text_from(first, text);
+  broadcast_bytes(&is_memory, sizeof is_memory, first);
+  if (first != 0) text = message("On rank ", first, ": ", text);
+  if (is_memory) throw OutOfMemory(text);
+  throw CollectiveError(text);
 }
 
 bool Communicator::accepts_device_memory() const {

@@ -20,6 +20,18 @@ namespace polychrome {
 
 enum class Reduction { sum, min, max };
 
+/// Some rank ran out of host or device memory.
+class OutOfMemory : public CollectiveError {
+ public:
+  using CollectiveError::CollectiveError;
+};
+
+/// Whether `error` is an OutOfMemory, or how Kokkos or the standard library reports the same.
+bool is_out_of_memory(const std::exception& error);
+
+/// The text of `error`, which says so first if memory ran out.
+std::string failure_text(const std::exception& error);
+
 /// A run of bytes to send to, or receive from, another rank.
 struct Transfer {
   int rank;
@@ -63,6 +75,40 @@ class Communicator {
     return value;
   }
 
+  /// Rank 0's text.
+  std::string broadcast_text(std::string text) const {
+    broadcast_text_from(0, text);
+    return text;
+  }
+
+  /// On rank 0, every rank's values, one rank after another. Empty on the others.
+  template <class T>
+  std::vector<T> gather(const std::vector<T>& mine) const {
+    static_assert(std::is_trivially_destructible_v<T>);
+    const auto bytes = all_gather(mine.size() * sizeof(T));
+    std::vector<T> all;
+    all_or_none([&] { all.resize(rank_ == 0 ? total_of(bytes) / sizeof(T) : 0); });
+    gather_bytes(mine.data(), bytes, all.data());
+    return all;
+  }
+
+  /// Deals out rank 0's `all` in order: each rank gets the `count` values that it asks for.
+  template <class T>
+  std::vector<T> scatter(const std::vector<T>& all, std::size_t count) const {
+    static_assert(std::is_trivially_destructible_v<T>);
+    const auto bytes = all_gather(count * sizeof(T));
+    std::vector<T> mine;
+    all_or_none([&] {
+      if (rank_ == 0 && total_of(bytes) != all.size() * sizeof(T)) {
+        throw Error(message("The ranks ask for ", total_of(bytes) / sizeof(T), " values, not the ",
+                            all.size(), " that there are."));
+      }
+      mine.resize(count);
+    });
+    scatter_bytes(all.data(), bytes, mine.data());
+    return mine;
+  }
+
   /// Every rank's value, by rank.
   template <class T>
   std::vector<T> all_gather(const T& value) const {
@@ -77,13 +123,14 @@ class Communicator {
 
   /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws a
   /// CollectiveError with the text of the lowest such rank, so that none is left waiting.
+  /// If that rank had no memory, the error is an OutOfMemory.
   template <class Work>
   void all_or_none(const Work& work) const {
-    std::optional<std::string> failure;
+    std::optional<Failure> failure;
     try {
       work();
     } catch (const std::exception& error) {
-      failure = error.what();
+      failure = Failure{failure_text(error), is_out_of_memory(error)};
     }
     share_failure(failure);
   }
@@ -99,9 +146,18 @@ class Communicator {
 
  private:
   struct Handle;
+  struct Failure {
+    std::string text;
+    bool is_memory = false;
+  };
+
+  static std::size_t total_of(const std::vector<std::size_t>& bytes);
+  void gather_bytes(const void* mine, const std::vector<std::size_t>& bytes, void* all) const;
+  void scatter_bytes(const void* all, const std::vector<std::size_t>& bytes, void* mine) const;
+  void broadcast_text_from(int root, std::string& text) const;
   void broadcast_bytes(void* data, std::size_t bytes, int root) const;
   void all_gather_bytes(const void* mine, std::size_t bytes, void* all) const;
-  void share_failure(const std::optional<std::string>& failure) const;
+  void share_failure(const std::optional<Failure>& failure) const;
 
   std::shared_ptr<Handle> handle_;
   int rank_ = 0;

@@ -1,8 +1,10 @@
-// A square sparse matrix whose rows are spread over ranks, in the caller's order.
+// A sparse matrix whose rows are spread over ranks, in the caller's order.
 #pragma once
 
-#include <polychrome/comm/halo.hpp>
-#include <polychrome/sparse/csr.hpp>
+#include <memory>
+#include <utility>
+
+#include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 
@@ -14,39 +16,71 @@ struct ExternalBlock {
   Csr<Scalar, Column> entries;
 };
 
-/// Constructors are collective, and answer bad input with a CollectiveError. Copies share storage.
+/// Constructors are collective, and answer bad input with a CollectiveError. A matrix shares the
+/// arrays that it was given, and never writes to them. Copies share storage.
 template <class Scalar>
 class Matrix {
  public:
   /// From this rank's rows, with global columns. Rank 0 has the first rows, rank 1 the next, ...
-  Matrix(const Communicator& comm, const ConstArray<Offset>& row_offsets,
-         const ConstArray<GlobalIndex>& global_columns, const ConstArray<Scalar>& values,
-         const Execution& exec = {});
+  /// Columns may come in any order, and repeated entries add up.
+  Matrix(const Communicator& comm, const IndexArray& row_offsets, const IndexArray& global_columns,
+         const ConstArray<Scalar>& values, const Execution& exec = {}, const MatrixForm& form = {});
 
-  /// From rows that are already split by the owner of the column. Nothing is copied.
+  /// From a KokkosSparse::CrsMatrix of this rank's rows, whose columns are global.
+  template <class Crs, class = decltype(std::declval<const Crs&>().graph.row_map)>
+  Matrix(const Communicator& comm, const Crs& crs, const Execution& exec = {},
+         std::optional<Index> own_columns = std::nullopt)
+      : Matrix(comm, crs.graph.row_map, crs.graph.entries, crs.values, exec,
+               {0, comm.size() == 1 ? own_columns.value_or(crs.numCols()) : own_columns}) {
+    check_global_columns(crs.numCols());
+  }
+
+  /// From the rows of a square matrix that are already split by the owner of the column. Nothing
+  /// is copied, and the values are not read.
   Matrix(const Communicator& comm, const Csr<Scalar>& own,
          const ExternalBlock<Scalar, GlobalIndex>& external, const Execution& exec = {});
 
-  const Execution& exec() const { return exec_; }
-  const Communicator& comm() const { return partition_.comm(); }
-  const RowPartition& partition() const { return partition_; }
-  Index rows() const { return own_.rows(); }
-  Offset entries() const { return own_.entries() + external_.entries.entries(); }
+  /// From values that are known to suit the pattern. Collective.
+  Matrix(std::shared_ptr<const Pattern> pattern, const ConstArray<Scalar>& values);
 
-  /// Columns are own rows.
+  /// Collective. The same pattern and halo with other values, in the order first given.
+  Matrix with_values(const ConstArray<Scalar>& values) const;
+
+  const Execution& exec() const { return pattern_->exec; }
+  const Communicator& comm() const { return partition().comm(); }
+  const RowPartition& partition() const { return pattern_->partition; }
+  const RowPartition& column_partition() const { return pattern_->column_partition; }
+  /// This rank's share of the rows, and of the columns.
+  Index rows() const { return partition().own_rows(); }
+  Index columns() const { return column_partition().own_rows(); }
+  /// Whether every rank has as many columns as rows.
+  bool is_square() const { return partition().starts() == column_partition().starts(); }
+  /// This rank's entries, repeats included: the length that with_values() takes.
+  Offset given_entries() const { return pattern_->entries(); }
+  Offset entries() const { return given_entries(); }
+  /// The number by which the caller knows the first row, for messages.
+  int base() const { return pattern_->base; }
+
+  /// Columns count from this rank's first, and are no_index where another rank owns them. The
+  /// arrays may be the caller's, so whoever keeps them must keep pattern() too.
   const Csr<Scalar>& own() const { return own_; }
   /// Columns are halo slots.
   const ExternalBlock<Scalar, Index>& external() const { return external_; }
-  const HaloPlan& halo() const { return halo_; }
+  const HaloPlan& halo() const { return pattern_->halo; }
+  const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
+
+  /// The diagonal of a square matrix, in natural order. Does not communicate.
+  Array<Scalar> diagonal() const;
+
+  /// Collective. Whether the matrix is its own conjugate transpose, to rounding.
+  bool is_hermitian() const;
 
  private:
-  void connect(const ExternalBlock<Scalar, GlobalIndex>& external);
+  void check_global_columns(GlobalIndex stated) const;
 
-  Execution exec_;
-  RowPartition partition_;
+  std::shared_ptr<const Pattern> pattern_;
   Csr<Scalar> own_;
   ExternalBlock<Scalar, Index> external_;
-  HaloPlan halo_;
 };
 
 }  // namespace polychrome

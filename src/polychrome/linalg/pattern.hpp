@@ -1,0 +1,64 @@
+// Where the entries of a distributed matrix are: all of it that does not depend on the values.
+#pragma once
+
+#include <optional>
+
+#include <polychrome/comm/halo.hpp>
+#include <polychrome/linalg/given_arrays.hpp>
+#include <polychrome/sparse/csr.hpp>
+
+namespace polychrome {
+
+/// How to read the arrays that a matrix is made from.
+struct MatrixForm {
+  /// 0 or 1: the first offset, row and column.
+  int base = 0;
+  /// This rank's share of the columns, if it is not that of the rows.
+  std::optional<Index> own_columns = std::nullopt;
+};
+
+/// Faults that each way of giving a matrix words alike.
+void check_base(int base);
+void check_value_count(Offset entries, const ValueReader& values);
+Error decreasing_offsets(GlobalIndex row);
+
+/// Constructors are collective, and answer bad input with a CollectiveError.
+struct Pattern {
+  /// From this rank's rows with global columns. Checks `values` in the same pass. Entry k's value
+  /// is number order(k), or k if there is no order.
+  Pattern(const Execution& execution, const Communicator& comm, const IndexArray& row_offsets,
+          const IndexArray& global_columns, const ValueReader& values, const MatrixForm& form,
+          const ConstArray<Offset>& order = {});
+
+  /// From a square matrix that is split by the owner of the column. Its values are those of the
+  /// own block, followed by those of the external one.
+  Pattern(const Execution& execution, const Communicator& comm, const Graph& own_block,
+          const ConstArray<Index>& rows, const ConstArray<Offset>& offsets,
+          const ConstArray<GlobalIndex>& global_columns);
+
+  Offset entries() const;
+
+  /// Throws on this rank unless there is one finite value for each entry.
+  void check_values(const ValueReader& values) const;
+
+  Execution exec;
+  RowPartition partition;
+  RowPartition column_partition;
+  int base = 0;
+
+  Graph own;
+  ConstArray<Index> external_rows;
+  /// Columns are halo slots.
+  Graph external;
+  HaloPlan halo;
+
+  ConstArray<Offset> value_order;
+  /// The entry of `own` that each external entry stands for. Empty if the blocks came split.
+  ConstArray<Offset> external_sources;
+
+  /// The caller's arrays, where `own` borrows their memory.
+  IndexArray given_offsets;
+  IndexArray given_columns;
+};
+
+}  // namespace polychrome
