@@ -104,11 +104,13 @@ TEST_F(MatrixFile, NamesTheLineAndTheCause) {
       {general(), "ends before its size line"},
       {general() + "3 3\n", "line 2: expected an entry count"},
       {general() + "3000000000 1 0\n", "a row count from 0 to 2147483646"},
-      {general() + "3 3 2\n1 1 1\n",
-       "line 3: the header promises 2 entries, but the file ends after 1"},
       {general() + "3 3 999999999999999\n1 1 1\n", "the file ends after 1"},
       {general() + "3 3 1\n1 1 1\n\n2 2 1\n",
        "line 5: the header promises 1 entries, but more follow"},
+      {general() + "3 3 5\n1 1 1\n2 2 1\n3 3 1\n1 2 1\n",
+       "a.mtx, line 6: the header promises 5 entries, but the file ends after 4"},
+      {general() + "3 3 5\n1 1 1\n2 2 1\n3 3 1\n1 2 1\n1 3 1\n2 3 1\n",
+       "a.mtx, line 8: the header promises 5 entries, but more follow"},
       {general() + "3 3 1\n1 1\n", "line 3: expected a finite number, but found nothing"},
       {general() + "3 3 1\n0 1 1\n", "expected a row from 1 to 3, but found '0'"},
       {general() + "3 3 1\n1 4 1\n", "expected a column from 1 to 3, but found '4'"},
@@ -217,6 +219,58 @@ TEST_F(MatrixFile, AnExistingFileSurvivesUntilTheNewOneIsWhole) {
   EXPECT_EQ(bytes_in(path), "new");
   EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 2);
+}
+
+TEST_F(MatrixFile, ChecksAnOutputAndLeavesNoTrace) {
+  const fs::path path = saved("old");
+  for (const fs::path& good : {path, folder / "new", fs::path("/dev/null")}) check_writable(good);
+  for (const fs::path& bad : {folder, folder / "absent/new", folder / "new/", path / "new",
+                              folder / std::string(300, 'x'), fs::path()}) {
+    EXPECT_THROW(check_writable(bad), Error) << bad;
+  }
+  EXPECT_EQ(bytes_in(path), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
+}
+
+TEST_F(MatrixFile, KnowsOneFileByTwoNames) {
+  const fs::path path = saved("old");
+  fs::create_hard_link(path, folder / "twin");
+  fs::create_directory_symlink(folder, folder / "here");
+  EXPECT_TRUE(same_file(path, folder / "twin"));
+  EXPECT_TRUE(same_file(folder / "new", folder / "here/new"));
+  EXPECT_TRUE(same_file("not-there", "./not-there"));
+  EXPECT_FALSE(same_file(path, folder / "new"));
+  EXPECT_FALSE(same_file(folder / "new", folder / "../new"));
+  EXPECT_FALSE(same_file("/dev/null", "/dev/null"));
+}
+
+TEST_F(MatrixFile, ReadsAColumnOrARowAsAVector) {
+  const std::string array = banner("array real general");
+  for (const std::string& text :
+       {array + "3 1\n5\n0\n7\n", array + "1 3\n5\n0\n7\n",
+        general() + "3 1 3\n3 1 7\n1 1 2\n1 1 3\n", general() + "1 3 3\n1 3 7\n1 2 0\n1 1 5\n"}) {
+    EXPECT_EQ(read_vector(saved(text), 3), HostVector(std::vector<double>{5, 0, 7})) << text;
+    EXPECT_THROW(read_vector(saved(text), 4), Error);
+    EXPECT_THROW(read_vector(saved(text), 1), Error);
+  }
+  EXPECT_THROW(read_vector(saved(general() + "3 2 0\n"), 3), Error);
+}
+
+TEST_F(MatrixFile, AVectorReadsBackExactly) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  std::vector<double> real{0, 5e-324, 1.7976931348623157e308};
+  std::vector<Complex> complex(real.begin(), real.end());
+  while (real.size() < 5000) {
+    real.push_back(std::ldexp(normal(random), static_cast<int>(random() % 600) - 300));
+    complex.emplace_back(normal(random), real.back());
+  }
+  const std::pair<HostVector, Index> vectors[] = {
+      {real, 5000}, {complex, 5000}, {std::vector<double>{}, 0}};
+  for (const auto& [vector, length] : vectors) {
+    write_vector(vector, folder / "x.mtx");
+    EXPECT_TRUE(read_vector(folder / "x.mtx", length) == vector);
+  }
 }
 
 TEST_F(MatrixFile, IsProfiled) {

@@ -23,6 +23,10 @@ bool names_open_stream(const fs::path& path) {
          fs::equivalent(path.parent_path(), "/dev/fd", absent);
 }
 
+[[noreturn]] void refuse_output(const std::string& name, int error_number) {
+  throw Error(message("Cannot write '", name, "': ", std::strerror(error_number), "."));
+}
+
 }  // namespace
 
 InputFile::InputFile(const fs::path& path)
@@ -90,7 +94,28 @@ void OutputFile::commit() {
 }
 
 void OutputFile::fail() const {
-  throw Error(message("Cannot write '", name_, "': ", std::strerror(errno), "."));
+  refuse_output(name_, errno);
+}
+
+void check_writable(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status existing = fs::status(path, error);
+  if (path.empty() || !fs::status_known(existing)) refuse_output(path.string(), error.value());
+  if (!fs::is_other(existing)) {
+    const OutputFile trial(path);
+  } else if (access(path.c_str(), W_OK) != 0) {
+    // A pipe is not opened on trial: its reader would see the end of the file.
+    refuse_output(path.string(), errno);
+  }
+}
+
+bool same_file(const fs::path& first, const fs::path& second) {
+  std::error_code absent;
+  if (fs::exists(first, absent))
+    return fs::is_regular_file(first, absent) && fs::equivalent(first, second, absent);
+  const auto folder = [](const fs::path& path) { return path.parent_path() / "."; };
+  return first.filename() == second.filename() &&
+         fs::equivalent(folder(first), folder(second), absent);
 }
 
 void write_text(const fs::path& path, std::string_view text) {

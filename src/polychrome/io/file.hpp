@@ -57,6 +57,12 @@ class OutputFile {
   FileHandle handle_;
 };
 
+/// Throws what an OutputFile would, and changes nothing. For use before long work.
+void check_writable(const std::filesystem::path& path);
+
+/// Whether two names lead to one regular file, which need not exist yet.
+bool same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
 /// Makes `text` the whole of a file, through an OutputFile.
 void write_text(const std::filesystem::path& path, std::string_view text);
 

@@ -8,6 +8,7 @@ namespace polychrome::io {
 
 HostMatrix read_matrix_market(InputFile& file);
 void write_matrix_market(const HostMatrix& matrix, OutputFile& file);
+void write_matrix_market(const HostVector& vector, OutputFile& file);
 
 /// The first byte of a binary CSR file, which no text starts with.
 inline constexpr int binary_csr_first_byte = 0x89;

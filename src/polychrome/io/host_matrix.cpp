@@ -54,14 +54,12 @@ std::optional<Scalar> HostCsr<Scalar>::find(Index row, Index column) const {
 }
 
 template <class Scalar>
-HostCsr<Scalar> to_csr(Index rows, Index column_count, HostCoo<Scalar> entries) {
-  HostCsr<Scalar> matrix{rows, column_count, {}, {}, {}};
-  group_by_row(std::move(entries), matrix);
+void tidy_rows(HostCsr<Scalar>& matrix) {
   auto& offsets = matrix.offsets;
   auto& columns = matrix.columns;
   auto& values = matrix.values;
   Offset kept = 0;
-  for (Index row = 0; row < rows; ++row) {
+  for (Index row = 0; row < matrix.rows; ++row) {
     const Offset begin = std::exchange(offsets[row], kept);
     const Offset end = offsets[row + 1];
     sort_row(columns.data() + begin, values.data() + begin, end - begin);
@@ -77,11 +75,20 @@ HostCsr<Scalar> to_csr(Index rows, Index column_count, HostCoo<Scalar> entries) 
   offsets.back() = kept;
   columns.resize(kept);
   values.resize(kept);
+}
+
+template <class Scalar>
+HostCsr<Scalar> to_csr(Index rows, Index column_count, HostCoo<Scalar> entries) {
+  HostCsr<Scalar> matrix{rows, column_count, {}, {}, {}};
+  group_by_row(std::move(entries), matrix);
+  tidy_rows(matrix);
   return matrix;
 }
 
 template struct HostCsr<double>;
 template struct HostCsr<Complex>;
+template void tidy_rows(HostCsr<double>&);
+template void tidy_rows(HostCsr<Complex>&);
 template HostCsr<double> to_csr(Index, Index, HostCoo<double>);
 template HostCsr<Complex> to_csr(Index, Index, HostCoo<Complex>);
 

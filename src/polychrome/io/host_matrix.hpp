@@ -1,6 +1,7 @@
 // A whole sparse matrix in host memory, as files hold it.
 #pragma once
 
+#include <cmath>
 #include <complex>
 #include <optional>
 #include <variant>
@@ -19,6 +20,10 @@ inline Complex conjugate(const Complex& value) {
   return std::conj(value);
 }
 
+inline bool is_finite(const Complex& value) {
+  return std::isfinite(value.real()) && std::isfinite(value.imag());
+}
+
 /// Each row's columns ascend, with no repeats.
 template <class Scalar>
 struct HostCsr {
@@ -34,6 +39,11 @@ struct HostCsr {
 };
 
 using HostMatrix = std::variant<HostCsr<double>, HostCsr<Complex>>;
+using HostVector = std::variant<std::vector<double>, std::vector<Complex>>;
+
+/// Sorts each row by column, and adds up repeated entries in their given order.
+template <class Scalar>
+void tidy_rows(HostCsr<Scalar>& matrix);
 
 /// Entries in any order, within range and counted from 0.
 template <class Scalar>

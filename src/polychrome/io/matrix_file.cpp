@@ -1,4 +1,3 @@
-#include <cmath>
 #include <new>
 
 #include <polychrome/core/error.hpp>
@@ -12,12 +11,28 @@ template <class Scalar>
 void check_finite(const HostCsr<Scalar>& matrix, const std::string& name) {
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-      const Scalar& value = matrix.values[entry];
-      if (std::isfinite(std::real(value)) && std::isfinite(std::imag(value))) continue;
+      if (is_finite(matrix.values[entry])) continue;
       throw Error(message(name, ": the value in row ", row + 1, " and column ",
                           matrix.columns[entry] + 1, " is not finite."));
     }
   }
+}
+
+template <class Scalar>
+HostVector to_vector(HostCsr<Scalar> matrix, Index length, const std::string& name) {
+  const bool is_column = matrix.rows == length && matrix.column_count == 1;
+  if (!is_column && (matrix.rows != 1 || matrix.column_count != length)) {
+    throw Error(message(name, ": expected one column or one row of length ", length,
+                        ", but its size is ", matrix.rows, " by ", matrix.column_count, "."));
+  }
+  if (matrix.entries() == length) return std::move(matrix.values);
+  std::vector<Scalar> vector(length);
+  for (Index row = 0; row < matrix.rows; ++row) {
+    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+      vector[is_column ? row : matrix.columns[entry]] = matrix.values[entry];
+    }
+  }
+  return vector;
 }
 
 }  // namespace
@@ -43,10 +58,25 @@ MatrixFormat format_for(const std::filesystem::path& path) {
 }
 
 void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path) {
-  const auto write =
-      format_for(path) == MatrixFormat::matrix_market ? write_matrix_market : write_binary_csr;
+  const MatrixFormat format = format_for(path);
   OutputFile file(path);
-  write(matrix, file);
+  if (format == MatrixFormat::matrix_market) {
+    write_matrix_market(matrix, file);
+  } else {
+    write_binary_csr(matrix, file);
+  }
+  file.commit();
+}
+
+HostVector read_vector(const std::filesystem::path& path, Index length) {
+  HostMatrix matrix = read_matrix(path);
+  return std::visit([&](auto& csr) { return to_vector(std::move(csr), length, path.string()); },
+                    matrix);
+}
+
+void write_vector(const HostVector& vector, const std::filesystem::path& path) {
+  OutputFile file(path);
+  write_matrix_market(vector, file);
   file.commit();
 }
 

@@ -1,4 +1,4 @@
-// Matrices to and from files.
+// Matrices and vectors to and from files.
 #pragma once
 
 #include <filesystem>
@@ -17,5 +17,11 @@ MatrixFormat format_for(const std::filesystem::path& path);
 
 /// Every value reads back exactly. A file that exists is replaced only if all goes well.
 void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path);
+
+/// Reads a matrix of one column or one row, which must have `length` values.
+HostVector read_vector(const std::filesystem::path& path, Index length);
+
+/// Writes a Matrix Market array of one column, with the guarantees of write_matrix().
+void write_vector(const HostVector& vector, const std::filesystem::path& path);
 
 }  // namespace polychrome::io

@@ -20,10 +20,31 @@ void append(std::string& text, const Complex& number, char after) {
 }
 
 template <class Scalar>
-void write_entries(const HostCsr<Scalar>& matrix, OutputFile& file) {
+std::string banner(const char* layout) {
+  return message("%%MatrixMarket matrix ", layout,
+                 std::is_same_v<Scalar, Complex> ? " complex" : " real", " general\n");
+}
+
+void write_if_long(std::string& text, OutputFile& file) {
   constexpr std::size_t piece_bytes = 1 << 16;
-  std::string text = message("%%MatrixMarket matrix coordinate ",
-                             std::is_same_v<Scalar, Complex> ? "complex" : "real", " general\n");
+  if (text.size() < piece_bytes) return;
+  file.write(text);
+  text.clear();
+}
+
+template <class Scalar>
+void write_column(const std::vector<Scalar>& vector, OutputFile& file) {
+  std::string text = message(banner<Scalar>("array"), std::to_string(vector.size()), " 1\n");
+  for (const Scalar& value : vector) {
+    append(text, value, '\n');
+    write_if_long(text, file);
+  }
+  file.write(text);
+}
+
+template <class Scalar>
+void write_entries(const HostCsr<Scalar>& matrix, OutputFile& file) {
+  std::string text = banner<Scalar>("coordinate");
   append(text, matrix.rows, ' ');
   append(text, matrix.column_count, ' ');
   append(text, matrix.entries(), '\n');
@@ -32,9 +53,7 @@ void write_entries(const HostCsr<Scalar>& matrix, OutputFile& file) {
       append(text, row + 1, ' ');
       append(text, matrix.columns[entry] + 1, ' ');
       append(text, matrix.values[entry], '\n');
-      if (text.size() < piece_bytes) continue;
-      file.write(text);
-      text.clear();
+      write_if_long(text, file);
     }
   }
   file.write(text);
@@ -44,6 +63,10 @@ void write_entries(const HostCsr<Scalar>& matrix, OutputFile& file) {
 
 void write_matrix_market(const HostMatrix& matrix, OutputFile& file) {
   std::visit([&](const auto& csr) { write_entries(csr, file); }, matrix);
+}
+
+void write_matrix_market(const HostVector& vector, OutputFile& file) {
+  std::visit([&](const auto& values) { write_column(values, file); }, vector);
 }
 
 }  // namespace polychrome::io
