@@ -2,8 +2,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include <polychrome/comm/runtime.hpp>
-
+#include "../run_on_ranks.hpp"
 #include "benchmark.hpp"
 #include "machine.hpp"
 #include "process_grid.hpp"
@@ -12,7 +11,7 @@
 namespace hpcg {
 namespace {
 
-enum ExitStatus { done = 0, not_valid = 1, bad_input = 2 };
+using polychrome::apps::ExitStatus;
 
 ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) {
   const polychrome::Communicator& comm = runtime.world();
@@ -28,7 +27,7 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
     complete_parameters(command_line);
     for (const std::string& note : command_line.notes) std::cerr << "xhpcg: " << note << '\n';
   });
-  if (comm.broadcast(!command_line.help.empty())) return done;
+  if (comm.broadcast(!command_line.help.empty())) return ExitStatus::done;
   const Parameters parameters = comm.broadcast(command_line.parameters);
 
   Grid grid;
@@ -46,7 +45,7 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
   Record record = run_benchmark(comm, parameters, grid, budget, output);
   record.profile = command_line.profile;
   comm.all_or_none([&] { output.finish(record); });
-  return comm.broadcast(Rating(record).valid) ? done : not_valid;
+  return comm.broadcast(Rating(record).valid) ? ExitStatus::done : ExitStatus::fell_short;
 }
 
 }  // namespace
@@ -55,19 +54,9 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
 int main(int argc, char** argv) try {
   // CUDA would otherwise load each kernel at its first launch, inside the timed set-up.
   setenv("CUDA_MODULE_LOADING", "EAGER", 0);
-  polychrome::Runtime runtime;
-  try {
-    return hpcg::run(runtime, argc, argv);
-  } catch (const polychrome::CollectiveError& error) {
-    if (runtime.world().rank() == 0) std::cerr << "xhpcg: " << error.what() << '\n';
-    // A launcher may end the first rank as soon as another exits.
-    runtime.world().barrier();
-    return hpcg::bad_input;
-  } catch (const std::exception& error) {
-    std::cerr << "xhpcg: on rank " << runtime.world().rank() << ": " << error.what() << '\n';
-    runtime.abort(hpcg::bad_input);
-  }
+  return polychrome::apps::run_on_ranks(
+      "xhpcg", [&](polychrome::Runtime& runtime) { return hpcg::run(runtime, argc, argv); });
 } catch (const std::exception& error) {
   std::cerr << "xhpcg: " << error.what() << '\n';
-  return hpcg::bad_input;
+  return polychrome::apps::bad_input;
 }
