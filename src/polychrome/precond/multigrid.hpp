@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <polychrome/core/replay.hpp>
+#include <polychrome/precond/coarse_level.hpp>
 #include <polychrome/precond/gauss_seidel.hpp>
 #include <polychrome/precond/injection.hpp>
 
@@ -14,6 +15,10 @@ class Multigrid final : public Preconditioner<Scalar> {
  public:
   /// Collective. The coarsest level gets one SYMGS step, so until a level is added this is SYMGS.
   explicit Multigrid(const OrderedMatrix<Scalar>& finest);
+
+  /// Collective. `finest` was made from `matrix`, and `coarse` runs from fine to coarse.
+  Multigrid(const Matrix<Scalar>& matrix, const OrderedMatrix<Scalar>& finest,
+            const std::vector<CoarseLevel<Scalar>>& coarse, RowOrder order);
 
   /// Collective. Row i of `matrix` is row fine_rows(i) of the level that was coarsest so far.
   void add_coarser_level(const OrderedMatrix<Scalar>& matrix, const ConstArray<Index>& fine_rows);
