@@ -1,16 +1,69 @@
-// The names of the model problems.
+// The names of the model problems. Needs no Kokkos and no library.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include <polychrome/core/error.hpp>
+
 namespace polychrome::gallery {
+
+enum class Model {
+  poisson5,
+  poisson7,
+  poisson27,
+  anisotropic,
+  jumps,
+  convection,
+  elasticity,
+  mesh,
+  shuffled,
+  powerlaw,
+  web
+};
 
 struct ModelInfo {
   std::string name;
   std::string description;
+  Model model;
+  /// Each symmetric model is also positive definite.
+  bool is_symmetric;
+  /// In a large matrix, on average.
+  int entries_per_row;
 };
 
-const std::vector<ModelInfo>& model_list();
+inline const std::vector<ModelInfo>& model_list() {
+  static const std::vector<ModelInfo> models{
+      {"poisson5", "Poisson's equation on a square, 5 points", Model::poisson5, true, 5},
+      {"poisson7", "Poisson's equation in a cube, 7 points", Model::poisson7, true, 7},
+      {"poisson27", "Poisson's equation in a cube, 27 points", Model::poisson27, true, 27},
+      {"anisotropic", "3D diffusion, 1000 times weaker along one axis", Model::anisotropic, true,
+       7},
+      {"jumps", "3D diffusion through blocks whose coefficients differ by 1e6", Model::jumps, true,
+       7},
+      {"convection", "3D convection and diffusion in a swirling flow, unsymmetric",
+       Model::convection, false, 7},
+      {"elasticity", "3D linear elasticity on hexahedra, 3 unknowns a node", Model::elasticity,
+       true, 81},
+      {"mesh", "Laplacian on random points in 3D, numbered by neighbourhood", Model::mesh, true,
+       15},
+      {"shuffled", "The same mesh, numbered at random", Model::shuffled, true, 15},
+      {"powerlaw", "Shifted Laplacian of a scale-free graph with scattered hubs", Model::powerlaw,
+       true, 16},
+      {"web", "Page ranking on a web of near links and popular pages, unsymmetric", Model::web,
+       false, 15}};
+  return models;
+}
+
+/// Throws an Error that lists the names, unless `name` is one.
+inline ModelInfo find_model(std::string_view name) {
+  std::string names;
+  for (const ModelInfo& info : model_list()) {
+    if (info.name == name) return info;
+    names += (names.empty() ? "" : ", ") + info.name;
+  }
+  throw Error(message("there is no model called '", name, "'; the models are ", names));
+}
 
 }  // namespace polychrome::gallery

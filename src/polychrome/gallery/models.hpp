@@ -13,4 +13,9 @@ namespace polychrome::gallery {
 Matrix<double> model_matrix(const Communicator& comm, std::string_view name, GlobalIndex rows,
                             std::uint64_t seed = 1, const Execution& exec = {});
 
+/// Collective. This rank's rows of that matrix. Their columns are global, and ascend.
+Csr<double, GlobalIndex> model_rows(const Communicator& comm, std::string_view name,
+                                    GlobalIndex rows, std::uint64_t seed = 1,
+                                    const Execution& exec = {});
+
 }  // namespace polychrome::gallery
