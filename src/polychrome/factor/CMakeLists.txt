@@ -1,8 +1,21 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
 # The parts of the solver that need no Kokkos, so that the host compiler builds them.
-add_library(polychrome_host STATIC ../solver/options.cpp)
+add_library(polychrome_host STATIC
+  arrangement.cpp
+  direct_lu.cpp
+  matching.cpp
+  minimum_degree.cpp
+  threshold_lu.cpp
+  ../solver/options.cpp
+  ../solver/plan.cpp)
 polychrome_compile_options(polychrome_host)
-target_link_libraries(polychrome_host PUBLIC polychrome_headers polychrome_io)
+target_link_libraries(polychrome_host PUBLIC polychrome_headers polychrome_io
+                      PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+# Under its own name, Eigen here could be merged with a caller's copy that aligns memory otherwise.
+target_compile_definitions(polychrome_host PRIVATE Eigen=PolychromeEigen)
 target_link_libraries(polychrome PUBLIC polychrome_host)
+target_sources(polychrome PRIVATE ../solver/fallback.cpp ../solver/solver.cpp)
 
 include(GNUInstallDirs)
 install(TARGETS polychrome_host EXPORT PolychromeTargets)

@@ -47,14 +47,18 @@ class Solver {
   ~Solver();
 
   /// Improves the guess x until the true residual meets the tolerance, or says why it stopped.
+  /// x never ends with a larger residual than it came with.
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x);
 
-  /// New values on the same pattern, in the order that the matrix was given in.
+  /// New values on the same pattern, in the order that the matrix was given in. The solver may
+  /// read them until the next update. If they are refused, it keeps the old ones. If a named
+  /// preconditioner cannot be made from them, solve() throws the same error until the next update.
   void update_values(const ConstArray<Scalar>& values);
 
   /// Calls `observer` for each iteration, some time after it.
   void on_progress(ProgressObserver observer);
   /// Calls `observer` with each method that is given up, and why, before the next is set up.
+  /// Those that the constructor gave up are passed at once.
   void on_fallback(std::function<void(const Attempt&)> observer);
 
   /// The names of the method and the preconditioner that the next solve starts with.

@@ -1,0 +1,72 @@
+// Lets maps on vectors in the caller's order act as operators and preconditioners.
+#pragma once
+
+#include <utility>
+
+#include <polychrome/linalg/operator.hpp>
+#include <polychrome/precond/preconditioner.hpp>
+#include <polychrome/solver/solver.hpp>
+
+namespace polychrome {
+
+/// Shows ordered vectors to a map in the caller's order and length. Copies only if they differ.
+template <class Scalar>
+class CallersOrder {
+ public:
+  /// Collective.
+  explicit CallersOrder(const VectorSpace<Scalar>& space) : space_(space) {
+    space.comm().all_or_none([&] {
+      if (length(space.positions()) == 0) return;
+      input_ = allocate<Scalar>("polychrome::solver::map_input", space.rows());
+      output_ = allocate<Scalar>("polychrome::solver::map_output", space.rows());
+    });
+  }
+
+  void apply(const LinearMap<Scalar>& map, const ConstArray<Scalar>& x,
+             const Array<Scalar>& y) const {
+    if (length(input_) == 0) {
+      map(part(x, 0, space_.rows()), part(y, 0, space_.rows()));
+      return;
+    }
+    space_.to_natural(x, input_);
+    map(input_, output_);
+    space_.to_ordered(output_, y);
+  }
+
+ private:
+  VectorSpace<Scalar> space_;
+  Array<Scalar> input_;
+  Array<Scalar> output_;
+};
+
+template <class Scalar>
+class CallbackOperator final : public Operator<Scalar> {
+ public:
+  CallbackOperator(const Execution& exec, const RowPartition& partition, LinearMap<Scalar> map)
+      : Operator<Scalar>(exec, partition), order_(*this), map_(std::move(map)) {}
+
+  void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
+    order_.apply(map_, x, y);
+  }
+
+ private:
+  CallersOrder<Scalar> order_;
+  LinearMap<Scalar> map_;
+};
+
+template <class Scalar>
+class CallbackPreconditioner final : public Preconditioner<Scalar> {
+ public:
+  CallbackPreconditioner(const VectorSpace<Scalar>& space, LinearMap<Scalar> map)
+      : order_(space), map_(std::move(map)) {}
+
+  void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
+    order_.apply(map_, r, z);
+  }
+
+ private:
+  CallersOrder<Scalar> order_;
+  LinearMap<Scalar> map_;
+};
+
+}  // namespace polychrome

@@ -1,0 +1,173 @@
+// The preconditioners ilut and direct, which are made and applied on the host in double precision.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <polychrome/factor/factors.hpp>
+#include <polychrome/solver/callbacks.hpp>
+#include <polychrome/solver/plan.hpp>
+
+namespace polychrome {
+
+/// What the host must hold of this rank's rows, in entries, before any fill.
+template <class Scalar>
+double host_size(const Matrix<Scalar>& matrix) {
+  return static_cast<double>(matrix.given_entries() + matrix.rows());
+}
+
+/// Whether this rank's rows leave room for some fill.
+template <class Scalar>
+bool fits_host_factors(const Matrix<Scalar>& matrix, const Options& options) {
+  return 2 * host_size(matrix) <= options.max_factor_entries;
+}
+
+/// Rank 0 factors a small system whole. Otherwise each rank factors its own diagonal block.
+template <class Scalar>
+class HostFactors final : public Preconditioner<Scalar> {
+ public:
+  /// Collective.
+  HostFactors(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space,
+              const Options& options, const Stage& stage)
+      : exec_(matrix.exec()),
+        comm_(matrix.comm()),
+        options_(options),
+        stage_(stage),
+        order_(space) {
+    constexpr double room_for_fill = 20;
+    is_gathered_ = room_for_fill * comm_.reduce(Reduction::sum, host_size(matrix)) <=
+                   options.max_factor_entries;
+    comm_.all_or_none([&] {
+      if (!fits_host_factors(matrix, options)) {
+        throw Error(message("The matrix is too large for ", name_of(stage.preconditioner),
+                            " within max_factor_entries = ", options.max_factor_entries, "."));
+      }
+      lay_out(matrix.partition());
+    });
+    update_values(matrix);
+  }
+
+  void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
+    order_.apply([this](const auto& input, const auto& output) { solve(input, output); }, r, z);
+  }
+
+  /// The matching and the pivots depend on the values, so nothing is kept.
+  void update_values(const Matrix<Scalar>& matrix) override {
+    factors_.reset();
+    io::HostCoo<Value> entries;
+    comm_.all_or_none([&] { entries = entries_to_factor(matrix); });
+    if (is_gathered_ && comm_.size() > 1) {
+      entries = {comm_.gather(entries.rows), comm_.gather(entries.columns),
+                 comm_.gather(entries.values)};
+    }
+    comm_.all_or_none([&] {
+      if (is_gathered_ && comm_.rank() > 0) return;
+      const auto size = static_cast<Index>(vector_.size());
+      factorise(io::to_csr(size, size, std::move(entries)),
+                matrix.partition().first_row() + matrix.base());
+    });
+  }
+
+ private:
+  using Value = std::conditional_t<is_complex<Scalar>, io::Complex, double>;
+
+  static Value widen(const Scalar& value) {
+    if constexpr (is_complex<Scalar>) {
+      return {value.real(), value.imag()};
+    } else {
+      return value;
+    }
+  }
+
+  void lay_out(const RowPartition& partition) {
+    staging_.resize(partition.own_rows());
+    const bool holds_all = is_gathered_ && comm_.rank() == 0;
+    vector_.resize(holds_all ? partition.global_rows() : partition.own_rows());
+    if (is_gathered_ && !holds_all) {
+      with_root_.push_back({0, vector_.data(), vector_.size() * sizeof(Value)});
+    }
+    const auto& starts = partition.starts();
+    for (int rank = 1; holds_all && rank < comm_.size(); ++rank) {
+      with_others_.push_back(
+          {rank, vector_.data() + starts[rank], (starts[rank + 1] - starts[rank]) * sizeof(Value)});
+    }
+  }
+
+  /// Numbered globally if they are to be gathered.
+  io::HostCoo<Value> entries_to_factor(const Matrix<Scalar>& matrix) const {
+    const auto first = static_cast<Index>(is_gathered_ ? matrix.partition().first_row() : 0);
+    io::HostCoo<Value> entries;
+    const auto add = [&](const Csr<Scalar>& block, const auto& row_of, const auto& column_of) {
+      const auto offsets = to_host(exec_, block.offsets);
+      const auto columns = to_host(exec_, block.columns);
+      const auto values = to_host(exec_, block.values);
+      for (Index row = 0; row < block.rows(); ++row) {
+        for (Offset entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
+          if (columns[entry] == no_index) continue;
+          entries.add(first + row_of(row), column_of(columns[entry]), widen(values[entry]));
+        }
+      }
+    };
+    add(matrix.own(), [](Index row) { return row; }, [&](Index column) { return first + column; });
+    if (!is_gathered_) return entries;
+    const auto rows = to_host(exec_, matrix.external().rows);
+    const auto slot_rows = to_host(exec_, matrix.halo().slot_rows);
+    add(
+        matrix.external().entries, [&](Index row) { return rows[row]; },
+        [&](Index slot) { return static_cast<Index>(slot_rows[slot]); });
+    return entries;
+  }
+
+  void factorise(const io::HostCsr<Value>& block, GlobalIndex first_row) {
+    const double most_entries = options_.max_factor_entries;
+    if (stage_.preconditioner == Preconditioning::ilut) {
+      factor::Dropping dropping{options_.drop_tolerance, options_.fill};
+      if (stage_.is_stronger) dropping = {dropping.tolerance / 1e4, dropping.fill * 5};
+      const auto entries = static_cast<double>(std::max<Offset>(block.entries(), 1));
+      dropping.fill = std::min(dropping.fill, most_entries / entries);
+      factors_ = factor::factor_incompletely(block, dropping);
+      return;
+    }
+    try {
+      factors_ = factor::factor_completely(block, most_entries, first_row);
+    } catch (const Error& error) {
+      if (is_gathered_ || comm_.size() == 1) throw;
+      throw Error(message("In the diagonal block of rank ", comm_.rank(), ": ", error.what()));
+    }
+  }
+
+  void solve(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
+    const HostSpan<Scalar> staged(staging_.data(), staging_.size());
+    Kokkos::deep_copy(exec_, staged, r);
+    exec_.fence();
+    std::transform(staging_.begin(), staging_.end(), vector_.begin(), widen);
+    comm_.start_transfers(with_others_, with_root_);
+    comm_.finish_transfers();
+    if (factors_) factors_->solve(vector_);
+    comm_.start_transfers(with_root_, with_others_);
+    comm_.finish_transfers();
+    for (std::size_t row = 0; row < staging_.size(); ++row) {
+      staging_[row] = from_parts<Scalar>(std::real(vector_[row]), std::imag(vector_[row]));
+    }
+    Kokkos::deep_copy(exec_, z, staged);
+    exec_.fence();
+  }
+
+  Execution exec_;
+  Communicator comm_;
+  Options options_;
+  Stage stage_;
+  CallersOrder<Scalar> order_;
+  bool is_gathered_ = false;
+  std::unique_ptr<factor::Factors<Value>> factors_;
+  mutable std::vector<Scalar> staging_;
+  /// This rank's rows, followed on rank 0 by those that it gathers.
+  mutable std::vector<Value> vector_;
+  std::vector<Transfer> with_root_;
+  std::vector<Transfer> with_others_;
+};
+
+}  // namespace polychrome

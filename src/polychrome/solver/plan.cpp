@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include <polychrome/solver/plan.hpp>
+
+namespace polychrome {
+namespace {
+
+using Plan = std::vector<Stage>;
+
+Stage after_breakdown(Method method, Preconditioning preconditioner) {
+  return {method, preconditioner, false};
+}
+
+Plan methods_for(Preconditioning preconditioner, const SystemTraits& traits) {
+  // Only GMRES allows a preconditioner that varies, and it gains most from a nearly exact one.
+  if (preconditioner == Preconditioning::user || runs_on_host(preconditioner)) {
+    return {{Method::gmres, preconditioner}};
+  }
+  if (traits.may_be_definite) {
+    return {{Method::cg, preconditioner}, after_breakdown(Method::gmres, preconditioner)};
+  }
+  return {{Method::bicgstab, preconditioner}, {Method::gmres, preconditioner}};
+}
+
+/// CG needs a definite preconditioner, and none of them can make up for an indefinite matrix.
+Plan preconditioners_for_cg(const SystemTraits& traits) {
+  if (!traits.has_one_sign_on_diagonal) return {{Method::cg, Preconditioning::none}};
+  if (!traits.may_be_definite) return {{Method::cg, Preconditioning::jacobi}};
+  Plan plan{{Method::cg, Preconditioning::ic0}};
+  if (traits.fits_host_factors) plan.push_back({Method::cg, Preconditioning::direct});
+  return plan;
+}
+
+Plan fastest_to_sturdiest(const SystemTraits& traits) {
+  Plan plan;
+  if (traits.may_be_definite) {
+    plan = {{Method::cg, Preconditioning::ic0},
+            after_breakdown(Method::bicgstab, Preconditioning::ilu0)};
+  } else if (traits.has_full_diagonal) {
+    plan = {{Method::bicgstab, Preconditioning::ilu0},
+            after_breakdown(Method::gmres, Preconditioning::ilu0)};
+  }
+  const Plan rest =
+      traits.fits_host_factors
+          ? Plan{{Method::gmres, Preconditioning::ilut},
+                 {Method::gmres, Preconditioning::direct},
+                 {Method::gmres, Preconditioning::ilut, true, true}}
+          : methods_for(traits.has_full_diagonal ? Preconditioning::jacobi : Preconditioning::none,
+                        {});
+  plan.insert(plan.end(), rest.begin(), rest.end());
+  // Jacobi stands in where an incomplete factorisation breaks down, but is slower than one.
+  for (Stage& stage : plan) {
+    if (stage.preconditioner == Preconditioning::jacobi) stage.cures_slowness = false;
+  }
+  return plan;
+}
+
+Plan unnamed_parts_of(const Options& options, const SystemTraits& traits) {
+  if (options.preconditioner != Preconditioning::automatic) {
+    return methods_for(options.preconditioner, traits);
+  }
+  if (!traits.has_entries) return methods_for(Preconditioning::none, traits);
+  return options.solver == Method::cg ? preconditioners_for_cg(traits)
+                                      : fastest_to_sturdiest(traits);
+}
+
+}  // namespace
+
+std::vector<Stage> plan_for(const Options& options, const SystemTraits& traits) {
+  Plan plan = unnamed_parts_of(options, traits);
+  if (options.solver == Method::automatic) return plan;
+  for (Stage& stage : plan) stage.method = options.solver;
+  plan.erase(std::unique(plan.begin(), plan.end()), plan.end());
+  return plan;
+}
+
+bool sweeps_rows(Preconditioning preconditioner) {
+  return preconditioner == Preconditioning::symgs || preconditioner == Preconditioning::ssor ||
+         preconditioner == Preconditioning::ilu0 || preconditioner == Preconditioning::ic0 ||
+         preconditioner == Preconditioning::multigrid;
+}
+
+bool runs_on_host(Preconditioning preconditioner) {
+  return preconditioner == Preconditioning::ilut || preconditioner == Preconditioning::direct;
+}
+
+}  // namespace polychrome
