@@ -1,7 +1,9 @@
 // The benchmark's linear system in one ordering, ready to be solved again and again.
 #pragma once
 
+#include <polychrome/core/timeline.hpp>
 #include <polychrome/krylov/cg.hpp>
+#include <polychrome/linalg/vector_ops.hpp>
 #include <polychrome/precond/multigrid.hpp>
 
 namespace hpcg {

@@ -52,25 +52,25 @@ Timeline& Timeline::operator=(Timeline&&) noexcept = default;
 Timeline::~Timeline() = default;
 
 void Timeline::start() {
-  accounts_.clear();
-  stamp(0);
+  stamp(nullptr);
 }
 
 void Timeline::charge(double& account) {
-  accounts_.push_back(&account);
-  stamp(accounts_.size());
+  stamp(&account);
 }
 
 void Timeline::collect() {
-  for (std::size_t phase = 0; phase < accounts_.size(); ++phase) {
-    *accounts_[phase] += stamps_[phase + 1]->seconds_since(*stamps_[phase]);
+  for (std::size_t end = 1; end < accounts_.size(); ++end) {
+    if (accounts_[end] == nullptr) continue;
+    *accounts_[end] += stamps_[end]->seconds_since(*stamps_[end - 1]);
   }
   accounts_.clear();
 }
 
-void Timeline::stamp(std::size_t index) {
-  if (index == stamps_.size()) stamps_.push_back(std::make_unique<Stamp>());
-  stamps_[index]->record(exec_);
+void Timeline::stamp(double* account) {
+  if (accounts_.size() == stamps_.size()) stamps_.push_back(std::make_unique<Stamp>());
+  stamps_[accounts_.size()]->record(exec_);
+  accounts_.push_back(account);
 }
 
 }  // namespace polychrome

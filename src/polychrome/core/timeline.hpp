@@ -27,7 +27,7 @@ class Timeline {
   Timeline& operator=(Timeline&&) noexcept;
   ~Timeline();
 
-  /// Begins the first phase, and forgets phases that were not collected.
+  /// Begins a phase. The time since the last one counts for nothing.
   void start();
   /// Ends a phase and begins the next. collect() adds the phase's seconds to `account`.
   void charge(double& account);
@@ -36,10 +36,11 @@ class Timeline {
 
  private:
   class Stamp;
-  void stamp(std::size_t index);
+  void stamp(double* account);
 
   Execution exec_;
   std::vector<std::unique_ptr<Stamp>> stamps_;
+  /// That of the phase that ends at each stamp, or null.
   std::vector<double*> accounts_;
 };
 

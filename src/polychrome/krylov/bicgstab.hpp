@@ -8,15 +8,8 @@ namespace polychrome {
 template <class Scalar>
 class BiCgStab final : public KrylovMethod<Scalar> {
  public:
-  /// Collective.
+  /// Collective. Holds 5 vectors, and 2 more once it has a preconditioner.
   explicit BiCgStab(std::shared_ptr<const Operator<Scalar>> matrix);
-
-  Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-               const Preconditioner<Scalar>* preconditioner,
-               const Stopping& stopping = {}) override;
-
- private:
-  std::unique_ptr<KrylovMethod<Scalar>> driver_;
 };
 
 }  // namespace polychrome

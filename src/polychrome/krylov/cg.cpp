@@ -1,221 +1,183 @@
-#include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <limits>
-
 #include <polychrome/krylov/cg.hpp>
-#include <polychrome/krylov/cg_kernels.hpp>
+#include <polychrome/krylov/driver.hpp>
 
 namespace polychrome {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+/// What a step leaves for the next.
+struct LastStep {
+  double r_dot_z;
+  /// x has yet to gain alpha p. Zero if the step was refused.
+  double alpha;
+};
 
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
+/// r . z is the sum that a kernel left, or r . r if there is no preconditioner.
+template <class Scalar>
+struct CgScalars {
+  Watch watch;
+  LastStep* last;
+  const Wide<Scalar>* preconditioned_dot;
 
-void check_stopping(const Stopping& stopping) {
-  if (!(stopping.tolerance >= 0)) {
-    throw Error(message("The tolerance must be 0 or more, not ", stopping.tolerance, "."));
+  KOKKOS_FORCEINLINE_FUNCTION double r_dot_z() const {
+    return preconditioned_dot != nullptr ? real_part(*preconditioned_dot) : watch.progress->r_dot_r;
   }
-  if (stopping.max_iterations < 0) {
-    throw Error(message("max_iterations must be 0 or more, not ", stopping.max_iterations, "."));
-  }
-}
+};
 
-/// How many iterations to queue before the host looks. Those past the tolerance are wasted, so a
-/// GPU queues half of what the rate so far predicts, and a CPU, which loses nothing by looking,
-/// one.
-int iterations_to_queue(const Result& so_far, const Stopping& stopping, int most) {
-  most = std::min(most, stopping.max_iterations - so_far.iterations);
-  if (stopping.tolerance == 0) return most;
-  if (!tuning::on_gpu || so_far.iterations < 2) return 1;
-  constexpr double most_at_risk = 8;
-  const double rate = std::log(so_far.history.back() / so_far.history.front()) / so_far.iterations;
-  const double left =
-      rate < 0 ? std::log(stopping.tolerance / so_far.history.back()) / rate : 2 * most_at_risk;
-  return std::min(most, static_cast<int>(std::clamp(left / 2, 1.0, most_at_risk)));
-}
+template <class Scalar>
+struct Dot : RowKernel {
+  static constexpr int sum_count = 1;
+
+  const Scalar* r;
+  const Scalar* z;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
+    add_dot(sums[0], load_item(r + i), load_item(z + i));
+  }
+};
+
+/// p = z + beta p. First it does the last step's x += alpha p, which saves a pass over p.
+template <class Scalar>
+struct Turn : RowKernel {
+  CgScalars<Scalar> scalars;
+  double unscale;
+  const Scalar* z;
+  Scalar* p;
+  Scalar* x;
+  bool is_first = true;
+  Real<Scalar> alpha = 0;
+  Real<Scalar> beta = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool start(int /*group*/) {
+    is_first = scalars.watch.progress->steps == 0;
+    alpha = static_cast<Real<Scalar>>(scalars.last->alpha * unscale);
+    if (!is_first) beta = static_cast<Real<Scalar>>(scalars.r_dot_z() / scalars.last->r_dot_z);
+    return scalars.watch.is_running();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    const auto preconditioned = load_item(z + i);
+    if (is_first) {
+      store_item(p + i, preconditioned);
+      return;
+    }
+    const auto direction = load_item(p + i);
+    store_item(x + i, plus_scaled(load_item(x + i), alpha, direction));
+    store_item(p + i, plus_scaled(preconditioned, beta, direction));
+  }
+};
+
+/// x += alpha p, for a step that no Turn follows.
+template <class Scalar>
+struct LastMove : RowKernel {
+  const LastStep* last;
+  double unscale;
+  const Scalar* p;
+  Scalar* x;
+  Real<Scalar> alpha = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool start(int /*group*/) {
+    alpha = static_cast<Real<Scalar>>(last->alpha * unscale);
+    return alpha != 0;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    store_item(x + i, plus_scaled(load_item(x + i), alpha, load_item(p + i)));
+  }
+};
+
+/// r -= alpha q, and r . r. It then decides whether the step stands.
+template <class Scalar>
+struct UpdateResidual : RowKernel {
+  static constexpr int sum_count = 1;
+  static constexpr bool concludes = true;
+
+  CgScalars<Scalar> scalars;
+  const Wide<Scalar>* p_dot_q;
+  const Scalar* q;
+  Scalar* r;
+  Real<Scalar> minus_alpha = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool start(int /*group*/) {
+    minus_alpha = static_cast<Real<Scalar>>(-scalars.r_dot_z() / real_part(*p_dot_q));
+    return scalars.watch.is_running() && is_finite(minus_alpha);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
+    const auto residual = plus_scaled(load_item(r + i), minus_alpha, load_item(q + i));
+    store_item(r + i, residual);
+    add_dot(sums[0], residual, residual);
+  }
+
+  KOKKOS_FUNCTION void conclude(const Crew& crew, const Wide<Scalar>* totals) const {
+    const Watch& watch = scalars.watch;
+    if (!crew.leads() || !watch.is_running()) return;
+    const double r_dot_z = scalars.r_dot_z();
+    const double curvature = real_part(*p_dot_q);
+    const double r_dot_r = real_part(totals[0]);
+    const double alpha = r_dot_z / curvature;
+    LastStep& last = *scalars.last;
+    // Both dot products keep their signs as long as both operators are definite.
+    const bool signs_changed = watch.progress->steps > 0 && ((r_dot_z > 0) != (last.r_dot_z > 0) ||
+                                                             (alpha > 0) != (last.alpha > 0));
+    if (!is_finite(r_dot_z + curvature + r_dot_r)) watch.end_pass(PassState::not_finite);
+    if (r_dot_z == 0 || curvature == 0 || signs_changed) watch.end_pass(PassState::indefinite);
+    if (!is_finite(static_cast<Real<Scalar>>(alpha))) watch.end_pass(PassState::not_finite);
+    last = {r_dot_z, watch.is_running() ? alpha : 0};
+    if (watch.is_running()) watch.count_step(r_dot_r);
+  }
+};
+
+template <class Scalar>
+class CgDriver final : public Driver<Scalar> {
+ public:
+  // The error falls in every step even while the residual does not, so only a standstill counts.
+  explicit CgDriver(std::shared_ptr<const Operator<Scalar>> product)
+      : Driver<Scalar>(std::move(product), {100, 0.5, 30}) {
+    this->matrix().comm().all_or_none([&] {
+      for (Array<Scalar>* vector : {&r_, &p_, &q_}) *vector = this->matrix().make_vector();
+      last_ = this->template make_record<LastStep>("polychrome::cg::last_step");
+    });
+  }
+
+ private:
+  void allocate_for_preconditioner() override { z_ = this->matrix().make_vector(); }
+  Array<Scalar> residual() override { return r_; }
+
+  // Beside the preconditioner and the matrix, a step makes 10 passes over vectors.
+  void queue_step(int /*step*/) override {
+    const Array<Scalar> z = this->precondition(r_, z_);
+    CgScalars<Scalar> scalars{this->watch(), last_.data(), nullptr};
+    if (this->has_preconditioner()) {
+      scalars.preconditioned_dot = this->sum(
+          "polychrome::cg::dot", Dot<Scalar>{{}, r_.data(), z.data()}, this->seconds().dots);
+    }
+    this->update("polychrome::cg::turn",
+                 Turn<Scalar>{{}, scalars, this->unscale(), z.data(), p_.data(), this->solution()});
+    const auto* const p_dot_q = this->multiply_with_dot(p_, q_, p_);
+    this->sum("polychrome::cg::update_residual",
+              UpdateResidual<Scalar>{{}, scalars, p_dot_q, q_.data(), r_.data()},
+              this->seconds().updates);
+  }
+
+  void end_pass(int /*steps*/) override {
+    this->update("polychrome::cg::last_move",
+                 LastMove<Scalar>{{}, last_.data(), this->unscale(), p_.data(), this->solution()});
+  }
+
+  Array<Scalar> r_;
+  Array<Scalar> z_;
+  Array<Scalar> p_;
+  Array<Scalar> q_;
+  Array<LastStep> last_;
+};
 
 }  // namespace
 
 template <class Scalar>
-struct ConjugateGradient<Scalar>::Run {
-  ConstArray<Scalar> b;
-  Array<Scalar> x;
-  const Preconditioner<Scalar>* preconditioner;
-  Stopping stopping;
-  CgKernels<Scalar> kernels;
-  Result result;
-};
-
-template <class Scalar>
 ConjugateGradient<Scalar>::ConjugateGradient(std::shared_ptr<const Operator<Scalar>> matrix)
-    : matrix_(std::move(matrix)),
-      vectors_{matrix_->exec(), matrix_->comm()},
-      timeline_(matrix_->exec()) {
-  matrix_->comm().all_or_none([&] {
-    for (Array<Scalar>* vector : {&r_, &z_, &p_, &q_}) *vector = matrix_->make_vector();
-    constexpr Index size = CgScalars<Scalar>::size;
-    scalars_ = allocate_filled(matrix_->exec(), "polychrome::cg::scalars", size, Scalar{0});
-    host_scalars_ = allocate<Scalar, PinnedSpace>("polychrome::cg::host_scalars", size);
-  });
-}
-
-template <class Scalar>
-Result ConjugateGradient<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                                        const Preconditioner<Scalar>* preconditioner,
-                                        const Stopping& stopping) {
-  const auto start = Clock::now();
-  matrix_->comm().all_or_none([&] {
-    matrix_->check_apart(b, x);
-    check_stopping(stopping);
-  });
-  const double rhs_norm = std::sqrt(vectors_.dot(b, b));
-  const double target = stopping.tolerance * rhs_norm;
-  if (rhs_norm == 0 && vectors_.max_norm(b) > 0) {
-    throw CollectiveError("b is so small that its squares underflow. Scale the system.");
-  }
-  if (rhs_norm == 0) Kokkos::deep_copy(matrix_->exec(), x, Scalar{0});
-
-  const CgKernels<Scalar> kernels{
-      matrix_->exec(), matrix_->size(), {scalars_.data(), target * target}};
-  Run run{b, x, preconditioner, stopping, kernels, {}};
-  Result& result = run.result;
-  result.rhs_norm = rhs_norm;
-
-  // Each pass starts from the true residual. Another follows if only the recurrence got there.
-  std::optional<StopReason> stop;
-  for (double last_norm = std::numeric_limits<double>::infinity();;) {
-    const double norm = recompute_residual(run);
-    result.relative_residual = rhs_norm > 0 ? norm / rhs_norm : norm;
-    if (!std::isfinite(norm) || !std::isfinite(rhs_norm)) {
-      stop = StopReason::not_finite;
-    } else if (norm <= target) {
-      stop = StopReason::converged;
-    } else if (stop == StopReason::recurrence_met_tolerance) {
-      stop = norm < last_norm / 2 ? std::nullopt : std::optional(StopReason::stagnated);
-    }
-    if (stop) break;
-    last_norm = norm;
-    stop = iterate(run);
-    if (stopping.test == ResidualTest::recurrence) break;
-  }
-  matrix_->exec().fence();
-  result.reason = *stop;
-  result.seconds.total = seconds_since(start);
-  return std::move(result);
-}
-
-template <class Scalar>
-double ConjugateGradient<Scalar>::recompute_residual(Run& run) {
-  SolveTimes& seconds = run.result.seconds;
-  constexpr auto r_dot_r = CgScalars<Scalar>::r_dot_r;
-  const auto total = part(scalars_, CgScalars<Scalar>::slot(0, r_dot_r), 1);
-  timeline_.start();
-  matrix_->apply(run.x, q_);
-  timeline_.charge(seconds.matrix);
-  vectors_.waxpby(1, run.b, -1, q_, r_);
-  timeline_.charge(seconds.updates);
-  vectors_.dot_share(r_, r_, total);
-  timeline_.charge(seconds.dots);
-  sum_across_ranks(run, total);
-  fetch_scalars();
-  return std::sqrt(host_scalars_(CgScalars<Scalar>::slot(0, r_dot_r)));
-}
-
-template <class Scalar>
-StopReason ConjugateGradient<Scalar>::iterate(Run& run) {
-  // A step looks back at the two before it.
-  constexpr int most_in_flight = CgScalars<Scalar>::steps_kept - 2;
-  std::optional<StopReason> stop;
-  int queued = 0;
-  while (!stop && run.result.iterations < run.stopping.max_iterations) {
-    const int first = queued + 1;
-    queued += iterations_to_queue(run.result, run.stopping, most_in_flight);
-    timeline_.start();
-    for (int step = first; step <= queued; ++step) queue_iteration(run, step);
-    fetch_scalars();
-    for (int step = first; step <= queued && !stop; ++step) stop = record_iteration(run, step);
-  }
-  if (queued > 0) run.kernels.finish(queued, p_.data(), run.x.data());
-  return stop.value_or(StopReason::iteration_limit);
-}
-
-// Beside the preconditioner and the matrix, an iteration makes 10 passes over vectors.
-template <class Scalar>
-void ConjugateGradient<Scalar>::queue_iteration(Run& run, int step) {
-  using Scalars = CgScalars<Scalar>;
-  SolveTimes& seconds = run.result.seconds;
-  const auto r_dot_z = part(scalars_, Scalars::slot(step, Scalars::r_dot_z), 1);
-  const auto p_dot_q = part(scalars_, Scalars::slot(step, Scalars::p_dot_q), 1);
-  const auto r_dot_r = part(scalars_, Scalars::slot(step, Scalars::r_dot_r), 1);
-  const Array<Scalar>& z = run.preconditioner != nullptr ? z_ : r_;
-
-  if (run.preconditioner != nullptr) run.preconditioner->apply(r_, z);
-  timeline_.charge(seconds.preconditioner);
-
-  vectors_.dot_share(r_, z, r_dot_z);
-  timeline_.charge(seconds.dots);
-  sum_across_ranks(run, r_dot_z);
-
-  run.kernels.turn(step, z.data(), p_.data(), run.x.data());
-  timeline_.charge(seconds.updates);
-
-  matrix_->apply_with_dot(p_, q_, p_, p_dot_q);
-  timeline_.charge(seconds.matrix);
-  sum_across_ranks(run, p_dot_q);
-
-  run.kernels.update_residual(step, q_.data(), r_.data(), r_dot_r);
-  timeline_.charge(seconds.updates);
-  sum_across_ranks(run, r_dot_r);
-}
-
-template <class Scalar>
-std::optional<StopReason> ConjugateGradient<Scalar>::record_iteration(Run& run, int step) const {
-  using Scalars = CgScalars<Scalar>;
-  const Scalars known{host_scalars_.data(), run.kernels.scalars.threshold};
-  if (!known.is_taken(step)) {
-    const Scalar r_dot_z = known.at(step, Scalars::r_dot_z);
-    const Scalar p_dot_q = known.at(step, Scalars::p_dot_q);
-    if (known.at(step - 1, Scalars::r_dot_r) <= known.threshold) {
-      return StopReason::recurrence_met_tolerance;
-    }
-    return std::isfinite(r_dot_z + p_dot_q) ? StopReason::indefinite : StopReason::not_finite;
-  }
-  const Scalar r_dot_r = known.at(step, Scalars::r_dot_r);
-  Result& result = run.result;
-  ++result.iterations;
-  result.relative_residual = std::sqrt(r_dot_r) / result.rhs_norm;
-  result.history.push_back(result.relative_residual);
-  if (!std::isfinite(r_dot_r)) return StopReason::not_finite;
-  if (r_dot_r <= known.threshold) return StopReason::recurrence_met_tolerance;
-  return std::nullopt;
-}
-
-template <class Scalar>
-void ConjugateGradient<Scalar>::sum_across_ranks(Run& run, const Array<Scalar>& scalar) {
-  if (matrix_->comm().size() == 1) return;
-  const Execution& exec = matrix_->exec();
-  const auto on_host = part(host_scalars_, scalar.data() - scalars_.data(), 1);
-  Kokkos::deep_copy(exec, on_host, scalar);
-  exec.fence();
-  const auto start = Clock::now();
-  matrix_->comm().reduce(Reduction::sum, on_host.data(), 1);
-  run.result.seconds.reductions += seconds_since(start);
-  Kokkos::deep_copy(exec, scalar, on_host);
-  timeline_.charge(run.result.seconds.dots);
-}
-
-template <class Scalar>
-void ConjugateGradient<Scalar>::fetch_scalars() {
-  Kokkos::deep_copy(matrix_->exec(), host_scalars_, scalars_);
-  timeline_.collect();
-  matrix_->exec().fence();
-}
+    : KrylovMethod<Scalar>(std::make_unique<CgDriver<Scalar>>(std::move(matrix))) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class ConjugateGradient<Scalar>;
-POLYCHROME_INSTANTIATE(double)
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

@@ -10,13 +10,6 @@ class Gmres final : public KrylovMethod<Scalar> {
  public:
   /// Collective. Holds restart + 1 vectors, and `restart` more once it has a preconditioner.
   Gmres(std::shared_ptr<const Operator<Scalar>> matrix, int restart);
-
-  Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-               const Preconditioner<Scalar>* preconditioner,
-               const Stopping& stopping = {}) override;
-
- private:
-  std::unique_ptr<KrylovMethod<Scalar>> driver_;
 };
 
 }  // namespace polychrome

@@ -10,15 +10,25 @@
 namespace polychrome {
 
 template <class Scalar>
+class Driver;
+
+template <class Scalar>
 class KrylovMethod {
  public:
-  virtual ~KrylovMethod() = default;
+  KrylovMethod(KrylovMethod&&) noexcept;
+  KrylovMethod& operator=(KrylovMethod&&) noexcept;
+  virtual ~KrylovMethod();
 
   /// Collective. Improves x. Both vectors are ordered ones, and `preconditioner` may be null.
   /// Allocates no device memory after the first solve with a preconditioner.
   virtual Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                       const Preconditioner<Scalar>* preconditioner,
-                       const Stopping& stopping = {}) = 0;
+                       const Preconditioner<Scalar>* preconditioner, const Stopping& stopping = {});
+
+ protected:
+  explicit KrylovMethod(std::unique_ptr<Driver<Scalar>> driver);
+
+ private:
+  std::unique_ptr<Driver<Scalar>> driver_;
 };
 
 }  // namespace polychrome

@@ -16,6 +16,7 @@ enum class ResidualTest {
 };
 
 /// Takes the number of an iteration, from 1, and its relative residual by the recurrence.
+/// It must not run kernels on the solve's execution space instance, nor throw on only some ranks.
 using ProgressObserver = std::function<void(int iteration, double relative_residual)>;
 
 struct Stopping {
@@ -37,10 +38,10 @@ enum class StopReason {
   converged,
   /// Under ResidualTest::recurrence: the recurrence's residual meets it.
   recurrence_met_tolerance,
-  /// Rounding keeps the true residual above the tolerance.
+  /// The true residual has stopped falling: through rounding, or because GMRES restarts too soon.
   stagnated,
   iteration_limit,
-  /// The matrix or the preconditioner is not positive definite.
+  /// The matrix or the preconditioner is neither positive nor negative definite.
   indefinite,
   /// The method would have to divide by zero.
   breakdown,

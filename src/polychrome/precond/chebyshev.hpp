@@ -19,10 +19,22 @@ class Chebyshev final : public Preconditioner<Scalar> {
   void update_values(const Matrix<Scalar>& matrix) override;
   bool is_recordable() const override { return product_->is_recordable(); }
 
+  /// The polynomial suits eigenvalues in this interval. No eigenvalue of the scaled matrix is above
+  /// it, so the preconditioner is definite if the matrix is.
+  double lowest() const;
+  double highest() const { return highest_; }
+
  private:
+  void bound_eigenvalues(const Matrix<Scalar>& matrix);
+
   std::shared_ptr<const Operator<Scalar>> product_;
   int degree_;
   Jacobi<Scalar> jacobi_;
+  HaloExchange<Scalar> halo_;
+  /// A z, and the iterate that z does not hold.
+  Array<Scalar> multiplied_;
+  Array<Scalar> other_;
+  double highest_ = 1;
 };
 
 }  // namespace polychrome

@@ -1,0 +1,176 @@
+// All that the Krylov methods share. A method says what a step queues, and the driver does the
+// rest: checks, true residuals, restarts, sums across ranks, replays and timing.
+//
+// The scalars stay on the device, and the kernels themselves notice when a pass is over, after
+// which they do nothing. So the host queues several steps at a time, and looks afterwards.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include <polychrome/core/replay.hpp>
+#include <polychrome/core/timeline.hpp>
+#include <polychrome/krylov/fused_loops.hpp>
+#include <polychrome/krylov/method.hpp>
+#include <polychrome/krylov/monitor.hpp>
+
+namespace polychrome {
+
+template <class Scalar>
+inline constexpr double epsilon_of = std::numeric_limits<Real<Scalar>>::epsilon();
+
+/// How far the present pass has come. It lives on the device.
+struct Progress {
+  static constexpr int steps_kept = 64;
+
+  PassState state;
+  int steps;
+  double rhs_norm;
+  /// At the start of the pass, and after the latest step.
+  double first_r_dot_r;
+  double r_dot_r;
+  /// The relative residuals of the latest steps, in a ring.
+  double residuals[steps_kept];
+};
+
+/// A kernel's hold on the progress. Only the leader of a crew may change it.
+struct Watch {
+  Progress* progress;
+  double aim;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_running() const {
+    return progress->state == PassState::running;
+  }
+  /// The first reason to end a pass is the one that counts.
+  KOKKOS_FORCEINLINE_FUNCTION void end_pass(PassState state) const {
+    if (is_running()) progress->state = state;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void count_step(double r_dot_r) const {
+    const double residual = ::sqrt(r_dot_r) / progress->rhs_norm;
+    progress->r_dot_r = r_dot_r;
+    progress->residuals[progress->steps++ % Progress::steps_kept] = residual;
+    if (!is_finite(residual)) end_pass(PassState::not_finite);
+    if (residual <= aim) end_pass(PassState::met_aim);
+  }
+};
+
+template <class Scalar>
+class Driver {
+ public:
+  using Sum = Wide<Scalar>;
+
+  virtual ~Driver() = default;
+
+  Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
+               const Preconditioner<Scalar>* preconditioner, const Stopping& stopping);
+
+ protected:
+  /// Collective. A pass has at most `restart` steps, each with kernels of its own. If there is no
+  /// restart, all steps queue the same. No kernel has more than sum_groups(steps a pass) groups.
+  Driver(std::shared_ptr<const Operator<Scalar>> matrix, const Patience& patience,
+         std::optional<int> restart = std::nullopt, int (*sum_groups)(int) = nullptr);
+
+  /// Called once, before the first solve that has a preconditioner. Must not communicate.
+  virtual void allocate_for_preconditioner() = 0;
+  /// The vector in which a pass finds the true residual.
+  virtual Array<Scalar> residual() = 0;
+  virtual void begin_pass(bool /*after_breakdown*/) {}
+  /// `step` counts from 0 in each pass, and is always 0 if there is no restart.
+  virtual void queue_step(int step) = 0;
+  /// Brings x up to date with the steps that were taken, of which there is at least one.
+  virtual void end_pass(int /*steps*/) {}
+
+  const Operator<Scalar>& matrix() const { return *matrix_; }
+  /// That of the constructor, or the number of rows if that is less.
+  int restart() const { return static_cast<int>(replays_.size()); }
+  bool has_preconditioner() const { return preconditioner_ != nullptr; }
+  Scalar* solution() const { return x_; }
+  /// The residuals that a method sees are scaled. What it adds to x must be multiplied by this.
+  double unscale() const { return 1 / scale_; }
+  Watch watch() const { return {progress_.data(), aim_}; }
+  SolveTimes& seconds() { return seconds_; }
+
+  /// One zeroed object on the device.
+  template <class T>
+  Array<T> make_record(const char* label) const {
+    return to_device(matrix_->exec(), label, std::vector<T>(1));
+  }
+
+  /// Queues z = M r and returns z, or returns r if there is no preconditioner.
+  Array<Scalar> precondition(const Array<Scalar>& r, const Array<Scalar>& z);
+  /// Queues y = A x.
+  void multiply(const ConstArray<Scalar>& x, const Array<Scalar>& y);
+  /// The same, and returns where with . y will be, until the next such call.
+  const Sum* multiply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
+                               const ConstArray<Scalar>& with);
+
+  template <class Kernel>
+  void update(const char* label, const Kernel& kernel) {
+    loops_.update(label, kernel);
+    charge(seconds_.updates);
+  }
+
+  /// Queues a kernel, its sums across ranks, and its conclusion. Returns where the sums will be.
+  /// Those of a kernel with no conclusion, which has one group, stay until the next such kernel.
+  template <class Kernel>
+  const Sum* sum(const char* label, const Kernel& kernel, double& account, int groups = 1) {
+    const bool alone = matrix_->comm().size() == 1;
+    const int first = Kernel::concludes ? concluded_slot : kept_slot;
+    Sum* const totals = sums_.data() + first;
+    loops_.sum(label, kernel, groups, totals, alone);
+    charge(account);
+    if (alone) return totals;
+    add_across_ranks(first, groups * Kernel::sum_count);
+    if constexpr (Kernel::concludes) loops_.conclude(label, kernel, totals);
+    return totals;
+  }
+
+  template <class Kernel>
+  void conclude(const char* label, const Kernel& kernel) {
+    loops_.conclude(label, kernel, nullptr);
+  }
+
+ private:
+  /// Places in sums_: the operator's dot, sums that later kernels read, and ones used at once.
+  enum Slot { operator_slot, kept_slot, concluded_slot = kept_slot + FusedLoops<Sum>::group_sums };
+
+  double first_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+  double true_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+  PassState run_pass(Monitor& monitor, bool after_breakdown);
+  void queue_or_replay(int step);
+  void add_across_ranks(int first, int count);
+  const Progress& look();
+  void set_timing(bool on);
+  void charge(double& account);
+  SolveTimes times(double total) const;
+
+  std::shared_ptr<const Operator<Scalar>> matrix_;
+  Patience patience_;
+  GlobalIndex global_rows_;
+  bool restarts_;
+  bool ready_for_preconditioner_ = false;
+  FusedLoops<Sum> loops_;
+  Array<Sum> sums_;
+  PinnedArray<Sum> host_sums_;
+  Array<Progress> progress_;
+  PinnedArray<Progress> host_progress_;
+  Timeline timeline_;
+
+  // The rest belongs to the present solve.
+  struct StepReplay {
+    int runs = 0;
+    Replay replay;
+  };
+  std::vector<StepReplay> replays_;
+  const Preconditioner<Scalar>* preconditioner_ = nullptr;
+  Scalar* x_ = nullptr;
+  double scale_ = 1;
+  double aim_ = 0;
+  std::int64_t steps_queued_ = 0;
+  bool times_all_ = false;
+  bool is_timing_ = false;
+  SolveTimes seconds_;
+};
+
+}  // namespace polychrome

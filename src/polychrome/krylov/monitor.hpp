@@ -1,0 +1,79 @@
+// Decides, from a solve's residuals alone, how far to go on and when to stop. Every rank sees the
+// same residuals, and so decides the same.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <optional>
+
+#include <polychrome/comm/communicator.hpp>
+#include <polychrome/core/index.hpp>
+#include <polychrome/krylov/result.hpp>
+
+namespace polychrome {
+
+/// A solve is a series of passes, each of which starts from the true residual.
+enum class PassState {
+  running,
+  /// The recurrence's residual is as small as the pass aimed for.
+  met_aim,
+  /// The method has to restart.
+  full,
+  indefinite,
+  breakdown,
+  not_finite
+};
+
+/// How long Stopping::give_up_early bears with a method.
+struct Patience {
+  /// It is not judged before this many iterations, nor before this share of the limit, unless
+  /// it has had twice as many iterations as there are rows.
+  int iterations;
+  double share_of_limit;
+  /// It is given up if, at its recent rate, it would need this many times the limit.
+  double overrun;
+};
+
+/// Collective. Throws if a value is out of range, or differs between ranks.
+void check_stopping(const Communicator& comm, const Stopping& stopping);
+
+/// Residuals are relative to b.
+class Monitor {
+ public:
+  /// Fills in the iterations and residuals of `result`. `epsilon` is that of the vectors' type.
+  Monitor(const Stopping& stopping, const Patience& patience, GlobalIndex rows, double epsilon,
+          Result& result);
+
+  /// Takes the true residual, before the first pass and after each. No answer asks for a pass.
+  std::optional<StopReason> judge(PassState last_pass, double true_residual);
+  /// The answer after a pass, where it does not depend on the true residual.
+  std::optional<StopReason> judge_by_recurrence(PassState last_pass) const;
+
+  /// The recurrence's residual at which the next pass should end.
+  double aim() const;
+
+  /// How many iterations to queue before looking at their residuals. Zero ends the pass.
+  int iterations_to_queue(bool looking_is_cheap) const;
+  /// Takes the recurrence's residual after one more iteration.
+  void record(double residual);
+
+ private:
+  std::optional<StopReason> forced_stop(PassState last_pass) const;
+  bool is_too_slow() const;
+
+  const Stopping& stopping_;
+  double overrun_;
+  double epsilon_;
+  Result& result_;
+
+  double first_residual_ = 0;
+  double pass_residual_ = 0;
+  /// Passes that end in a breakdown, or short of what their recurrence claims, are setbacks.
+  double residual_to_beat_ = std::numeric_limits<double>::infinity();
+  int vain_setbacks_ = 0;
+  bool recurrence_misled_ = false;
+  std::size_t next_review_;
+  bool too_slow_ = false;
+};
+
+}  // namespace polychrome
