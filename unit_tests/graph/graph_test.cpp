@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <polychrome/core/hash.hpp>
+#include <polychrome/graph/locality.hpp>
 
 #include "support/fixtures.hpp"
 
@@ -24,10 +25,12 @@ std::vector<int> groups_of(const Ordering& ordering) {
 }
 
 // The tests run with 1, 2 and 8 threads, so this also shows that the thread count does not matter.
-TEST(Colouring, IsGreedyInScrambledOrder) {
+TEST(Colouring, IsGreedyInTheBackEndsOrder) {
   for (const auto& [name, matrix] : serial::samples()) {
     std::vector<int> order = serial::natural_order(matrix.size());
-    std::sort(order.begin(), order.end(), [](int a, int b) { return scramble(a) < scramble(b); });
+    if (tuning::on_gpu) {
+      std::sort(order.begin(), order.end(), [](int a, int b) { return scramble(a) < scramble(b); });
+    }
     EXPECT_EQ(on_host(colour_graph(Execution(), whole_csr(matrix).graph())),
               serial::greedy_colours(matrix, order))
         << name;
@@ -73,6 +76,61 @@ TEST(Ordering, NeighboursKeepTheOrderOfTheirColours) {
       EXPECT_EQ(out_of_order, 0) << name << ", stages of " << wavefront.stage_rows;
     }
   }
+}
+
+TEST(Ordering, SeparatesNeighboursInAnyGraph) {
+  auto samples = serial::samples();
+  // One edge, which a sample of the rows misses, breaks every period.
+  samples.push_back({"nearly a grid", serial::grid(70, 70)});
+  for (int period = 2; period <= 64; ++period)
+    samples.back().matrix[1234].emplace_back(1234 + period, 1);
+  for (const auto& [name, matrix] : samples) {
+    const auto neighbours = serial::neighbours(matrix);
+    for (const RowOrder order : {RowOrder::colour, RowOrder::natural}) {
+      const auto groups = groups_of(order_rows(Execution(), whole_csr(matrix).graph(), order));
+      int wrong = 0;
+      for (int row = 0; row < static_cast<int>(matrix.size()); ++row) {
+        for (const int other : neighbours[row]) {
+          const bool is_reversed = other < row && groups[other] > groups[row];
+          wrong +=
+              groups[other] == groups[row] || (order == RowOrder::natural && is_reversed) ? 1 : 0;
+        }
+      }
+      EXPECT_EQ(wrong, 0) << name;
+    }
+  }
+}
+
+TEST(Ordering, FindsAPeriodOnlyOnDiagonals) {
+  const auto period = colour_period(Execution(), whole_csr(serial::grid(36, 20)).graph());
+  EXPECT_NE(36 % period.value_or(1), 0);
+  EXPECT_FALSE(colour_period(Execution(), whole_csr(serial::with_hubs(3000, 1)).graph()));
+}
+
+TEST(Locality, BringsAShuffledMeshsNeighboursTogether) {
+  const auto mesh = serial::grid(200, 200);
+  EXPECT_EQ(length(find_locality(Execution(), whole_csr(mesh).graph(), 0).order), 0);
+  const auto matrix = serial::shuffled(mesh, 1);
+  const Locality locality = find_locality(Execution(), whole_csr(matrix).graph(), 0);
+  ASSERT_TRUE(locality.keeps_neighbours);
+  auto order = on_host(locality.order);
+  std::sort(order.begin(), order.end());
+  ASSERT_EQ(order, serial::natural_order(matrix.size()));
+  const auto places = on_host(places_in(Execution(), locality.order));
+  std::size_t far = 0;
+  for (std::size_t row = 0; row < matrix.size(); ++row) {
+    for (const auto& entry : matrix[row])
+      far += std::abs(places[entry.first] - places[row]) > 1000 ? 1 : 0;
+  }
+  EXPECT_LT(far, matrix.size() / 4);
+}
+
+TEST(Locality, PutsHubsFirst) {
+  const auto matrix = serial::with_hubs(3000, 1);
+  const auto order = on_host(find_locality(Execution(), whole_csr(matrix).graph(), 0).order);
+  ASSERT_EQ(order.size(), matrix.size());
+  EXPECT_GT(matrix[order.front()].size(), 2000);
+  EXPECT_LT(matrix[order.back()].size(), 10);
 }
 
 TEST(Ordering, AWavefrontKeepsNeighboursNear) {

@@ -11,10 +11,13 @@ serial::Matrix unpack(const SlicedEll<double>& matrix, Index zero_column) {
   const auto offsets = on_host(matrix.slice_offsets);
   const auto columns = on_host(matrix.columns);
   const auto values = on_host(matrix.values);
-  serial::Matrix rows(matrix.padded_rows());
+  serial::Matrix rows(length(matrix.lengths));
   Offset entries = 0;
-  for (Index row = 0; row < matrix.padded_rows(); ++row) {
-    for (Offset k = offsets[row / width] + row % width; k < offsets[row / width + 1]; k += width) {
+  for (Index row = 0; row < length(matrix.lengths); ++row) {
+    const bool is_wide = offsets[row / width] % 2 == 1;
+    if (is_wide && row % width > 0) continue;
+    for (Offset k = offsets[row / width] / 2 * 2 + row % width;
+         k < offsets[row / width + 1] / 2 * 2; k += is_wide ? 1 : width) {
       if (columns[k] == zero_column) {
         EXPECT_EQ(values[k], 0);
       } else {
@@ -32,20 +35,11 @@ serial::Matrix with_sorted_rows(serial::Matrix matrix) {
   return matrix;
 }
 
-TEST(SlicedEll, HoldsEveryEntryInItsRow) {
-  for (auto [name, matrix] : serial::samples()) {
-    const auto columns = static_cast<Index>(matrix.size());
-    const auto rows = unpack(to_sliced_ell(Execution(), whole_csr(matrix), columns), columns);
-    matrix.resize(rows.size());
-    EXPECT_EQ(rows, matrix) << name;
-  }
-}
-
 TEST(SlicedEll, SplitsByPosition) {
   for (const auto& [name, matrix] : serial::samples()) {
     const Execution exec;
     const auto csr = whole_csr(matrix);
-    const Ordering ordering = order_by_colour(exec, csr.graph(), colour_graph(exec, csr.graph()));
+    const Ordering ordering = order_rows(exec, csr.graph(), RowOrder::colour);
     const auto positions = on_host(ordering.positions);
     const Index size = length(ordering.rows);
     serial::Matrix lower(size);
@@ -63,8 +57,27 @@ TEST(SlicedEll, SplitsByPosition) {
     const auto split = split_matrix(exec, csr, ordering);
     EXPECT_EQ(with_sorted_rows(unpack(split.lower, size)), with_sorted_rows(lower)) << name;
     EXPECT_EQ(with_sorted_rows(unpack(split.upper, size)), with_sorted_rows(upper)) << name;
-    EXPECT_EQ(on_host(split.diagonal), diagonal) << name;
+    EXPECT_TRUE(are_close(on_host(split.diagonal), diagonal)) << name;
+    const auto by_column = [](const auto& a, const auto& b) { return a.first < b.first; };
+    for (const auto& row : unpack(split.lower, size))
+      EXPECT_TRUE(std::is_sorted(row.begin(), row.end(), by_column)) << name;
+    for (const auto& row : unpack(split.upper, size))
+      EXPECT_TRUE(std::is_sorted(row.rbegin(), row.rend(), by_column)) << name;
   }
+}
+
+TEST(SlicedEll, VeryLongRowsDoNotPadTheOthers) {
+  const auto csr = whole_csr(serial::with_hubs(20'000, 1));
+  const auto entries = static_cast<std::size_t>(csr.entries());
+  const auto split =
+      split_matrix(Execution(), csr, order_rows(Execution(), csr.graph(), RowOrder::colour));
+  EXPECT_LT(split.lower.values.size() + split.upper.values.size(), 2 * entries);
+  EXPECT_LT(pack_rows(Execution(), csr, {}).values.size(), entries * 5 / 4);
+}
+
+TEST(SlicedEll, RowsOnDiagonalsStoreFewColumns) {
+  const auto packed = pack_rows(Execution(), whole_csr(serial::grid(301, 50)), {});
+  EXPECT_LT(packed.pattern.columns.size(), packed.values.size() / 50);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include <polychrome/graph/colouring.hpp>
 #include <polychrome/polychrome.hpp>
 
 #include "support/serial.hpp"

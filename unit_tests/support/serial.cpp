@@ -40,6 +40,8 @@ std::vector<Sample> samples() {
           {"tridiagonal", chain(300, 1, Symmetry::symmetric)},
           {"lower bidiagonal", chain(900, 7, Symmetry::unsymmetric)},
           {"clique", clique(130)},
+          {"grid", grid(37, 23)},
+          {"hubs", with_hubs(1300, 5)},
           {"symmetric", random_matrix(2500, Symmetry::symmetric, 2)},
           {"unsymmetric", random_matrix(1100, Symmetry::unsymmetric, 3)}};
 }
@@ -64,6 +66,49 @@ Matrix random_matrix(int rows, Symmetry symmetry, unsigned seed) {
   make_dominant(matrix);
   for (auto& row : matrix) std::shuffle(row.begin(), row.end(), random);
   return matrix;
+}
+
+Matrix grid(int width, int height) {
+  Matrix matrix(static_cast<std::size_t>(width) * height);
+  for (int row = 0; row < width * height; ++row) {
+    for (const int step : {1, width}) {
+      if (row < step || (step == 1 && row % width == 0)) continue;
+      const double value = -1 - 0.1 * (row % 7);
+      matrix[row].emplace_back(row - step, value);
+      matrix[row - step].emplace_back(row, value);
+    }
+  }
+  make_dominant(matrix);
+  return matrix;
+}
+
+Matrix with_hubs(int rows, unsigned seed) {
+  std::mt19937 random(seed);
+  std::uniform_real_distribution<double> values(-1, 1);
+  Matrix matrix(rows);
+  for (int rank = 1; rank < rows; ++rank) {
+    const int row = static_cast<int>(random() % rows);
+    for (int entry = 0; entry < rows / rank; ++entry) {
+      const int column = static_cast<int>(random() % rows);
+      if (column == row) continue;
+      const double value = values(random);
+      matrix[row].emplace_back(column, value);
+      matrix[column].emplace_back(row, value);
+    }
+  }
+  make_dominant(matrix);
+  return matrix;
+}
+
+Matrix shuffled(const Matrix& matrix, unsigned seed) {
+  std::vector<int> places = natural_order(matrix.size());
+  std::shuffle(places.begin(), places.end(), std::mt19937(seed));
+  Matrix result(matrix.size());
+  for (std::size_t row = 0; row < matrix.size(); ++row) {
+    for (const auto& [column, value] : matrix[row])
+      result[places[row]].emplace_back(places[column], value);
+  }
+  return result;
 }
 
 Matrix clique(int rows) {

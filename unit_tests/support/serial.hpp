@@ -26,6 +26,12 @@ enum class Symmetry { symmetric, unsymmetric };
 
 /// Diagonally dominant, with shuffled rows of very different lengths and some repeated entries.
 Matrix random_matrix(int rows, Symmetry symmetry, unsigned seed);
+/// Five-point, with varying values.
+Matrix grid(int width, int height);
+/// Symmetric and diagonally dominant. The k-th longest row has about rows / k entries.
+Matrix with_hubs(int rows, unsigned seed);
+/// With the rows and columns renumbered alike.
+Matrix shuffled(const Matrix& matrix, unsigned seed);
 Matrix clique(int rows);
 Matrix diagonal_matrix(const Vector& diagonal);
 Vector random_vector(std::size_t size, unsigned seed);

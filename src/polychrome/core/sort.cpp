@@ -1,73 +1,127 @@
+#include <algorithm>
 #include <utility>
 
+#include <polychrome/core/crew.hpp>
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/core/sort.hpp>
-#include <polychrome/core/tuning.hpp>
 
 namespace polychrome {
 namespace {
 
-constexpr Index digit_values = 1 << tuning::radix_bits;
+constexpr int digit_bits = 8;
+constexpr Index digit_values = 1 << digit_bits;
 
-/// One digit of the keys, walked in chunks of the order that the lower digits gave.
+/// One digit of a radix sort. A warp walks each chunk of the keys twice: to count the digits, and,
+/// once the counts have become places, to move the keys there.
 template <class Key>
 struct DigitPass {
-  ConstArray<Key> keys;
-  ConstArray<Index> order;
-  int shift;
+  using Policy = Kokkos::TeamPolicy<Execution>;
 
-  template <class Visit>
-  KOKKOS_INLINE_FUNCTION void visit_chunk(Index chunk, const Visit& visit) const {
-    const Index first = chunk * tuning::radix_chunk;
-    const Index left = length(keys) - first;
-    const Index end = first + (left < tuning::radix_chunk ? left : tuning::radix_chunk);
-    for (Index i = first; i < end; ++i) {
-      const Index index = shift == 0 ? i : order(i);
-      visit(index, static_cast<Index>((keys(index) >> shift) % digit_values));
+  const Key* keys;
+  IndexMap order;
+  Index count;
+  Index chunk_size;
+  int shift;
+  /// For each digit and chunk.
+  Index* tallies;
+  /// Null while counting. The last pass has no need to move the keys.
+  Index* sorted_order = nullptr;
+  Key* sorted_keys = nullptr;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Policy::member_type& team) const {
+    const Crew warp(tuning::warp_size);
+    const Index chunk = team.league_rank();
+    const Index chunks = team.league_size();
+    auto* const next = static_cast<Index*>(team.team_shmem().get_shmem(scratch_bytes));
+    for (Index digit = warp.member(); digit < digit_values; digit += warp.size()) {
+      next[digit] = sorted_order != nullptr ? tallies[digit * chunks + chunk] : 0;
+    }
+    const Offset begin = Offset{chunk} * chunk_size;
+    const Offset end = begin + chunk_size < count ? begin + chunk_size : count;
+    for (Offset first = begin; first < end; first += warp.size()) {
+      const bool has_key = first + warp.member() < end;
+      const auto i = static_cast<Index>(has_key ? first + warp.member() : first);
+      const Key key = keys[i];
+      const auto digit = static_cast<Index>(key >> shift) & (digit_values - 1);
+      std::uint64_t alike = warp.votes(has_key);
+      for (int bit = 0; tuning::on_gpu && bit < digit_bits; ++bit) {
+        const bool is_set = (digit >> bit & 1) != 0;
+        alike &= warp.votes(is_set) ^ (is_set ? 0 : ~std::uint64_t{0});
+      }
+      warp.meet();
+      const Index place = next[digit] + warp.count_before(alike);
+      warp.meet();
+      if (!has_key) continue;
+      if (alike >> warp.member() == 1) next[digit] = place + 1;
+      if (sorted_order != nullptr) sorted_order[place] = order(i);
+      if (sorted_keys != nullptr) sorted_keys[place] = key;
+    }
+    warp.meet();
+    if (sorted_order != nullptr) return;
+    for (Index digit = warp.member(); digit < digit_values; digit += warp.size()) {
+      tallies[digit * chunks + chunk] = next[digit];
     }
   }
+
+  void run(const Execution& exec, const char* label) const {
+    const Policy policy = Policy(exec, divide_up(count, chunk_size), tuning::warp_size)
+                              .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
+    Kokkos::parallel_for(label, policy, *this);
+  }
+
+  static constexpr int scratch_bytes = digit_values * sizeof(Index);
 };
 
-template <class Key>
-void sort_by_digit(const Execution& exec, const DigitPass<Key>& pass, const Array<Index>& sorted) {
-  const Index chunks = divide_up(length(sorted), tuning::radix_chunk);
-  const auto counts = allocate<Index>("polychrome::sort::counts", Offset{chunks} * digit_values);
-  for_each(
-      exec, "polychrome::sort::count_digits", chunks, KOKKOS_LAMBDA(Index chunk) {
-        Index seen[digit_values] = {};
-        pass.visit_chunk(chunk, [&](Index, Index digit) { ++seen[digit]; });
-        for (Index digit = 0; digit < digit_values; ++digit) {
-          counts(digit * chunks + chunk) = seen[digit];
-        }
-      });
-  const auto starts = offsets_of<Index>(
-      exec, "polychrome::sort::starts", length(counts),
-      KOKKOS_LAMBDA(Index i) { return counts(i); });
-  for_each(
-      exec, "polychrome::sort::scatter", chunks, KOKKOS_LAMBDA(Index chunk) {
-        Index next[digit_values];
-        for (Index digit = 0; digit < digit_values; ++digit) {
-          next[digit] = starts(digit * chunks + chunk);
-        }
-        pass.visit_chunk(chunk, [&](Index index, Index digit) { sorted(next[digit]++) = index; });
+void accumulate_in_place(const Execution& exec, const Array<Index>& counts) {
+  Kokkos::parallel_scan(
+      "polychrome::sort::places", Range(exec, 0, length(counts)),
+      KOKKOS_LAMBDA(Index i, Index & total, bool is_final) {
+        const Index count = counts(i);
+        if (is_final) counts(i) = total;
+        total += count;
       });
 }
 
 }  // namespace
 
 template <class Key>
-Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys) {
-  Key unsorted_digits = max_of(
-      exec, "polychrome::sort::largest_key", length(keys), Key{1},
-      KOKKOS_LAMBDA(Index i) { return keys(i); });
-  Array<Index> order;
-  for (int shift = 0; unsorted_digits > 0; shift += tuning::radix_bits) {
-    auto sorted = allocate<Index>("polychrome::sort::order", length(keys));
-    sort_by_digit(exec, DigitPass<Key>{keys, order, shift}, sorted);
-    order = std::move(sorted);
-    unsorted_digits /= digit_values;
+Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys,
+                          std::optional<Key> largest) {
+  const Index count = length(keys);
+  if (count == 0) return {};
+  if (!largest) {
+    largest = max_of(
+        exec, "polychrome::sort::largest_key", count, Key{0},
+        KOKKOS_LAMBDA(Index i) { return keys(i); });
   }
-  return order;
+  int passes = 1;
+  for (Key rest = *largest >> digit_bits; rest > 0; rest >>= digit_bits) ++passes;
+
+  // Small chunks keep a short sort from waiting on a few warps.
+  const Index chunk_size = std::clamp(count / 4096, digit_values, tuning::radix_chunk);
+  const auto tallies = allocate<Index>("polychrome::sort::tallies",
+                                       Offset{divide_up(count, chunk_size)} * digit_values);
+  Array<Index> orders[2];
+  Array<Key> moved_keys[2];
+  for (int side = 0; side < 2; ++side) {
+    if (side < passes) orders[side] = allocate<Index>("polychrome::sort::order", count);
+    if (side < passes - 1) moved_keys[side] = allocate<Key>("polychrome::sort::keys", count);
+  }
+  for (int digit = 0; digit < passes; ++digit) {
+    const int to = digit % 2;
+    DigitPass<Key> pass{digit == 0 ? keys.data() : moved_keys[1 - to].data(),
+                        digit == 0 ? IndexMap() : IndexMap(orders[1 - to]),
+                        count,
+                        chunk_size,
+                        digit * digit_bits,
+                        tallies.data()};
+    pass.run(exec, "polychrome::sort::count_digits");
+    accumulate_in_place(exec, tallies);
+    pass.sorted_order = orders[to].data();
+    if (digit < passes - 1) pass.sorted_keys = moved_keys[to].data();
+    pass.run(exec, "polychrome::sort::move_keys");
+  }
+  return orders[(passes - 1) % 2];
 }
 
 template <class Key>
@@ -78,9 +132,10 @@ Array<Index> run_starts(const Execution& exec, const ConstArray<Key>& keys,
       KOKKOS_LAMBDA(Index i) { return i == 0 || keys(order(i)) != keys(order(i - 1)); });
 }
 
-#define POLYCHROME_INSTANTIATE(Key)                                                  \
-  template Array<Index> sorted_order<Key>(const Execution&, const ConstArray<Key>&); \
-  template Array<Index> run_starts<Key>(const Execution&, const ConstArray<Key>&,    \
+#define POLYCHROME_INSTANTIATE(Key)                                                 \
+  template Array<Index> sorted_order<Key>(const Execution&, const ConstArray<Key>&, \
+                                          std::optional<Key>);                      \
+  template Array<Index> run_starts<Key>(const Execution&, const ConstArray<Key>&,   \
                                         const ConstArray<Index>&);
 POLYCHROME_INSTANTIATE(Index)
 POLYCHROME_INSTANTIATE(GlobalIndex)

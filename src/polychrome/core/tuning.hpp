@@ -38,6 +38,11 @@ inline constexpr int far_prefetch = 512;
 inline constexpr int team_size = 128;
 inline constexpr int resident_teams = 6;
 
+/// The same for the product of a packed matrix, whose rows are often short.
+template <class Scalar>
+inline constexpr int packed_batch = !on_gpu ? 1 : (sizeof(Scalar) > sizeof(double) ? 4 : 8);
+inline constexpr int resident_packed_teams = 8;
+
 /// Work items that add up their terms in registers. It divides every warp and wavefront.
 inline constexpr int items_per_partial_sum = on_gpu ? 32 : 1;
 
@@ -51,9 +56,29 @@ inline constexpr Index wavefront_lag_rows = on_gpu ? 131072 : 16384;
 /// Several CPU threads meet at a barrier after each group, so each needs this many times the rows.
 inline constexpr Index wavefront_thread_factor = 4;
 
-/// The radix sort: bits in a digit, and keys that one work item counts.
-inline constexpr int radix_bits = on_gpu ? 4 : 8;
-inline constexpr Index radix_chunk = on_gpu ? 32 : 8192;
+/// The most keys that one warp or CPU thread walks in a pass of the radix sort.
+inline constexpr Index radix_chunk = on_gpu ? 2048 : 65536;
+
+/// The most threads that can share a row, and the entries that each takes of a short one.
+inline constexpr int warp_size = on_gpu ? lockstep_rows : 1;
+inline constexpr int entries_per_member = on_gpu ? 8 : 256;
+
+/// A sweep spreads a row over a whole slice if it is longer than this, and far above the average.
+inline constexpr Offset wide_row = 128;
+
+/// Rows are sorted by length within a window: a short one keeps a mesh's gathers together, and a
+/// long one is needed where a few rows are far longer than the rest.
+inline constexpr Index mesh_window = 8 * slice_width;
+inline constexpr Index skewed_window = 64 * slice_width;
+
+/// A scattered matrix is reordered from this many rows, where its vectors outgrow the cache.
+inline constexpr Index least_reordered_rows = on_gpu ? 1 << 21 : 1 << 18;
+
+/// A product spreads a row over more lanes once each would get more than a share of all the
+/// entries, within these bounds. A GPU cannot end before its slowest thread.
+inline constexpr Offset busy_lanes = on_gpu ? 65536 : 1;
+inline constexpr Offset least_lane_limit = 16;
+inline constexpr Offset most_lane_limit = 128;
 
 }  // namespace polychrome::tuning
 

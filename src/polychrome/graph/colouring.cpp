@@ -1,90 +1,154 @@
+#include <algorithm>
+#include <limits>
+#include <map>
+
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/graph/colouring.hpp>
+#include <polychrome/graph/numbering.hpp>
 
 namespace polychrome {
 namespace {
 
-struct NaturalOrder {
-  KOKKOS_INLINE_FUNCTION bool operator()(Index a, Index b) const { return a < b; }
-};
-
 /// A total order, since scramble() is one to one. Its chains of neighbours are short.
 struct ScrambledOrder {
-  KOKKOS_INLINE_FUNCTION bool operator()(Index a, Index b) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index a, Index b) const {
     return scramble(a) < scramble(b);
   }
 };
 
-/// Calls visit(row, round) for every row of an undirected graph, in the first round that follows
-/// all of its neighbours that precede it. Each edge is looked at a fixed number of times.
-template <class Precedes, class Visit>
-void visit_in_rounds(const Execution& exec, const Graph& graph, Precedes precedes,
-                     const Visit& visit) {
-  const Index rows = graph.rows();
-  const auto awaited = allocate<Offset>("polychrome::graph::awaited", rows);
-  const auto queue = allocate<Index>("polychrome::graph::queue", rows);
-  const auto queued = allocate_filled(exec, "polychrome::graph::queued", 1, Index{0});
-  for_each(
-      exec, "polychrome::graph::find_sources", rows, KOKKOS_LAMBDA(Index row) {
-        Offset count = 0;
-        graph.for_each_neighbour(row, [&](Index other) { count += precedes(other, row) ? 1 : 0; });
-        awaited(row) = count;
-        if (count == 0) queue(Kokkos::atomic_fetch_add(queued.data(), 1)) = row;
-      });
-
-  Index visited = 0;
-  for (Index round = 0;; ++round) {
-    const Index ready = read_element(exec, queued, 0) - visited;
-    if (ready == 0) return;
-    for_each(
-        exec, "polychrome::graph::visit_round", ready, KOKKOS_LAMBDA(Index i) {
-          const Index row = queue(visited + i);
-          visit(row, round);
-          graph.for_each_neighbour(row, [&](Index other) {
-            if (precedes(row, other) && Kokkos::atomic_fetch_sub(&awaited(other), Offset{1}) == 1) {
-              queue(Kokkos::atomic_fetch_add(queued.data(), 1)) = other;
-            }
-          });
-        });
-    visited += ready;
-  }
-}
-
 /// Tries the colours 64 at a time.
-KOKKOS_INLINE_FUNCTION Index lowest_free_colour(const Graph& graph, const Array<Index>& colours,
-                                                Index row) {
-  constexpr Index window = 64;
-  for (Index first = 0;; first += window) {
-    std::uint64_t taken = 0;
-    graph.for_each_neighbour(row, [&](Index other) {
-      const Index bit = colours(other) - first;
-      if (bit >= 0 && bit < window) taken |= std::uint64_t{1} << bit;
-    });
-    for (Index bit = 0; bit < window; ++bit) {
-      if ((taken >> bit & 1) == 0) return first + bit;
+struct LowestFreeColour {
+  template <class Known>
+  KOKKOS_INLINE_FUNCTION Index operator()(const Known& known, Index row, const Crew& crew) const {
+    constexpr Index window = 64;
+    for (Index first = 0;; first += window) {
+      std::uint64_t taken = 0;
+      known.of(row, crew, [&](Index colour) {
+        if (colour >= first && colour < first + window)
+          taken |= std::uint64_t{1} << (colour - first);
+      });
+      taken = crew.combine(taken, [](std::uint64_t a, std::uint64_t b) { return a | b; });
+      if (~taken != 0) return first + lowest_bit(~taken);
     }
   }
+};
+
+struct NextLevel {
+  template <class Known>
+  KOKKOS_INLINE_FUNCTION Index operator()(const Known& known, Index row, const Crew& crew) const {
+    Index level = 0;
+    known.of(row, crew, [&](Index below) { level = below >= level ? below + 1 : level; });
+    return crew.max(level);
+  }
+};
+
+/// Edges between rows of one class of length.
+struct WithinClass {
+  const std::uint8_t* classes;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index row, Index column) const {
+    return column != no_index && classes[row] == classes[column];
+  }
+};
+
+/// How often each distance from the diagonal occurs in a sample of the rows. Nothing if there are
+/// many distances.
+std::optional<std::map<Index, Index>> sample_diagonals(const Execution& exec, const Graph& graph) {
+  constexpr Index most = 128;
+  const Index rows = graph.rows();
+  const Index samples = std::min(rows, std::clamp(rows / 1024, 32, 1024));
+  const auto distances = tabulate<Index>(
+      exec, "polychrome::graph::sample_diagonals", samples * most, KOKKOS_LAMBDA(Index i) {
+        const auto row = static_cast<Index>(rows == samples ? i / most : scramble(i / most) % rows);
+        const Offset entry = graph.offsets(row) + i % most;
+        const Index column = entry < graph.offsets(row + 1) ? graph.columns(entry) : no_index;
+        if (column == no_index) return 0;
+        return column < row ? row - column : column - row;
+      });
+  std::map<Index, Index> counts;
+  for (const Index distance : to_host(exec, distances)) {
+    if (distance > 0) ++counts[distance];
+    if (counts.size() > most) return std::nullopt;
+  }
+  return counts;
 }
 
 }  // namespace
 
 Array<Index> colour_graph(const Execution& exec, const Graph& graph) {
+  using Order = std::conditional_t<tuning::on_gpu, ScrambledOrder, NaturalOrder>;
+  return number_rows<Order, LowestFreeColour>(exec, "polychrome::graph::colours",
+                                              undirected(exec, graph));
+}
+
+// Each class of length has colours of its own, so edges between classes can be dropped. What is
+// left of the long rows is short, and they no longer hold each other up.
+Array<Index> colour_by_length(const Execution& exec, const Graph& graph) {
   const Graph both_ways = undirected(exec, graph);
-  const auto colours = allocate_filled(exec, "polychrome::graph::colours", graph.rows(), no_index);
-  visit_in_rounds(
-      exec, both_ways, ScrambledOrder{}, KOKKOS_LAMBDA(Index row, Index /*round*/) {
-        colours(row) = lowest_free_colour(both_ways, colours, row);
+  const RowLengths lengths = both_ways.lengths();
+  const Index rows = graph.rows();
+  const auto classes = tabulate<std::uint8_t>(
+      exec, "polychrome::graph::classes", rows, KOKKOS_LAMBDA(Index row) {
+        std::uint8_t size_class = 0;
+        for (Offset rest = lengths(row); rest > tuning::wide_row; rest /= 4) ++size_class;
+        return size_class;
       });
+  const WithinClass keep{classes.data()};
+  const auto offsets = kept_offsets(exec, both_ways, keep);
+  const auto colours = colour_graph(
+      exec, {offsets, kept_entries<Index>(exec, both_ways, keep, offsets, both_ways.columns)});
+  const Index count = 1 + max_of(exec, "polychrome::graph::count_colours", rows, 0, colours);
+  for_each(
+      exec, "polychrome::graph::separate_classes", rows,
+      KOKKOS_LAMBDA(Index row) { colours(row) += classes(row) * count; });
   return colours;
 }
 
+std::optional<Index> colour_period(const Execution& exec, const Graph& graph) {
+  const auto diagonals = sample_diagonals(exec, graph);
+  if (!diagonals) return std::nullopt;
+  // Along a diagonal, a share (distance mod period) / period of the edges is swept backwards. All
+  // or none is as good as the natural order. Each colour lengthens a sweep's chain of waits.
+  constexpr Index longest_period = 64;
+  constexpr double cost_of_a_colour = 0.01;
+  std::optional<Index> best;
+  double least_cost = std::numeric_limits<double>::infinity();
+  for (Index period = 2; period <= longest_period; ++period) {
+    double disorder = 0;
+    double edges = 0;
+    bool separates = true;
+    for (const auto& [distance, count] : *diagonals) {
+      const Index step = distance % period;
+      separates = separates && step != 0;
+      disorder += static_cast<double>(count) * std::min(step, period - step) / period;
+      edges += count;
+    }
+    const double cost = disorder / std::max(edges, 1.0) + cost_of_a_colour * period;
+    if (!separates || cost >= least_cost) continue;
+    best = period;
+    least_cost = cost;
+  }
+  return best;
+}
+
+Index first_clash(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours) {
+  const Index rows = graph.rows();
+  const auto first = allocate_filled(exec, "polychrome::graph::first_clash", 1, rows);
+  for_each_row(
+      exec, "polychrome::graph::find_clash", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        const Index colour = colours(row);
+        bool clashes = colour < 0;
+        graph.for_each_neighbour(row, crew,
+                                 [&](Index other) { clashes |= colours(other) == colour; });
+        if (clashes) Kokkos::atomic_fetch_min(first.data(), row);
+      });
+  const Index row = read_element(exec, first, 0);
+  return row < rows ? row : no_index;
+}
+
 Array<Index> level_sets(const Execution& exec, const Graph& graph) {
-  const auto levels = allocate<Index>("polychrome::graph::levels", graph.rows());
-  visit_in_rounds(
-      exec, undirected(exec, graph), NaturalOrder{},
-      KOKKOS_LAMBDA(Index row, Index round) { levels(row) = round; });
-  return levels;
+  return number_rows<NaturalOrder, NextLevel>(exec, "polychrome::graph::levels",
+                                              undirected(exec, graph));
 }
 
 }  // namespace polychrome

@@ -1,13 +1,25 @@
-// Two ways to number a graph's rows so that neighbours never share a number.
+// Ways to number a graph's rows so that neighbours never share a number.
 #pragma once
+
+#include <optional>
 
 #include <polychrome/graph/graph.hpp>
 
 namespace polychrome {
 
-/// A greedy colouring in a pseudo-random order (Jones and Plassmann). There is no cap on the number
-/// of colours, and they depend on the graph alone: not on the back end or the thread count.
+/// A greedy colouring: in natural order on a CPU, and in a pseudo-random one (Jones and Plassmann)
+/// on a GPU. There is no cap on the number of colours, and they do not depend on the thread count.
 Array<Index> colour_graph(const Execution& exec, const Graph& graph);
+
+/// The same for a graph with some very long rows, which get the last colours. Some go unused.
+Array<Index> colour_by_length(const Execution& exec, const Graph& graph);
+
+/// If a sample of the rows has its entries on a few diagonals: a period, such that row mod period
+/// colours the sample. Such colours keep the diagonals, and nearly the natural order.
+std::optional<Index> colour_period(const Execution& exec, const Graph& graph);
+
+/// The first row whose colour is negative or that of a neighbour, or no_index.
+Index first_clash(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours);
 
 /// Each row's level: one more than the highest among its neighbours of lower index. Sweeping level
 /// by level does the arithmetic of a serial sweep in natural order.

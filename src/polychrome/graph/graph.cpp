@@ -15,42 +15,49 @@ KOKKOS_INLINE_FUNCTION std::uint64_t edge_hash(Index from, Index to) {
 
 }  // namespace
 
+Offset longest_row(const Execution& exec, const Graph& graph) {
+  return max_of(exec, "polychrome::graph::longest_row", graph.rows(), Offset{0}, graph.lengths());
+}
+
 // In a symmetric pattern each edge's hash cancels its reverse's. That takes one pass over rows in
 // any order; an unsymmetric pattern cancels by chance once in 2^64.
 bool is_symmetric(const Execution& exec, const Graph& graph) {
-  return sum_of<std::uint64_t>(
-             exec, "polychrome::graph::check_symmetry", graph.rows(), KOKKOS_LAMBDA(Index row) {
-               std::uint64_t balance = 0;
-               graph.for_each_neighbour(row,
-                                        [&](Index column) { balance += edge_hash(row, column); });
-               return balance;
-             }) == 0;
+  const auto balances = allocate<std::uint64_t>("polychrome::graph::balances", graph.rows());
+  for_each_row(
+      exec, "polychrome::graph::hash_edges", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        std::uint64_t balance = 0;
+        graph.for_each_neighbour(row, crew,
+                                 [&](Index column) { balance += edge_hash(row, column); });
+        balance = crew.sum(balance);
+        if (crew.leads()) balances(row) = balance;
+      });
+  return sum_of<std::uint64_t>(exec, "polychrome::graph::add_hashes", graph.rows(), balances) == 0;
 }
 
+// Each row keeps its own entries, and takes the reversed ones after them.
 Graph undirected(const Execution& exec, const Graph& graph) {
   if (is_symmetric(exec, graph)) return graph;
 
   const Index rows = graph.rows();
-  const auto degrees = allocate_filled(exec, "polychrome::graph::degrees", rows, Offset{0});
-  for_each(
-      exec, "polychrome::graph::count_edges", rows, KOKKOS_LAMBDA(Index row) {
-        graph.for_each_neighbour(row, [&](Index column) {
-          Kokkos::atomic_add(&degrees(row), Offset{1});
-          Kokkos::atomic_add(&degrees(column), Offset{1});
-        });
+  const RowLengths lengths = graph.lengths();
+  const auto reversed = allocate_filled(exec, "polychrome::graph::reversed_counts", rows, 0);
+  for_each_row(
+      exec, "polychrome::graph::count_edges", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        graph.for_each_neighbour(row, crew,
+                                 [&](Index column) { Kokkos::atomic_add(&reversed(column), 1); });
       });
   const auto offsets = offsets_of<Offset>(
-      exec, "polychrome::graph::offsets", rows, KOKKOS_LAMBDA(Index row) { return degrees(row); });
+      exec, "polychrome::graph::offsets", rows,
+      KOKKOS_LAMBDA(Index row) { return lengths(row) + reversed(row); });
   const auto columns =
       allocate<Index>("polychrome::graph::columns", read_element(exec, offsets, rows));
-  for_each(
-      exec, "polychrome::graph::mirror_edges", rows, KOKKOS_LAMBDA(Index row) {
-        const auto add_edge = [&](Index from, Index to) {
-          columns(offsets(from + 1) - Kokkos::atomic_fetch_sub(&degrees(from), Offset{1})) = to;
-        };
-        graph.for_each_neighbour(row, [&](Index column) {
-          add_edge(row, column);
-          add_edge(column, row);
+  for_each_row(
+      exec, "polychrome::graph::mirror_edges", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        const Offset shift = offsets(row) - graph.offsets(row);
+        graph.for_each_entry(row, crew,
+                             [&](Offset entry) { columns(entry + shift) = graph.columns(entry); });
+        graph.for_each_neighbour(row, crew, [&](Index column) {
+          columns(offsets(column + 1) - Kokkos::atomic_fetch_sub(&reversed(column), 1)) = row;
         });
       });
   return {offsets, columns};

@@ -1,26 +1,89 @@
 // The pattern of a square matrix, seen as a graph with an edge from each row to its columns.
 #pragma once
 
-#include <polychrome/core/array.hpp>
+#include <polychrome/core/row_loops.hpp>
 
 namespace polychrome {
 
+/// An entry whose column is no_index is no edge.
 struct Graph {
   ConstArray<Offset> offsets;
   ConstArray<Index> columns;
 
   Index rows() const { return length(offsets) > 0 ? length(offsets) - 1 : 0; }
+  Offset entries() const { return static_cast<Offset>(columns.extent(0)); }
+  RowLengths lengths() const { return {offsets.data()}; }
+  int crew_size() const { return crew_size_for(entries(), rows()); }
 
-  /// Calls visit(column) for each entry of `row` that is off the diagonal.
+  /// Calls visit(entry) for this member's share of the entries of `row`.
   template <class Visit>
-  KOKKOS_INLINE_FUNCTION void for_each_neighbour(Index row, const Visit& visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(Index row, const Crew& crew,
+                                                  const Visit& visit) const {
     const Offset end = offsets(row + 1);
-    for (Offset entry = offsets(row); entry < end; ++entry) {
-      const Index column = columns(entry);
-      if (column != row && column != no_index) visit(column);
+    for (Offset entry = offsets(row) + crew.member(); entry < end; entry += crew.size()) {
+      visit(entry);
     }
   }
+
+  /// Calls visit(column) for those of them that are off the diagonal.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Crew& crew,
+                                                      const Visit& visit) const {
+    for_each_entry(row, crew, [&](Offset entry) {
+      const Index column = columns(entry);
+      if (column != row && column != no_index) visit(column);
+    });
+  }
+
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Visit& visit) const {
+    for_each_neighbour(row, Crew(1), visit);
+  }
 };
+
+/// Queues body(row, crew) for each row.
+template <class Body>
+void for_each_row(const Execution& exec, const char* label, const Graph& graph, const Body& body) {
+  for_each_row(exec, label, graph.rows(), graph.crew_size(), graph.lengths(), body);
+}
+
+/// The offsets of the rows that are left when only entries with keep(row, column) stay.
+template <class Keep>
+Array<Offset> kept_offsets(const Execution& exec, const Graph& graph, const Keep& keep) {
+  const auto counts = allocate<Index>("polychrome::graph::kept_counts", graph.rows());
+  for_each_row(
+      exec, "polychrome::graph::count_kept", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        Index count = 0;
+        graph.for_each_entry(
+            row, crew, [&](Offset entry) { count += keep(row, graph.columns(entry)) ? 1 : 0; });
+        count = crew.sum(count);
+        if (crew.leads()) counts(row) = count;
+      });
+  return offsets_of<Offset>(exec, "polychrome::graph::kept_offsets", graph.rows(), counts);
+}
+
+/// The elements of `data`, one for each entry, that belong to those rows.
+template <class T, class Keep>
+Array<T> kept_entries(const Execution& exec, const Graph& graph, const Keep& keep,
+                      const ConstArray<Offset>& kept, const ConstArray<T>& data) {
+  const auto result =
+      allocate<T>("polychrome::graph::kept_entries", read_element(exec, kept, graph.rows()));
+  for_each_row(
+      exec, "polychrome::graph::move_kept", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        Offset next = kept(row);
+        const Offset end = graph.offsets(row + 1);
+        for (Offset first = graph.offsets(row); first < end; first += crew.size()) {
+          const Offset entry = first + crew.member();
+          const bool stays = entry < end && keep(row, graph.columns(entry));
+          const std::uint64_t staying = crew.votes(stays);
+          if (stays) result(next + crew.count_before(staying)) = data(entry);
+          next += count_bits(staying);
+        }
+      });
+  return result;
+}
+
+Offset longest_row(const Execution& exec, const Graph& graph);
 
 /// Whether each edge appears as often in one direction as in the other.
 bool is_symmetric(const Execution& exec, const Graph& graph);

@@ -1,67 +1,14 @@
+#include <algorithm>
 #include <limits>
 
 #include <polychrome/core/device.hpp>
 #include <polychrome/core/error.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/sort.hpp>
 #include <polychrome/graph/colouring.hpp>
+#include <polychrome/graph/locality.hpp>
 #include <polychrome/graph/ordering.hpp>
 
 namespace polychrome {
 namespace {
-
-constexpr Offset index_limit = std::numeric_limits<Index>::max();
-
-std::vector<Index> padded_group_starts(std::vector<Index> starts, Index rows) {
-  starts.push_back(rows);
-  std::vector<Index> padded{0};
-  for (std::size_t group = 1; group < starts.size(); ++group) {
-    const Offset slices = divide_up(starts[group] - starts[group - 1], tuning::slice_width);
-    const Offset end = padded.back() + slices * tuning::slice_width;
-    if (end >= index_limit) {
-      throw Error(message(rows, " rows in ", starts.size() - 1,
-                          " groups need more than 2^31 positions. Use more ranks."));
-    }
-    padded.push_back(static_cast<Index>(end));
-  }
-  return padded;
-}
-
-/// Makes a group of the rows with each key, by ascending key.
-Ordering group_by_key(const Execution& exec, const ConstArray<Index>& keys) {
-  const auto order = sorted_order<Index>(exec, keys);
-  const auto starts = run_starts<Index>(exec, keys, order);
-  auto group_starts = padded_group_starts(to_host(exec, starts), length(keys));
-  const auto padded_starts = to_device(exec, "polychrome::ordering::group_starts", group_starts);
-  const auto positions = allocate<Index>("polychrome::ordering::positions", length(keys));
-  const auto rows =
-      allocate_filled(exec, "polychrome::ordering::rows", group_starts.back(), no_index);
-  for_each(
-      exec, "polychrome::ordering::place_rows", length(keys), KOKKOS_LAMBDA(Index i) {
-        const Index group = count_below(starts, i + 1) - 1;
-        const Index position = padded_starts(group) + (i - starts(group));
-        positions(order(i)) = position;
-        rows(position) = order(i);
-      });
-  return {positions, rows, std::move(group_starts)};
-}
-
-void check_colours(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours) {
-  if (length(colours) != graph.rows()) {
-    throw Error(message("There are ", length(colours), " colours for ", graph.rows(), " rows."));
-  }
-  const Index bad_row = find_first(
-      exec, "polychrome::ordering::check_colours", graph.rows(), KOKKOS_LAMBDA(Index row) {
-        const Index colour = colours(row);
-        bool bad = colour < 0;
-        graph.for_each_neighbour(row, [&](Index other) { bad |= colours(other) == colour; });
-        return bad;
-      });
-  if (bad_row == no_index) return;
-  const Index colour = read_element(exec, colours, bad_row);
-  throw Error(message("Row ", bad_row, " has colour ", colour, ", which ",
-                      colour < 0 ? "is negative." : "one of its neighbours has too."));
-}
 
 /// When each row is swept: at its visit time, or a lag after its neighbours of earlier colours.
 Array<Index> sweep_times(const Execution& exec, const Graph& graph,
@@ -78,22 +25,113 @@ Array<Index> sweep_times(const Execution& exec, const Graph& graph,
   // A row looks at its earlier neighbours and tells its later ones, since in an unsymmetric
   // pattern only one end of an edge knows of it. In a symmetric one, looking is enough.
   const bool tell_later = !is_symmetric(exec, graph);
+  const RowLengths lengths = graph.lengths();
   for (Index colour = 0; colour < colour_count; ++colour) {
-    for_each(
-        exec, "polychrome::ordering::delay_colour", rows, KOKKOS_LAMBDA(Index row) {
+    // Most rows have another colour, so each gets one thread unless it is very long.
+    for_each_row(
+        exec, "polychrome::ordering::delay_colour", rows, 1,
+        KOKKOS_LAMBDA(Index row) { return colours(row) == colour ? lengths(row) / 16 : 0; },
+        KOKKOS_LAMBDA(Index row, const Crew& crew) {
           if (colours(row) != colour) return;
           Index time = times(row);
-          graph.for_each_neighbour(row, [&](Index other) {
+          graph.for_each_neighbour(row, crew, [&](Index other) {
             if (colours(other) < colour && times(other) + lag > time) time = times(other) + lag;
           });
-          times(row) = time;
+          time = crew.max(time);
+          if (crew.leads()) times(row) = time;
           if (!tell_later) return;
-          graph.for_each_neighbour(row, [&](Index other) {
+          graph.for_each_neighbour(row, crew, [&](Index other) {
             if (colours(other) > colour) Kokkos::atomic_fetch_max(&times(other), time + lag);
           });
         });
   }
   return times;
+}
+
+/// Splits each colour into stages, where the matrix is large enough for that to pay.
+Grouping group_by_stage(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours,
+                        Index largest_colour, const Wavefront& wavefront) {
+  const Index rows = graph.rows();
+  const Index stage_rows = wavefront.stage_rows;
+  const Offset colour_count = Offset{largest_colour} + 1;
+  // A front as deep as the matrix saves nothing. The other test keeps times and keys in an Index,
+  // with a bit to spare.
+  const Offset depth = colour_count * wavefront.lag_rows;
+  if (depth >= rows || (rows + depth) * divide_up<Offset>(2 * colour_count, stage_rows) >=
+                           std::numeric_limits<Index>::max()) {
+    return {colours, largest_colour};
+  }
+  const auto keys_per_stage = static_cast<Index>(colour_count);
+  const auto keys = sweep_times(exec, graph, colours, keys_per_stage, wavefront);
+  for_each(
+      exec, "polychrome::ordering::stage_keys", rows, KOKKOS_LAMBDA(Index row) {
+        keys(row) = keys(row) / stage_rows * keys_per_stage + colours(row);
+      });
+  return {keys};
+}
+
+Index largest_of(const Execution& exec, const ConstArray<Index>& colours) {
+  return max_of(exec, "polychrome::ordering::largest_colour", length(colours), 0, colours);
+}
+
+/// What decides how a graph's rows fit into slices.
+struct RowShape {
+  RowShape(const Execution& exec, const Graph& graph)
+      : wide_row(std::max(tuning::wide_row, 4 * graph.entries() / std::max(graph.rows(), 1))),
+        has_wide_rows(longest_row(exec, graph) > wide_row) {}
+
+  Offset wide_row;
+  bool has_wide_rows;
+};
+
+/// Sorts by the length of a row's part in L, and within shorter windows by that in U.
+std::vector<WindowSort> sorts_by_length(const Execution& exec, const Graph& graph,
+                                        const ConstArray<Index>& keys, const RowShape& shape) {
+  const auto lower = allocate<Index>("polychrome::ordering::lower_lengths", graph.rows());
+  const auto upper = allocate<Index>("polychrome::ordering::upper_lengths", graph.rows());
+  for_each_row(
+      exec, "polychrome::ordering::count_sides", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        Index below = 0;
+        Index all = 0;
+        graph.for_each_neighbour(row, crew, [&](Index other) {
+          below += keys(other) < keys(row) ? 1 : 0;
+          ++all;
+        });
+        below = crew.sum(below);
+        all = crew.sum(all);
+        if (!crew.leads()) return;
+        lower(row) = below;
+        upper(row) = all - below;
+      });
+  const Index window = shape.has_wide_rows ? tuning::skewed_window : 2 * tuning::mesh_window;
+  return {{lower, window}, {upper, window / 4}};
+}
+
+/// Each group's wide rows follow it as a group of their own.
+Ordering place_rows(const Execution& exec, const Graph& graph, Grouping grouping,
+                    const RowShape& shape) {
+  if (shape.has_wide_rows) {
+    const auto keys = grouping.keys;
+    const RowLengths lengths = graph.lengths();
+    const Offset wide_row = shape.wide_row;
+    grouping.keys = tabulate<Index>(
+        exec, "polychrome::ordering::wide_keys", graph.rows(),
+        KOKKOS_LAMBDA(Index row) { return 2 * keys(row) + (lengths(row) > wide_row ? 1 : 0); });
+    grouping.largest_key.reset();
+    grouping.positions_per_row = [](Index key) { return key % 2 == 1 ? tuning::slice_width : 1; };
+  }
+  Ordering ordering = group_rows(exec, grouping);
+  ordering.wide_row = shape.wide_row;
+  return ordering;
+}
+
+/// Nothing if the period does not hold beyond the sample that it came from.
+std::optional<Grouping> group_by_period(const Execution& exec, const Graph& graph, Index period) {
+  const auto colours = tabulate<Index>(
+      exec, "polychrome::ordering::periodic_colours", graph.rows(),
+      KOKKOS_LAMBDA(Index row) { return row % period; });
+  if (first_clash(exec, graph, colours) != no_index) return std::nullopt;
+  return group_by_stage(exec, graph, colours, period - 1, Wavefront::tuned());
 }
 
 }  // namespace
@@ -106,35 +144,49 @@ Wavefront Wavefront::tuned() {
 
 Ordering order_by_colour(const Execution& exec, const Graph& graph,
                          const ConstArray<Index>& colours, const Wavefront& wavefront) {
-  const Index stage_rows = wavefront.stage_rows;
-  if (stage_rows < 1 || wavefront.lag_rows < stage_rows) {
-    throw Error(message("A wavefront needs 1 <= stage_rows <= lag_rows, not ", stage_rows, " and ",
-                        wavefront.lag_rows, "."));
+  if (wavefront.stage_rows < 1 || wavefront.lag_rows < wavefront.stage_rows) {
+    throw Error(message("A wavefront needs 1 <= stage_rows <= lag_rows, not ", wavefront.stage_rows,
+                        " and ", wavefront.lag_rows, "."));
   }
-  check_colours(exec, graph, colours);
-  const Index rows = graph.rows();
-  const Offset colour_count =
-      Offset{1} + max_of(
-                      exec, "polychrome::ordering::count_colours", rows, Index{0},
-                      KOKKOS_LAMBDA(Index i) { return colours(i); });
-
-  // A front as deep as the matrix saves nothing. The other test keeps times and keys in an Index.
-  const Offset depth = colour_count * wavefront.lag_rows;
-  if (depth >= rows ||
-      (rows + depth) * divide_up<Offset>(colour_count, stage_rows) >= index_limit) {
-    return group_by_key(exec, colours);
+  if (length(colours) != graph.rows()) {
+    throw Error(message("There are ", length(colours), " colours for ", graph.rows(), " rows."));
   }
-  const auto keys_per_stage = static_cast<Index>(colour_count);
-  const auto keys = sweep_times(exec, graph, colours, keys_per_stage, wavefront);
-  for_each(
-      exec, "polychrome::ordering::stage_keys", rows, KOKKOS_LAMBDA(Index row) {
-        keys(row) = keys(row) / stage_rows * keys_per_stage + colours(row);
-      });
-  return group_by_key(exec, keys);
+  if (const Index row = first_clash(exec, graph, colours); row != no_index) {
+    const Index colour = read_element(exec, colours, row);
+    throw Error(message("Row ", row, " has colour ", colour, ", which ",
+                        colour < 0 ? "is negative." : "one of its neighbours has too."));
+  }
+  const Index largest = largest_of(exec, colours);
+  if (largest > std::numeric_limits<Index>::max() / 2) {
+    throw Error(message("Colours must be below 2^30, but one is ", largest, "."));
+  }
+  return place_rows(exec, graph, group_by_stage(exec, graph, colours, largest, wavefront),
+                    {exec, graph});
 }
 
-Ordering order_by_level(const Execution& exec, const Graph& graph) {
-  return group_by_key(exec, level_sets(exec, graph));
+Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order) {
+  const RowShape shape(exec, graph);
+  const auto period = shape.has_wide_rows ? std::nullopt : colour_period(exec, graph);
+  // Rows on a few diagonals have like lengths already, and a sort would scatter their gathers.
+  if (period) {
+    const auto grouping = order == RowOrder::natural ? Grouping{level_sets(exec, graph)}
+                                                     : group_by_period(exec, graph, *period);
+    if (grouping) return place_rows(exec, graph, *grouping, shape);
+  }
+
+  const Locality locality = find_locality(exec, graph, tuning::least_reordered_rows);
+  Grouping grouping;
+  if (order == RowOrder::natural) {
+    grouping.keys = level_sets(exec, graph);
+  } else if (shape.has_wide_rows || length(locality.order) > 0) {
+    grouping.keys = shape.has_wide_rows ? colour_by_length(exec, graph) : colour_graph(exec, graph);
+  } else {
+    const auto colours = colour_graph(exec, graph);
+    grouping = group_by_stage(exec, graph, colours, largest_of(exec, colours), Wavefront::tuned());
+  }
+  grouping.visit_order = locality.order;
+  grouping.sorts = sorts_by_length(exec, graph, grouping.keys, shape);
+  return place_rows(exec, graph, grouping, shape);
 }
 
 }  // namespace polychrome

@@ -1,22 +1,11 @@
 // The order in which rows are stored and swept: a sequence of groups of independent rows.
 #pragma once
 
-#include <vector>
-
-#include <polychrome/core/tuning.hpp>
 #include <polychrome/graph/graph.hpp>
+#include <polychrome/graph/grouping.hpp>
+#include <polychrome/graph/row_order.hpp>
 
 namespace polychrome {
-
-/// Each group is padded to whole slices, so some positions hold no row.
-struct Ordering {
-  /// Each row's position.
-  Array<Index> positions;
-  /// The row at each position, or no_index.
-  Array<Index> rows;
-  /// Each group's first position, followed by the number of positions.
-  std::vector<Index> group_starts;
-};
 
 /// Interleaves the colours so that a sweep works on one region of the vector at a time, while it is
 /// in cache. Neighbours keep the order of their colours, so the arithmetic does not change.
@@ -38,7 +27,11 @@ Ordering order_by_colour(const Execution& exec, const Graph& graph,
                          const ConstArray<Index>& colours,
                          const Wavefront& wavefront = Wavefront::tuned());
 
-/// An ordering whose sweeps do the arithmetic of serial sweeps in natural order.
-Ordering order_by_level(const Execution& exec, const Graph& graph);
+/// An ordering for any graph. Natural order goes level by level, with a serial sweep's arithmetic.
+Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order);
+
+inline Ordering order_by_level(const Execution& exec, const Graph& graph) {
+  return order_rows(exec, graph, RowOrder::natural);
+}
 
 }  // namespace polychrome

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <polychrome/graph/row_order.hpp>
+#include <polychrome/linalg/halo_block.hpp>
 #include <polychrome/linalg/operator.hpp>
-#include <polychrome/sparse/spmv.hpp>
 
 namespace polychrome {
 
@@ -21,6 +21,11 @@ class OrderedMatrix final : public Operator<Scalar> {
   /// Replaces it, here and in every preconditioner that was made from this matrix.
   void replace_diagonal(const ConstArray<Scalar>& natural) const;
 
+  /// Throws, on this rank alone, if a row's diagonal is zero or missing.
+  void check_diagonal(const char* needed_by) const;
+  /// The number by which the caller knows one of this rank's rows.
+  GlobalIndex row_name(Index row) const { return this->first_row() + base_ + row; }
+
   /// The halo travels while the own columns are multiplied.
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override;
   void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
@@ -30,12 +35,11 @@ class OrderedMatrix final : public Operator<Scalar> {
   bool is_recordable() const override { return this->comm().size() == 1; }
 
   /// The parts, for operations that overlap their own work with the halo exchange.
-  const Ordering& ordering() const { return ordering_; }
   const SplitMatrix<Scalar>& own() const { return own_; }
-  const SlicedEll<Scalar>& external() const { return external_; }
-  /// The position of each padded row of external(), or no_index.
-  const ConstArray<Index>& external_positions() const { return external_positions_; }
-  const HaloExchange<Scalar>& halo() const { return halo_; }
+  const PackedRows<Scalar>& external() const { return external_.entries; }
+  /// The targets of external(), which are positions.
+  ConstArray<Index> external_positions() const { return external().pattern.targets; }
+  const HaloExchange<Scalar>& halo() const { return external_.exchange; }
 
   /// The memory held.
   std::size_t bytes() const;
@@ -46,11 +50,9 @@ class OrderedMatrix final : public Operator<Scalar> {
   void multiply_both_blocks(const ConstArray<Scalar>& x, const Array<Scalar>& y,
                             const Scalar* dot_with) const;
 
-  Ordering ordering_;
+  int base_;
   SplitMatrix<Scalar> own_;
-  SlicedEll<Scalar> external_;
-  ConstArray<Index> external_positions_;
-  HaloExchange<Scalar> halo_;
+  HaloBlock<Scalar> external_;
   Array<Wide<Scalar>> partial_sums_;
 };
 

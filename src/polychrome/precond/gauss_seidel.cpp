@@ -5,40 +5,52 @@ namespace polychrome {
 namespace {
 
 template <class Scalar>
-void check_diagonal(const OrderedMatrix<Scalar>& matrix) {
+void set_pivots(const OrderedMatrix<Scalar>& matrix, Real<Scalar> relaxation,
+                const Array<Scalar>& pivots) {
+  matrix.check_diagonal("Gauss-Seidel");
+  if (relaxation == 1) return;
   const auto diagonal = matrix.own().diagonal;
-  const auto& positions = matrix.positions();
-  const Index bad_row = find_first(
-      matrix.exec(), "polychrome::gauss_seidel::check_diagonal", matrix.rows(),
-      KOKKOS_LAMBDA(Index row) { return diagonal(positions(row)) == Scalar{0}; });
-  if (bad_row == no_index) return;
-  throw Error(message("Gauss-Seidel divides by the diagonal, but that of global row ",
-                      matrix.first_row() + bad_row, " is zero or missing."));
+  for_each(
+      matrix.exec(), "polychrome::gauss_seidel::relax", length(pivots),
+      KOKKOS_LAMBDA(Index i) { pivots(i) = diagonal(i) / relaxation; });
 }
 
 }  // namespace
 
 template <class Scalar>
 SymmetricGaussSeidel<Scalar>::SymmetricGaussSeidel(const OrderedMatrix<Scalar>& matrix,
-                                                   double /*relaxation*/)
-    : matrix_(matrix) {
+                                                   double relaxation)
+    : matrix_(matrix), relaxation_(static_cast<Real<Scalar>>(relaxation)) {
   matrix.comm().all_or_none([&] {
-    check_diagonal(matrix);
-    sweep_.emplace(matrix.exec(), matrix.own());
+    if (!(relaxation > 0 && relaxation < 2)) {
+      throw Error(message("The relaxation must be above 0 and below 2, not ", relaxation, "."));
+    }
+    SplitMatrix<Scalar> swept = matrix.own();
+    if (relaxation_ != 1)
+      swept.diagonal = allocate<Scalar>("polychrome::gauss_seidel::pivots", swept.positions());
+    pivots_ = swept.diagonal;
+    set_pivots(matrix, relaxation_, pivots_);
+    sweep_.emplace(matrix.exec(), swept);
   });
+}
+
+template <class Scalar>
+void SymmetricGaussSeidel<Scalar>::update_values(const Matrix<Scalar>& matrix) {
+  matrix.comm().all_or_none([&] { set_pivots(matrix_, relaxation_, pivots_); });
 }
 
 template <class Scalar>
 void SymmetricGaussSeidel<Scalar>::apply(const ConstArray<Scalar>& r,
                                          const Array<Scalar>& z) const {
   matrix_.check_apart(r, z);
-  sweep_->from_zero(r, z);
+  sweep_->from_zero(r, z, 2 - relaxation_);
 }
 
 template <class Scalar>
 void SymmetricGaussSeidel<Scalar>::improve(const ConstArray<Scalar>& b,
                                            const ConstArray<Scalar>& guess,
                                            const Array<Scalar>& x) const {
+  if (relaxation_ != 1) throw Error("SSOR starts only from a zero guess.");
   matrix_.check_apart(b, x);
   matrix_.check_apart(guess, x);
   const auto& halo = matrix_.halo();

@@ -19,6 +19,9 @@ class SymmetricGaussSeidel final : public Preconditioner<Scalar> {
   /// One step from a zero guess, which needs no communication.
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
 
+  void update_values(const Matrix<Scalar>& matrix) override;
+  bool is_recordable() const override { return true; }
+
   /// One step from `guess` to `x`. Other ranks' values stay as they are in the guess.
   void improve(const ConstArray<Scalar>& b, const ConstArray<Scalar>& guess,
                const Array<Scalar>& x) const;
@@ -31,6 +34,9 @@ class SymmetricGaussSeidel final : public Preconditioner<Scalar> {
 
  private:
   OrderedMatrix<Scalar> matrix_;
+  Real<Scalar> relaxation_;
+  /// The matrix's own diagonal, or for SSOR that over the relaxation.
+  Array<Scalar> pivots_;
   std::optional<SymmetricSweep<Scalar>> sweep_;
 };
 

@@ -3,8 +3,7 @@
 
 #include <polychrome/core/handoff.hpp>
 #include <polychrome/core/intrinsics.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/sparse/sliced_ell.hpp>
+#include <polychrome/core/row_loops.hpp>
 
 namespace polychrome {
 
@@ -21,32 +20,67 @@ struct ItemValues {
     for (int lane = 0; lane < tuning::rows_per_item; ++lane) values[lane] = first[lane];
     return values;
   }
+
+  /// Adds up each run of `run` lanes into its first, and zeroes the rest. The item's first lane is
+  /// `first`. All the rows that advance in step must call it.
+  KOKKOS_FORCEINLINE_FUNCTION void fold([[maybe_unused]] Index first, int run) {
+    if constexpr (tuning::on_gpu) {
+      const Scalar sum = Crew(run).sum(lanes[0]);
+      lanes[0] = (first & (run - 1)) == 0 ? sum : Scalar{0};
+    } else {
+      ItemValues sums;
+      for (int lane = 0; lane < tuning::rows_per_item; ++lane) sums[lane & -run] += lanes[lane];
+      *this = sums;
+    }
+  }
 };
 
 /// Whether a vector is complete, or is being handed over by other threads of the same kernel.
 enum class Source { complete, handed_over };
 
-/// The stored entries of one work item's rows.
-template <class Scalar>
+/// Columns that are stored one for each entry. With gaps, padding has the column no_index.
+template <bool gaps>
+struct ListedColumns {
+  static constexpr bool has_gaps = gaps;
+  const Index* next;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index at(int step, int stride, int lane) const {
+    return load_once(next + step * stride + lane);
+  }
+  /// Where the item's columns at the next step begin, if they are known to be consecutive.
+  KOKKOS_FORCEINLINE_FUNCTION Index run_start() const { return no_index; }
+  KOKKOS_FORCEINLINE_FUNCTION void advance(int steps, int stride) {
+    prefetch_ahead(next);
+    next += steps * stride;
+  }
+};
+
+/// The stored entries of one work item's rows: `width` steps, each `stride` entries on.
+template <class Scalar, class Columns, int batch = tuning::entry_batch<Scalar>>
 struct ItemRows {
-  const Index* columns;
+  Columns columns;
   const Scalar* values;
   Index width;
+  int stride = tuning::slice_width;
 
   template <Source source = Source::complete>
   KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(const Scalar* x) const {
-    constexpr int step = tuning::entry_batch<Scalar> * tuning::slice_width;
     ItemValues<Scalar> sums;
-    const Index* next_columns = columns;
-    const Scalar* next_values = values;
-    for (Index left = width; left > 0; left -= tuning::entry_batch<Scalar>) {
-      prefetch_ahead(next_columns);
-      prefetch_ahead(next_values);
-      for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
-        add_batch<source>(next_columns + lane, next_values + lane, left, x, sums[lane]);
+    ItemRows rest = *this;
+    for (; rest.width > 0; rest.width -= batch) {
+      prefetch_ahead(rest.values);
+      const Index start = batch == 1 ? rest.columns.run_start() : no_index;
+      if (start != no_index) {
+        for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
+          sums[lane] += rest.values[lane] * x[start + lane];
+        }
+      } else {
+        for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
+          rest.template add_batch<source>(lane, x, sums[lane]);
+        }
       }
-      next_columns += step;
-      next_values += step;
+      rest.columns.advance(batch, stride);
+      rest.values += batch * stride;
     }
     return sums;
   }
@@ -54,26 +88,22 @@ struct ItemRows {
  private:
   /// Each loop issues all of its loads before anything waits for one.
   template <Source source>
-  static KOKKOS_FORCEINLINE_FUNCTION void add_batch(const Index* row_columns,
-                                                    const Scalar* row_values, Index left,
-                                                    const Scalar* x, Scalar& sum) {
-    constexpr int batch = tuning::entry_batch<Scalar>;
+  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int lane, const Scalar* x, Scalar& sum) const {
     Index column[batch];
     Scalar value[batch];
     Scalar factor[batch];
     POLYCHROME_UNROLL
-    for (int k = 0; k < batch; ++k) {
-      column[k] = k < left ? load_once(row_columns + k * tuning::slice_width) : 0;
-    }
+    for (int k = 0; k < batch; ++k) column[k] = k < width ? columns.at(k, stride, lane) : no_index;
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
-      value[k] = k < left ? load_once(row_values + k * tuning::slice_width) : Scalar{0};
+      value[k] = k < width ? load_once(values + k * stride + lane) : Scalar{0};
     }
     issue_loads();
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
-      const Scalar* slot = x + column[k];
-      factor[k] = k >= left ? Scalar{0} : source == Source::handed_over ? peek(slot) : *slot;
+      factor[k] = Scalar{0};
+      if (Columns::has_gaps ? column[k] == no_index : k >= width) continue;
+      factor[k] = source == Source::handed_over ? peek(x + column[k]) : x[column[k]];
     }
     while (source == Source::handed_over) {
       bool waiting = false;
@@ -90,73 +120,24 @@ struct ItemRows {
   }
 };
 
-/// A SlicedEll as a kernel holds it: three pointers, which cost nothing to copy at a launch.
-template <class Scalar>
-class Slices {
- public:
-  explicit Slices(const SlicedEll<Scalar>& matrix)
-      : offsets_(matrix.slice_offsets.data()),
-        columns_(matrix.columns.data()),
-        values_(matrix.values.data()) {}
-
-  /// The rows of the work item that begins at row `first`.
-  KOKKOS_FORCEINLINE_FUNCTION ItemRows<Scalar> rows_from(Index first) const {
-    const auto row = static_cast<std::uint32_t>(first);
-    const Offset begin = offsets_[row / tuning::slice_width];
-    const auto size = static_cast<std::uint64_t>(offsets_[row / tuning::slice_width + 1] - begin);
-    const Offset entry = begin + row % tuning::slice_width;
-    return {columns_ + entry, values_ + entry, static_cast<Index>(size / tuning::slice_width)};
-  }
-
- private:
-  const Offset* offsets_;
-  const Index* columns_;
-  const Scalar* values_;
-};
-
 using ItemBounds = Kokkos::LaunchBounds<tuning::team_size, tuning::resident_teams>;
 
 /// Queues body(first row) for each work item of rows [begin, end), which are whole slices.
-template <class Body>
+template <class Bounds = ItemBounds, class Body>
 void for_each_item(const Execution& exec, const char* label, Index begin, Index end,
                    const Body& body) {
   constexpr Index rows = tuning::rows_per_item;
+  if (begin == end) return;
 #if !POLYCHROME_GPU
   if (end - begin < tuning::min_threaded_items * rows) {
     for (Index first = begin; first < end; first += rows) body(first);
     return;
   }
 #endif
-  using Policy = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Index>, ItemBounds>;
+  using Policy = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Index>, Bounds>;
   Kokkos::parallel_for(
       label, Policy(exec, begin / rows, end / rows),
       KOKKOS_LAMBDA(Index item) { body(item * rows); });
 }
-
-/// The product of a work item's rows of L + D + U with a vector.
-template <class Scalar>
-class WholeRows {
- public:
-  explicit WholeRows(const SplitMatrix<Scalar>& matrix)
-      : lower_(matrix.lower), upper_(matrix.upper), diagonal_(matrix.diagonal.data()) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(Index first, const Scalar* x) const {
-    const auto lower_rows = lower_.rows_from(first);
-    const auto upper_rows = upper_.rows_from(first);
-    const auto pivots = ItemValues<Scalar>::load(diagonal_ + first);
-    auto sums = ItemValues<Scalar>::load(x + first);
-    const auto below = lower_rows.times(x);
-    const auto above = upper_rows.times(x);
-    for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
-      sums[lane] = below[lane] + above[lane] + pivots[lane] * sums[lane];
-    }
-    return sums;
-  }
-
- private:
-  Slices<Scalar> lower_;
-  Slices<Scalar> upper_;
-  const Scalar* diagonal_;
-};
 
 }  // namespace polychrome

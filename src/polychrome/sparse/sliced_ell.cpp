@@ -1,4 +1,7 @@
-#include <polychrome/core/parallel.hpp>
+#include <limits>
+
+#include <polychrome/core/error.hpp>
+#include <polychrome/core/sort.hpp>
 #include <polychrome/sparse/sliced_ell.hpp>
 
 namespace polychrome {
@@ -6,175 +9,273 @@ namespace {
 
 using tuning::slice_width;
 
+/// Keys by which a row's entries sort as EntryRanks says. Those of L are below `size`.
+struct SortKeys {
+  const Index* columns;
+  const Index* positions;
+  std::uint32_t size;
+
+  /// Of the diagonal, and of entries that are not part of the matrix.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t last() const { return 2 * size; }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t operator()(Offset entry, Index own_position) const {
+    const Index column = columns[entry];
+    const Index position = column == no_index ? own_position : positions[column];
+    if (position == own_position) return last();
+    return position < own_position ? position : last() - position;
+  }
+};
+
+/// Ranks the entries of a short row by counting smaller keys, which needs only registers.
+KOKKOS_FORCEINLINE_FUNCTION void rank_short_row(const std::uint32_t* own_keys, Index entries,
+                                                const Crew& crew, std::uint8_t* ranks) {
+  constexpr int most = tuning::entries_per_member;
+  // A GPU unrolls the loops to keep the arrays in registers, and skips the turns past the end.
+  const int used = divide_up<int>(entries, crew.size());
+  const int turns = tuning::on_gpu ? most : used;
+  int counts[most];
+  POLYCHROME_UNROLL
+  for (int k = 0; k < turns; ++k) counts[k] = 0;
+  POLYCHROME_UNROLL
+  for (int j = 0; j < turns; ++j) {
+    for (int member = 0; j < used && member < crew.size(); ++member) {
+      const std::uint32_t other = crew.value_of(own_keys[j], member);
+      POLYCHROME_UNROLL
+      for (int k = 0; k < turns; ++k) {
+        if (k >= used) break;
+        const bool is_earlier = j < k || (j == k && member < crew.member());
+        counts[k] += other < own_keys[k] + (is_earlier ? 1 : 0) ? 1 : 0;
+      }
+    }
+  }
+  POLYCHROME_UNROLL
+  for (int k = 0; k < turns; ++k) {
+    const int entry = k * crew.size() + crew.member();
+    if (entry < entries) ranks[entry] = static_cast<std::uint8_t>(counts[k]);
+  }
+}
+
+/// Counts each position's entries in L and U, and ranks those of the short rows.
+void count_and_rank(const Execution& exec, const Graph& graph, const SortKeys& keys,
+                    Index* lower_lengths, Index* upper_lengths, std::uint8_t* ranks) {
+  const Offset* const offsets = graph.offsets.data();
+  for_each_row(
+      exec, "polychrome::split::count_and_rank", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        constexpr int most = tuning::entries_per_member;
+        const Index position = keys.positions[row];
+        const Offset first = offsets[row];
+        const Offset entries = offsets[row + 1] - first;
+        Index below = 0;
+        Index above = 0;
+        const auto take_key = [&](Offset k) {
+          const std::uint32_t key = k < entries ? keys(first + k, position) : keys.last();
+          below += key < keys.size ? 1 : 0;
+          above += key >= keys.size && key < keys.last() ? 1 : 0;
+          return key;
+        };
+        if (entries > EntryRanks::longest_short_row) {
+          for (Offset k = crew.member(); k < entries; k += crew.size()) take_key(k);
+        } else {
+          std::uint32_t own_keys[most];
+          const int turns = tuning::on_gpu ? most : static_cast<int>(entries);
+          POLYCHROME_UNROLL
+          for (int k = 0; k < turns; ++k) own_keys[k] = take_key(k * crew.size() + crew.member());
+          rank_short_row(own_keys, static_cast<Index>(entries), crew, ranks + first);
+        }
+        below = crew.sum(below);
+        above = crew.sum(above);
+        if (!crew.leads()) return;
+        lower_lengths[position] = below;
+        upper_lengths[position] = above;
+      });
+}
+
+/// One sort does all the long rows, by row and then by key.
+void rank_long_rows(const Execution& exec, const Graph& graph, const SortKeys& keys,
+                    EntryRanks& ranks) {
+  const RowLengths lengths = graph.lengths();
+  const auto rows = indices_where(
+      exec, "polychrome::split::long_rows", graph.rows(),
+      KOKKOS_LAMBDA(Index row) { return lengths(row) > EntryRanks::longest_short_row; });
+  if (length(rows) == 0) return;
+  const auto starts = offsets_of<Offset>(
+      exec, "polychrome::split::long_offsets", length(rows),
+      KOKKOS_LAMBDA(Index i) { return lengths(rows(i)); });
+  const Offset entries = read_element(exec, starts, length(rows));
+  if (entries >= std::numeric_limits<Index>::max()) {
+    throw Error(message("A rank has ", entries, " entries in rows longer than ",
+                        EntryRanks::longest_short_row, "; the limit is 2^31 - 2. Use more ranks."));
+  }
+  const GlobalIndex keys_per_row = GlobalIndex{keys.last()} + 1;
+  const auto all_keys = tabulate<GlobalIndex>(
+      exec, "polychrome::split::long_keys", static_cast<Index>(entries), KOKKOS_LAMBDA(Index k) {
+        const Index i = count_below(starts, Offset{k} + 1) - 1;
+        return i * keys_per_row +
+               keys(lengths.offsets[rows(i)] + (k - starts(i)), keys.positions[rows(i)]);
+      });
+  const auto order = sorted_order<GlobalIndex>(exec, all_keys, length(rows) * keys_per_row);
+  const auto places = allocate<Index>("polychrome::split::long_ranks", entries);
+  for_each(
+      exec, "polychrome::split::rank_long_rows", length(order), KOKKOS_LAMBDA(Index k) {
+        places(order(k)) = static_cast<Index>(k - starts(count_below(starts, Offset{k} + 1) - 1));
+      });
+  ranks.long_rows = rows;
+  ranks.long_offsets = starts;
+  ranks.of_long_rows = places;
+}
+
+/// SlicedEll::slice_offsets, for rows of these lengths.
+Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Ordering& ordering,
+                           const ConstArray<Index>& lengths) {
+  const Index slices = length(lengths) / slice_width;
+  const Index* const rows = ordering.rows.data();
+  const RowLengths whole = graph.lengths();
+  const Offset wide_row = ordering.wide_row;
+  const auto offsets = allocate<Offset>("polychrome::sliced_ell::slice_offsets", slices + 1);
+  Kokkos::parallel_scan(
+      "polychrome::sliced_ell::place_slices", Range(exec, 0, slices + 1),
+      KOKKOS_LAMBDA(Index slice, Offset & total, bool is_final) {
+        const Index first = slice * slice_width;
+        const bool is_wide =
+            slice < slices && rows[first] != no_index && whole(rows[first]) > wide_row;
+        if (is_final) offsets(slice) = total + (is_wide ? 1 : 0);
+        if (slice == slices) return;
+        Index longest = 0;
+        for (Index row = first; row < first + slice_width; ++row) {
+          if (lengths(row) > longest) longest = lengths(row);
+        }
+        total += Offset{is_wide ? divide_up(longest, slice_width) : longest} * slice_width;
+      });
+  return offsets;
+}
+
+Offset total_of(const Execution& exec, const ConstArray<Index>& lengths) {
+  return sum_of<Offset>(exec, "polychrome::sliced_ell::count_entries", length(lengths), lengths);
+}
+
 /// Room for rows of the given lengths, with nothing written yet.
 template <class Scalar>
-SlicedEll<Scalar> allocate_slices(const Execution& exec, const ConstArray<Index>& row_lengths) {
-  const Index slices = length(row_lengths) / slice_width;
-  const auto offsets = offsets_of<Offset>(
-      exec, "polychrome::sliced_ell::slice_offsets", slices, KOKKOS_LAMBDA(Index slice) {
-        Index longest = 0;
-        for (Index row = slice * slice_width; row < (slice + 1) * slice_width; ++row) {
-          if (row_lengths(row) > longest) longest = row_lengths(row);
-        }
-        return Offset{longest} * slice_width;
-      });
-  const auto entries = sum_of<Offset>(
-      exec, "polychrome::sliced_ell::count_entries", length(row_lengths),
-      KOKKOS_LAMBDA(Index row) { return row_lengths(row); });
-  const Offset stored = read_element(exec, offsets, slices);
-  return {offsets, allocate<Index>("polychrome::sliced_ell::columns", stored),
-          allocate<Scalar>("polychrome::sliced_ell::values", stored), entries};
+SlicedEll<Scalar> allocate_slices(const Execution& exec, const Graph& graph,
+                                  const Ordering& ordering, const Array<Index>& lengths) {
+  const auto offsets = place_slices(exec, graph, ordering, lengths);
+  const Offset stored = read_element(exec, offsets, length(offsets) - 1);
+  return {offsets, lengths, total_of(exec, lengths),
+          allocate<Index>("polychrome::sliced_ell::columns", stored),
+          allocate<Scalar>("polychrome::sliced_ell::values", stored)};
 }
 
 template <class Scalar>
 class RowWriter {
  public:
-  KOKKOS_INLINE_FUNCTION RowWriter(const SlicedEll<Scalar>& matrix, Index row)
-      : columns_(matrix.columns.data()),
-        values_(matrix.values.data()),
-        next_(matrix.slice_offsets(row / slice_width) + row % slice_width),
-        end_(matrix.slice_offsets(row / slice_width + 1)) {}
+  explicit RowWriter(const SlicedEll<Scalar>& matrix)
+      : offsets_(matrix.slice_offsets.data()),
+        lengths_(matrix.lengths.data()),
+        columns_(matrix.columns.data()),
+        values_(matrix.values.data()) {}
 
-  /// Writes the entry that is `ahead` places after the next one.
-  KOKKOS_INLINE_FUNCTION void put(int ahead, Index column, Scalar value) const {
-    columns_[next_ + ahead * slice_width] = column;
-    values_[next_ + ahead * slice_width] = value;
+  KOKKOS_FORCEINLINE_FUNCTION RowPlace place(Index position) const { return {offsets_, position}; }
+  KOKKOS_FORCEINLINE_FUNCTION Index length(Index position) const { return lengths_[position]; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(Offset entry, Index column, Scalar value) const {
+    columns_[entry] = column;
+    values_[entry] = value;
   }
 
-  KOKKOS_INLINE_FUNCTION void advance(int entries) { next_ += entries * slice_width; }
-
-  KOKKOS_INLINE_FUNCTION void append(Index column, Scalar value) {
-    put(0, column, value);
-    advance(1);
-  }
-
-  KOKKOS_INLINE_FUNCTION void pad(Index zero_column) {
-    while (next_ < end_) append(zero_column, Scalar{0});
+  KOKKOS_FORCEINLINE_FUNCTION void pad(Index position, const Crew& crew, Index zero_column) const {
+    const RowPlace row = place(position);
+    if (row.is_wide && position % slice_width != 0) return;
+    const Offset room = row.is_wide ? row.slice_entries : row.slice_entries / slice_width;
+    for (Offset k = length(position) + crew.member(); k < room; k += crew.size()) {
+      put(row.entry(k), zero_column, Scalar{0});
+    }
   }
 
  private:
+  const Offset* offsets_;
+  const Index* lengths_;
   Index* columns_;
   Scalar* values_;
-  Offset next_;
-  Offset end_;
 };
 
-/// One row on its way into L, D and U. L ascends and U descends, so that the entry which a sweep
-/// has to wait longest for comes last.
-template <class Scalar>
-struct RowSplitter {
-  /// Entries are sorted this many at a time, by counting smaller ones, which needs only registers.
-  static constexpr int chunk = 32;
+/// The length of the CSR row at each position.
+struct LengthsByPosition {
+  const Index* rows;
+  RowLengths lengths;
 
-  Index position;
-  RowWriter<Scalar> lower;
-  RowWriter<Scalar> upper;
-  Scalar pivot;
-
-  KOKKOS_FORCEINLINE_FUNCTION void add_chunk(const Index* columns, const Scalar* values, int size,
-                                             const Index* positions) {
-    constexpr Index after_all = 0x7fffffff;
-    Index sorted_by[chunk];
-    POLYCHROME_UNROLL
-    for (int k = 0; k < chunk; ++k) {
-      sorted_by[k] = k < size && columns[k] != no_index ? positions[columns[k]] : after_all;
-    }
-    int present = 0;
-    POLYCHROME_UNROLL
-    for (const Index column : sorted_by) present += column != after_all ? 1 : 0;
-    int below = 0;
-    int above = 0;
-    POLYCHROME_UNROLL
-    for (int k = 0; k < chunk; ++k) {
-      const Index column = sorted_by[k];
-      if (column == after_all) continue;
-      int rank = 0;
-      POLYCHROME_UNROLL
-      for (int j = 0; j < chunk; ++j) rank += sorted_by[j] < column + (j < k ? 1 : 0) ? 1 : 0;
-      if (column < position) {
-        lower.put(rank, column, values[k]);
-        ++below;
-      } else if (column > position) {
-        upper.put(present - 1 - rank, column, values[k]);
-        ++above;
-      } else {
-        pivot += values[k];
-      }
-    }
-    lower.advance(below);
-    upper.advance(above);
+  KOKKOS_FORCEINLINE_FUNCTION Offset operator()(Index position) const {
+    return rows[position] == no_index ? 0 : lengths(rows[position]);
   }
 };
 
 }  // namespace
 
 template <class Scalar>
-SlicedEll<Scalar> to_sliced_ell(const Execution& exec, const Csr<Scalar>& matrix,
-                                Index column_count) {
-  const Index rows = matrix.rows();
-  const auto lengths = tabulate<Index>(
-      exec, "polychrome::sliced_ell::row_lengths", divide_up(rows, slice_width) * slice_width,
-      KOKKOS_LAMBDA(Index row) {
-        return row < rows ? static_cast<Index>(matrix.offsets(row + 1) - matrix.offsets(row)) : 0;
-      });
-  auto sliced = allocate_slices<Scalar>(exec, lengths);
-  for_each(
-      exec, "polychrome::sliced_ell::fill", length(lengths), KOKKOS_LAMBDA(Index row) {
-        RowWriter<Scalar> writer(sliced, row);
-        for (Index i = 0; i < lengths(row); ++i) {
-          const Offset entry = matrix.offsets(row) + i;
-          writer.append(matrix.columns(entry), matrix.values(entry));
+void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<Scalar>& split) {
+  const Index size = split.positions();
+  const LengthsByPosition lengths{split.ordering.rows.data(), matrix.graph().lengths()};
+  const Index* const positions = split.ordering.positions.data();
+  const Index* const columns = matrix.columns.data();
+  const Scalar* const values = matrix.values.data();
+  const RowWriter<Scalar> lower(split.lower);
+  const RowWriter<Scalar> upper(split.upper);
+  Scalar* const diagonal = split.diagonal.data();
+  const EntryRanks ranks = split.ranks;
+  for_each_row(
+      exec, "polychrome::split::fill", size, matrix.graph().crew_size(), lengths,
+      KOKKOS_LAMBDA(Index position, const Crew& crew) {
+        const Index row = lengths.rows[position];
+        const Offset entries = lengths(position);
+        const Offset first = row == no_index ? 0 : lengths.lengths.offsets[row];
+        const Index* const long_ranks =
+            entries > EntryRanks::longest_short_row
+                ? &ranks.of_long_rows(ranks.long_offsets(count_below(ranks.long_rows, row)))
+                : nullptr;
+        const RowPlace in_lower = lower.place(position);
+        const RowPlace in_upper = upper.place(position);
+        const Index below = lower.length(position);
+        Scalar pivot{0};
+        for (Offset k = crew.member(); k < entries; k += crew.size()) {
+          const Index column = columns[first + k];
+          const Scalar value = values[first + k];
+          const Index rank = long_ranks != nullptr ? long_ranks[k] : ranks.of_short_rows(first + k);
+          if (column == row) {
+            pivot += value;
+          } else if (rank < below) {
+            lower.put(in_lower.entry(rank), positions[column], value);
+          } else if (column != no_index) {
+            upper.put(in_upper.entry(rank - below), positions[column], value);
+          }
         }
-        writer.pad(column_count);
+        lower.pad(position, crew, size);
+        upper.pad(position, crew, size);
+        pivot = crew.sum(pivot);
+        if (crew.leads()) diagonal[position] = row == no_index ? Scalar{1} : pivot;
       });
-  return sliced;
 }
 
 template <class Scalar>
 SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matrix,
                                  const Ordering& ordering) {
-  const ConstArray<Index> positions = ordering.positions;
-  const ConstArray<Index> rows = ordering.rows;
-  const Index size = length(rows);
+  const Index size = length(ordering.rows);
   const Graph graph = matrix.graph();
-
-  const auto lower_lengths = allocate_filled(exec, "polychrome::split::lower_lengths", size, 0);
-  const auto upper_lengths = allocate_filled(exec, "polychrome::split::upper_lengths", size, 0);
-  for_each(
-      exec, "polychrome::split::count", matrix.rows(), KOKKOS_LAMBDA(Index row) {
-        const Index position = positions(row);
-        Index below = 0;
-        Index above = 0;
-        graph.for_each_neighbour(
-            row, [&](Index column) { ++(positions(column) < position ? below : above); });
-        lower_lengths(position) = below;
-        upper_lengths(position) = above;
-      });
-
-  const auto lower = allocate_slices<Scalar>(exec, lower_lengths);
-  const auto upper = allocate_slices<Scalar>(exec, upper_lengths);
-  const auto diagonal = allocate<Scalar>("polychrome::split::diagonal", size);
-  for_each(
-      exec, "polychrome::split::fill", size, KOKKOS_LAMBDA(Index position) {
-        constexpr int chunk = RowSplitter<Scalar>::chunk;
-        const Index row = rows(position);
-        RowSplitter<Scalar> splitter{position, {lower, position}, {upper, position}, Scalar{0}};
-        const Offset end = row == no_index ? 0 : matrix.offsets(row + 1);
-        for (Offset first = row == no_index ? 0 : matrix.offsets(row); first < end;
-             first += chunk) {
-          splitter.add_chunk(&matrix.columns(first), &matrix.values(first),
-                             end - first < chunk ? static_cast<int>(end - first) : chunk,
-                             positions.data());
-        }
-        splitter.lower.pad(size);
-        splitter.upper.pad(size);
-        diagonal(position) = row == no_index ? Scalar{1} : splitter.pivot;
-      });
-  return {lower, diagonal, upper, ordering.group_starts};
+  const auto lengths = allocate_filled(exec, "polychrome::split::lengths", Offset{2} * size, 0);
+  const SortKeys keys{graph.columns.data(), ordering.positions.data(),
+                      static_cast<std::uint32_t>(size)};
+  EntryRanks ranks;
+  ranks.of_short_rows = allocate<std::uint8_t>("polychrome::split::ranks", graph.entries());
+  count_and_rank(exec, graph, keys, lengths.data(), lengths.data() + size,
+                 ranks.of_short_rows.data());
+  rank_long_rows(exec, graph, keys, ranks);
+  SplitMatrix<Scalar> split{
+      allocate_slices<Scalar>(exec, graph, ordering, part(lengths, 0, size)),
+      allocate<Scalar>("polychrome::split::diagonal", size),
+      allocate_slices<Scalar>(exec, graph, ordering, part(lengths, size, size)), ordering, ranks};
+  refill(exec, matrix, split);
+  return split;
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar)                                                   \
-  template SlicedEll<Scalar> to_sliced_ell(const Execution&, const Csr<Scalar>&, Index); \
+#define POLYCHROME_INSTANTIATE(Scalar)                                                    \
+  template void refill(const Execution&, const Csr<Scalar>&, const SplitMatrix<Scalar>&); \
   template SplitMatrix<Scalar> split_matrix(const Execution&, const Csr<Scalar>&, const Ordering&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 

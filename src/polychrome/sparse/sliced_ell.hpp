@@ -11,26 +11,54 @@ namespace polychrome {
 /// Rows are stored in slices of tuning::slice_width: the first entry of each row of the slice, then
 /// the second, and so on. Short rows are padded with zeros whose column is one past the last, where
 /// vectors keep a zero. So padding needs no test, and cannot carry a NaN into another row.
+///
+/// A wide slice holds only its first row, with the entries side by side. Its offset is odd.
 template <class Scalar>
 struct SlicedEll {
   Array<Offset> slice_offsets;
+  /// Each row's entries that are not padding, and their total.
+  Array<Index> lengths;
+  Offset entries = 0;
   Array<Index> columns;
   Array<Scalar> values;
-  /// Entries that are not padding.
-  Offset entries = 0;
 
-  Index padded_rows() const { return (length(slice_offsets) - 1) * tuning::slice_width; }
-  std::size_t bytes() const { return bytes_of(slice_offsets, columns, values); }
+  std::size_t bytes() const { return bytes_of(slice_offsets, lengths, columns, values); }
   /// The bytes that a product must read.
   double entry_bytes() const {
     return static_cast<double>(entries) * (sizeof(Index) + sizeof(Scalar));
   }
 };
 
-/// The rows of `matrix` in their given order.
-template <class Scalar>
-SlicedEll<Scalar> to_sliced_ell(const Execution& exec, const Csr<Scalar>& matrix,
-                                Index column_count);
+/// Where one row's entries lie in the arrays of a SlicedEll.
+struct RowPlace {
+  KOKKOS_FORCEINLINE_FUNCTION RowPlace(const Offset* slice_offsets, Index position) {
+    const auto row = static_cast<std::uint32_t>(position);
+    const Offset begin = slice_offsets[row / tuning::slice_width];
+    const Offset end = slice_offsets[row / tuning::slice_width + 1];
+    is_wide = (begin & 1) != 0;
+    first = (begin & ~Offset{1}) + row % tuning::slice_width;
+    slice_entries = (end & ~Offset{1}) - (begin & ~Offset{1});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int stride() const { return is_wide ? 1 : tuning::slice_width; }
+  KOKKOS_FORCEINLINE_FUNCTION Offset entry(Offset k) const { return first + k * stride(); }
+
+  Offset first;
+  Offset slice_entries;
+  bool is_wide;
+};
+
+/// Each CSR entry's place in its row, when L's entries ascend and then U's descend. So the entry
+/// that a sweep has to wait longest for comes last.
+struct EntryRanks {
+  static constexpr Index longest_short_row = 256;
+
+  Array<std::uint8_t> of_short_rows;
+  /// The other rows, ascending, and where each one's ranks begin.
+  Array<Index> long_rows;
+  Array<Offset> long_offsets;
+  Array<Index> of_long_rows;
+};
 
 /// A square matrix by position. A position that holds no row has a row of the identity.
 template <class Scalar>
@@ -38,15 +66,24 @@ struct SplitMatrix {
   SlicedEll<Scalar> lower;
   Array<Scalar> diagonal;
   SlicedEll<Scalar> upper;
-  std::vector<Index> group_starts;
+  Ordering ordering;
+  EntryRanks ranks;
 
   Index positions() const { return length(diagonal); }
-  std::size_t bytes() const { return lower.bytes() + bytes_of(diagonal) + upper.bytes(); }
+  std::size_t bytes() const {
+    return lower.bytes() + upper.bytes() +
+           bytes_of(diagonal, ordering.positions, ordering.rows, ranks.of_short_rows,
+                    ranks.of_long_rows);
+  }
 };
 
 /// `ordering` must have been made from this matrix's graph.
 template <class Scalar>
 SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matrix,
                                  const Ordering& ordering);
+
+/// Writes the entries of `matrix`, which has the pattern that `split` was made from.
+template <class Scalar>
+void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<Scalar>& split);
 
 }  // namespace polychrome

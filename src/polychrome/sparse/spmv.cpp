@@ -1,4 +1,4 @@
-#include <polychrome/sparse/row_products.hpp>
+#include <polychrome/sparse/split_rows.hpp>
 #include <polychrome/sparse/spmv.hpp>
 
 namespace polychrome {
@@ -13,7 +13,134 @@ KOKKOS_FORCEINLINE_FUNCTION void store_partial_sum(Scalar* partial_sums, Index f
   if (first % rows_per_sum == 0) partial_sums[first / rows_per_sum] = sum;
 }
 
+/// The columns of a slice that is stored by diagonals.
+struct DiagonalColumns {
+  static constexpr bool has_gaps = true;
+  const Diagonal* next;
+  /// In its slice.
+  int first_lane;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index at(int step, int /*stride*/, int lane) const {
+    const Diagonal diagonal = next[step];
+    return (diagonal.lanes >> (first_lane + lane) & 1) != 0
+               ? diagonal.first_column + first_lane + lane
+               : no_index;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
+    constexpr LaneMask whole_item = (LaneMask{1} << rows_per_item) - 1;
+    return (next->lanes >> first_lane & whole_item) == whole_item ? next->first_column + first_lane
+                                                                  : no_index;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void advance(int steps, int /*stride*/) { next += steps; }
+};
+
+/// Where the sums of a packed matrix's rows go.
+template <class Scalar>
+struct Destination {
+  Scalar alpha;
+  Scalar beta;
+  Scalar* y;
+  FusedDot<Scalar> dot;
+
+  /// Returns the row's term of the dot product.
+  KOKKOS_FORCEINLINE_FUNCTION Wide<Scalar> store(Index target, Scalar sum) const {
+    const Scalar change = alpha * sum;
+    y[target] = beta == Scalar{0} ? change : change + beta * y[target];
+    return dot.with != nullptr ? dot_term(dot.with[target], change) : Wide<Scalar>{0};
+  }
+};
+
+template <class Scalar>
+struct PackedProduct {
+  const SliceStart* starts;
+  const Index* columns;
+  const Diagonal* diagonals;
+  const Scalar* values;
+  const Index* targets;
+  Index rows;
+  Scalar* piece_sums;
+  const Scalar* x;
+  Destination<Scalar> destination;
+
+  template <class Columns>
+  using Rows = ItemRows<Scalar, Columns, tuning::packed_batch<Scalar>>;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
+    const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
+    const auto lane_in_slice =
+        static_cast<int>(static_cast<std::uint32_t>(first) % tuning::slice_width);
+    const SliceStart start = starts[slice];
+    const SliceStart end = starts[slice + 1];
+    ItemValues<Index> item_targets;
+    for (int lane = 0; lane < rows_per_item; ++lane) {
+      const Index row = first + lane;
+      item_targets[lane] =
+          targets != nullptr ? load_once(targets + row) : (row < rows ? row : no_index);
+    }
+    const Scalar* const own_values = values + start.values() + lane_in_slice;
+    const auto width = static_cast<Index>(
+        static_cast<std::uint64_t>(end.values() - start.values()) / tuning::slice_width);
+    auto sums =
+        end.diagonals > start.diagonals
+            ? Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
+                  .times(x)
+            : Rows<ListedColumns<true>>{{columns + start.columns() + lane_in_slice},
+                                        own_values,
+                                        width}
+                  .times(x);
+    if (start.spread() > 0) sums.fold(first, 1 << start.spread());
+
+    Wide<Scalar> term{0};
+    for (int lane = 0; lane < rows_per_item; ++lane) {
+      const Index target = item_targets[lane];
+      if (target >= 0) term += destination.store(target, sums[lane]);
+      if (target < no_index) piece_sums[piece_target(target)] = sums[lane];
+    }
+    if (destination.dot.with != nullptr)
+      store_partial_sum(destination.dot.partial_sums, first, term);
+  }
+};
+
+template <class Scalar>
+void multiply_packed(const Execution& exec, const PackedRows<Scalar>& matrix, const Scalar* x,
+                     const Index* targets, const Destination<Scalar>& destination) {
+  const PackedPattern& pattern = matrix.pattern;
+  const Index lanes = pattern.lanes;
+  Scalar* const piece_sums = matrix.piece_sums.data();
+  for_each_item<Kokkos::LaunchBounds<tuning::team_size, tuning::resident_packed_teams>>(
+      exec, "polychrome::spmv::packed", 0, lanes,
+      PackedProduct<Scalar>{pattern.starts.data(), pattern.columns.data(), pattern.diagonals.data(),
+                            matrix.values.data(), targets, pattern.rows, piece_sums, x,
+                            destination});
+
+  const RowLengths pieces{pattern.piece_offsets.data()};
+  const Index first_sum = partial_sum_count(lanes);
+  for_each_row(
+      exec, "polychrome::spmv::join_pieces", pattern.cut_rows(), tuning::warp_size, pieces,
+      KOKKOS_LAMBDA(Index cut, const Crew& crew) {
+        Scalar sum{0};
+        for (Offset k = crew.member(); k < pieces(cut); k += crew.size())
+          sum += piece_sums[pieces.offsets[cut] + k];
+        sum = crew.sum(sum);
+        if (!crew.leads() || targets[lanes + cut] == no_index) return;
+        const auto term = destination.store(targets[lanes + cut], sum);
+        if (destination.dot.with != nullptr) destination.dot.partial_sums[first_sum + cut] = term;
+      });
+}
+
 }  // namespace
+
+template <class Sum>
+void add_partial_sums(const Execution& exec, const Array<Sum>& partial_sums,
+                      const Array<Sum>& dot) {
+  const Sum* const terms = partial_sums.data();
+  sum_into(
+      exec, "polychrome::spmv::add_partial_sums", length(partial_sums),
+      KOKKOS_LAMBDA(Index i) { return terms[i]; }, dot);
+}
+template void add_partial_sums(const Execution&, const Array<double>&, const Array<double>&);
+template void add_partial_sums(const Execution&, const Array<Kokkos::complex<double>>&,
+                               const Array<Kokkos::complex<double>>&);
 
 template <class Scalar>
 void multiply(const Execution& exec, const SplitMatrix<Scalar>& matrix, const ConstArray<Scalar>& x,
@@ -35,25 +162,19 @@ void multiply(const Execution& exec, const SplitMatrix<Scalar>& matrix, const Co
 }
 
 template <class Scalar>
-void multiply_add_to(const Execution& exec, Scalar scale, const SlicedEll<Scalar>& matrix,
+void multiply(const Execution& exec, Scalar alpha, const PackedRows<Scalar>& matrix,
+              const ConstArray<Scalar>& x, Scalar beta, const Array<Scalar>& y,
+              const FusedDot<Scalar>& dot) {
+  const auto& targets = matrix.pattern.targets;
+  multiply_packed(exec, matrix, x.data(), length(targets) > 0 ? targets.data() : nullptr,
+                  {alpha, beta, y.data(), dot});
+}
+
+template <class Scalar>
+void multiply_add_to(const Execution& exec, Scalar scale, const PackedRows<Scalar>& matrix,
                      const ConstArray<Scalar>& x, const ConstArray<Index>& targets,
-                     const Array<Scalar>& y, const FusedDot<Scalar>& dot) {
-  const Slices<Scalar> slices(matrix);
-  const Scalar* const in = x.data();
-  const Index* const target_of = targets.data();
-  Scalar* const out = y.data();
-  for_each_item(
-      exec, "polychrome::spmv::multiply_add_to", 0, length(targets), KOKKOS_LAMBDA(Index first) {
-        const auto products = slices.rows_from(first).times(in);
-        Wide<Scalar> term{0};
-        for (int lane = 0; lane < rows_per_item; ++lane) {
-          const Index target = target_of[first + lane];
-          if (target == no_index) continue;
-          out[target] += scale * products[lane];
-          if (dot.with != nullptr) term += dot_term(dot.with[target], scale * products[lane]);
-        }
-        if (dot.with != nullptr) store_partial_sum(dot.partial_sums, first, term);
-      });
+                     const Array<Scalar>& y) {
+  multiply_packed(exec, matrix, x.data(), targets.data(), {scale, Scalar{1}, y.data(), {}});
 }
 
 template <class Scalar>
@@ -84,9 +205,12 @@ void residual_to(const Execution& exec, const SplitMatrix<Scalar>& matrix,
 #define POLYCHROME_INSTANTIATE(Scalar)                                                            \
   template void multiply(const Execution&, const SplitMatrix<Scalar>&, const ConstArray<Scalar>&, \
                          const Array<Scalar>&, const FusedDot<Scalar>&);                          \
-  template void multiply_add_to(const Execution&, Scalar, const SlicedEll<Scalar>&,               \
+  template void multiply(const Execution&, Scalar, const PackedRows<Scalar>&,                     \
+                         const ConstArray<Scalar>&, Scalar, const Array<Scalar>&,                 \
+                         const FusedDot<Scalar>&);                                                \
+  template void multiply_add_to(const Execution&, Scalar, const PackedRows<Scalar>&,              \
                                 const ConstArray<Scalar>&, const ConstArray<Index>&,              \
-                                const Array<Scalar>&, const FusedDot<Scalar>&);                   \
+                                const Array<Scalar>&);                                            \
   template void residual_to(const Execution&, const SplitMatrix<Scalar>&,                         \
                             const ConstArray<Scalar>&, const ConstArray<Scalar>&,                 \
                             const ConstArray<Index>&, const ConstArray<Index>&,                   \

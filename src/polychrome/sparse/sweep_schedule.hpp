@@ -35,22 +35,10 @@ template <Direction direction, class Body>
 void sweep(const Execution& exec, const char* label, const std::vector<Index>& group_starts,
            [[maybe_unused]] Index* ticket, const Body& body) {
 #if POLYCHROME_GPU
-  using Policy = Kokkos::TeamPolicy<Execution, ItemBounds>;
   const Index rows = group_starts.back();
-  const Index teams = divide_up(rows, tuning::team_size);
-  Kokkos::parallel_for(
-      label, Policy(exec, teams, tuning::team_size),
-      KOKKOS_LAMBDA(const Policy::member_type& team) {
-        // Teams take their rows in the order that they start, whatever order the hardware chose.
-        // So a row waits only for rows that are already running, and the sweep cannot deadlock.
-        Index turn = 0;
-        if (team.team_rank() == 0) {
-          turn = Kokkos::atomic_fetch_add(ticket, 1);
-          if (turn == teams - 1) *ticket = 0;
-        }
-        team.team_broadcast(turn, 0);
-        const Index step = turn * tuning::team_size + team.team_rank();
-        if (step < rows) body(direction == Direction::forward ? step : rows - 1 - step);
+  for_each_in_turn<ItemBounds>(
+      exec, label, rows, ticket, KOKKOS_LAMBDA(Index step) {
+        body(direction == Direction::forward ? step : rows - 1 - step);
       });
 #else
   const std::size_t groups = group_starts.size() - 1;
@@ -58,6 +46,24 @@ void sweep(const Execution& exec, const char* label, const std::vector<Index>& g
     const std::size_t group = direction == Direction::forward ? step : groups - 1 - step;
     for_each_item(exec, label, group_starts[group], group_starts[group + 1], body);
   }
+#endif
+}
+
+/// A forward sweep of body(position, crew), for work that a crew shares.
+template <class Length, class Body>
+void sweep_rows(const Execution& exec, const char* label, const std::vector<Index>& group_starts,
+                Index* ticket, [[maybe_unused]] int crew_size,
+                [[maybe_unused]] const Length& length_of, const Body& body) {
+#if POLYCHROME_GPU
+  const Index rows = group_starts.back();
+  for_each_in_turn<ItemBounds>(
+      exec, label, threads_for(rows, crew_size), ticket, KOKKOS_LAMBDA(Offset thread) {
+        share_rows(row_of(thread, rows, crew_size), crew_size, length_of, body);
+      });
+#else
+  sweep<Direction::forward>(exec, label, group_starts, ticket, [&](Index first) {
+    for (int lane = 0; lane < tuning::rows_per_item; ++lane) body(first + lane, Crew(1));
+  });
 #endif
 }
 

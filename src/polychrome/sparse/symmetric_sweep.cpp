@@ -1,3 +1,4 @@
+#include <polychrome/sparse/split_rows.hpp>
 #include <polychrome/sparse/sweep_schedule.hpp>
 #include <polychrome/sparse/symmetric_sweep.hpp>
 
@@ -34,6 +35,7 @@ struct ForwardRows {
   Scalar* y;
   Scalar* kept;
   Scalar* x;
+  Real<Scalar> rhs_weight;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
     const auto lower_rows = lower.rows_from(first);
@@ -45,6 +47,7 @@ struct ForwardRows {
     if constexpr (guess_is == Guess::multiplied) above = ItemValues<Scalar>::load(kept + first);
     const auto below = lower_rows.template times<swept_source>(y);
     for (int lane = 0; lane < rows_per_item; ++lane) {
+      if constexpr (guess_is == Guess::zero) b[lane] *= rhs_weight;
       if constexpr (guess_is == Guess::given) b[lane] -= above[lane];
       b[lane] -= below[lane];
       store_swept(y + first + lane, b[lane] * scale[lane]);
@@ -80,15 +83,16 @@ struct BackwardRows {
 
 template <Guess guess_is, class Scalar>
 void sweep_both_ways(const Execution& exec, const SplitMatrix<Scalar>& matrix, Index* ticket,
-                     const Scalar* rhs, const Scalar* guess, Scalar* y, Scalar* kept, Scalar* x) {
+                     const Scalar* rhs, const Scalar* guess, Scalar* y, Scalar* kept, Scalar* x,
+                     Real<Scalar> rhs_weight = 1) {
   const Slices<Scalar> lower(matrix.lower);
   const Slices<Scalar> upper(matrix.upper);
   const Scalar* const diagonal = matrix.diagonal.data();
   sweep<Direction::forward>(
-      exec, "polychrome::sweep::forward", matrix.group_starts, ticket,
-      ForwardRows<Scalar, guess_is>{lower, upper, diagonal, rhs, guess, y, kept, x});
+      exec, "polychrome::sweep::forward", matrix.ordering.group_starts, ticket,
+      ForwardRows<Scalar, guess_is>{lower, upper, diagonal, rhs, guess, y, kept, x, rhs_weight});
   sweep<Direction::backward>(
-      exec, "polychrome::sweep::backward", matrix.group_starts, ticket,
+      exec, "polychrome::sweep::backward", matrix.ordering.group_starts, ticket,
       BackwardRows<Scalar>{upper, diagonal, guess_is == Guess::zero ? y : kept, y, x});
 }
 
@@ -97,7 +101,7 @@ Array<Scalar> prepared_vector(const Execution& exec, Index positions) {
   const auto vector = allocate<Scalar>("polychrome::sweep::forward_result", positions + 1);
   for_each(
       exec, "polychrome::sweep::prepare", positions + 1, KOKKOS_LAMBDA(Index i) {
-        vector(i) = 0;
+        vector(i) = Scalar{0};
         if (i < positions) prepare_for_sweep(&vector(i));
       });
   return vector;
@@ -122,9 +126,10 @@ Scalar* SymmetricSweep<Scalar>::forward_result(const Array<Scalar>& x) const {
 }
 
 template <class Scalar>
-void SymmetricSweep<Scalar>::from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x) const {
+void SymmetricSweep<Scalar>::from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x,
+                                       Real<Scalar> weight) const {
   sweep_both_ways<Guess::zero, Scalar>(exec_, matrix_, ticket_.data(), b.data(), nullptr,
-                                       forward_result(x), nullptr, x.data());
+                                       forward_result(x), nullptr, x.data(), weight);
 }
 
 template <class Scalar>

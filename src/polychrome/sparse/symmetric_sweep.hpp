@@ -13,8 +13,9 @@ class SymmetricSweep {
   /// Shares the matrix's arrays, and so follows later changes of their values.
   SymmetricSweep(const Execution& exec, const SplitMatrix<Scalar>& matrix);
 
-  /// Reads L and U once each.
-  void from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x) const;
+  /// For the right-hand side weight * b. Reads L and U once each.
+  void from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x,
+                 Real<Scalar> weight = 1) const;
 
   /// Reads L once and U twice.
   void from_guess(const ConstArray<Scalar>& b, const ConstArray<Scalar>& guess,

@@ -1,0 +1,98 @@
+// Loops over rows of any length. On a GPU a crew shares each row, and a long row gets a whole warp.
+#pragma once
+
+#include <polychrome/core/crew.hpp>
+#include <polychrome/core/parallel.hpp>
+
+namespace polychrome {
+
+/// The crew size at which a row of average length gives each member a few entries.
+inline int crew_size_for(Offset entries, Index rows) {
+  int size = 1;
+  while (size < tuning::warp_size &&
+         Offset{rows} * size * tuning::entries_per_member < 2 * entries) {
+    size *= 2;
+  }
+  return size;
+}
+
+/// The lengths of CSR rows.
+struct RowLengths {
+  const Offset* offsets;
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset operator()(Index row) const {
+    return offsets[row + 1] - offsets[row];
+  }
+};
+
+/// Calls body(row, crew) for the rows of a warp, all of whose threads must call this. `row` is that
+/// of this thread's crew, or no_index. Short of a whole warp, no member gets more than
+/// tuning::entries_per_member entries.
+template <class Length, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void share_rows(Index row, int crew_size, const Length& length_of,
+                                            const Body& body) {
+  const Crew warp(tuning::warp_size);
+  Crew crew(crew_size);
+  const bool is_long = tuning::on_gpu && row != no_index &&
+                       length_of(row) > Offset{tuning::entries_per_member} * crew_size;
+  std::uint64_t long_rows = warp.votes(is_long && crew.leads());
+  for (Index next = is_long ? no_index : row;; long_rows &= long_rows - 1) {
+    if (next != no_index) body(next, crew);
+    if (long_rows == 0) return;
+    next = warp.value_of(row, lowest_bit(long_rows));
+    crew = warp;
+  }
+}
+
+/// The threads that `rows` crews take up, in whole warps.
+inline Offset threads_for(Index rows, int crew_size) {
+  return divide_up<Offset>(Offset{rows} * crew_size, tuning::warp_size) * tuning::warp_size;
+}
+
+/// The row of a thread's crew, or no_index past the last.
+KOKKOS_FORCEINLINE_FUNCTION Index row_of(Offset thread, Index rows, int crew_size) {
+  const Offset row = tuning::on_gpu ? thread >> lowest_bit(crew_size) : thread;
+  return row < rows ? static_cast<Index>(row) : no_index;
+}
+
+/// Queues body(row, crew) for each row.
+template <class Length, class Body>
+void for_each_row(const Execution& exec, const char* label, Index rows, int crew_size,
+                  const Length& length_of, const Body& body) {
+  if (rows == 0) return;
+  using Policy = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>,
+                                     Kokkos::LaunchBounds<tuning::team_size, 1>>;
+  Kokkos::parallel_for(
+      label, Policy(exec, 0, threads_for(rows, crew_size)), KOKKOS_LAMBDA(Offset thread) {
+        share_rows(row_of(thread, rows, crew_size), crew_size, length_of, body);
+      });
+}
+
+#if POLYCHROME_GPU
+
+/// Queues body(thread) for whole warps of threads. Teams take their numbers in the order that they
+/// start, whatever order the hardware chose. So a warp may wait for earlier warps, which are all
+/// running, and cannot deadlock. `ticket` is a counter that is zero between kernels.
+template <class Bounds, class Count, class Body>
+void for_each_in_turn(const Execution& exec, const char* label, Count threads, Index* ticket,
+                      const Body& body) {
+  if (threads == 0) return;
+  using Policy = Kokkos::TeamPolicy<Execution, Bounds>;
+  using Team = typename Policy::member_type;
+  const auto teams = static_cast<Index>(divide_up<Count>(threads, tuning::team_size));
+  Kokkos::parallel_for(
+      label, Policy(exec, teams, tuning::team_size), KOKKOS_LAMBDA(const Team& team) {
+        Index turn = 0;
+        if (team.team_rank() == 0) {
+          turn = Kokkos::atomic_fetch_add(ticket, 1);
+          if (turn == teams - 1) *ticket = 0;
+        }
+        team.team_broadcast(turn, 0);
+        const Count thread = Count{turn} * tuning::team_size + team.team_rank();
+        if (thread < threads) body(thread);
+      });
+}
+
+#endif
+
+}  // namespace polychrome

@@ -1,0 +1,22 @@
+// A better order for a matrix whose columns are scattered all over the vector.
+#pragma once
+
+#include <polychrome/graph/graph.hpp>
+
+namespace polychrome {
+
+struct Locality {
+  /// The rows in their new order. Empty if the given order will do.
+  Array<Index> order;
+  /// Whether neighbours are now near each other, as in a mesh. If not, the order only puts the
+  /// columns that are used most side by side.
+  bool keeps_neighbours = false;
+};
+
+/// Leaves a graph of fewer than `least_rows` rows alone: its vectors stay in cache.
+Locality find_locality(const Execution& exec, const Graph& graph, Index least_rows);
+
+/// Each row's place in `order`.
+Array<Index> places_in(const Execution& exec, const ConstArray<Index>& order);
+
+}  // namespace polychrome

@@ -1,0 +1,101 @@
+// Numbers each row of an undirected graph from the numbers of the neighbours that precede it.
+#pragma once
+
+#include <polychrome/core/handoff.hpp>
+#include <polychrome/graph/graph.hpp>
+
+namespace polychrome {
+
+struct NaturalOrder {
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index a, Index b) const { return a < b; }
+};
+
+/// What a row may know when its turn comes.
+template <class Precedes>
+struct Predecessors {
+  Graph graph;
+  Index* numbers;
+
+  /// Calls visit(number) for this member's share of them.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void of(Index row, const Crew& crew, const Visit& visit) const {
+    graph.for_each_neighbour(row, crew, [&](Index other) {
+      if (!Precedes{}(other, row)) return;
+      // The number has been stored, but no fence says that it has arrived.
+      Index number = poll(numbers + other);
+      while (tuning::on_gpu && number == no_index) number = poll(numbers + other);
+      visit(number);
+    });
+  }
+};
+
+#if POLYCHROME_GPU
+
+/// A row joins a queue when the last of its predecessors is done (Kahn), and crew i waits for the
+/// row in place i. So one kernel does all the rows, in a time set by the longest chain.
+template <class Precedes, class Rule>
+void number_from_queue(const Execution& exec, const Predecessors<Precedes>& known) {
+  const Graph graph = known.graph;
+  const Index rows = graph.rows();
+  const auto storage = allocate<Index>("polychrome::graph::queue", Offset{2} * rows + 2);
+  Kokkos::deep_copy(exec, part(storage, 0, rows), no_index);
+  Kokkos::deep_copy(exec, part(storage, rows, 2), 0);
+  Index* const queue = storage.data();
+  Index* const queued = queue + rows;
+  Index* const ticket = queued + 1;
+  Index* const awaited = ticket + 1;
+  for_each_row(
+      exec, "polychrome::graph::find_sources", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        Index count = 0;
+        graph.for_each_neighbour(row, crew,
+                                 [&](Index other) { count += Precedes{}(other, row) ? 1 : 0; });
+        count = crew.sum(count);
+        if (!crew.leads()) return;
+        awaited[row] = count;
+        if (count == 0) queue[Kokkos::atomic_fetch_add(queued, 1)] = row;
+      });
+
+  const int crew_size = graph.crew_size();
+  const RowLengths lengths = graph.lengths();
+  for_each_in_turn<Kokkos::LaunchBounds<tuning::team_size, 1>>(
+      exec, "polychrome::graph::number_rows", threads_for(rows, crew_size), ticket,
+      KOKKOS_LAMBDA(Offset thread) {
+        const auto number_row = [&](Index row, const Crew& crew) {
+          const Index number = Rule{}(known, row, crew);
+          if (crew.leads()) publish(known.numbers + row, number);
+          known.graph.for_each_neighbour(row, crew, [&](Index other) {
+            if (Precedes{}(row, other) && Kokkos::atomic_fetch_sub(awaited + other, 1) == 1) {
+              publish(queue + Kokkos::atomic_fetch_add(queued, 1), other);
+            }
+          });
+        };
+        // No crew blocks, since the row that it waits for may come from its own warp.
+        Index place = row_of(thread, rows, crew_size);
+        while (Crew(tuning::warp_size).votes(place != no_index) != 0) {
+          const Index seen = place != no_index ? poll(queue + place) : no_index;
+          const Index row = Crew(crew_size).value_of(seen, 0);
+          share_rows(row, crew_size, lengths, number_row);
+          if (row != no_index) place = no_index;
+        }
+      });
+}
+
+#endif
+
+/// Rule{}(predecessors, row, crew) gives a row's number. A CPU takes only the natural order, which
+/// one thread walks faster than several can pass rows to each other.
+template <class Precedes, class Rule>
+Array<Index> number_rows(const Execution& exec, const char* label, const Graph& graph) {
+  const auto numbers = allocate_filled(exec, label, graph.rows(), no_index);
+  const Predecessors<Precedes> known{graph, numbers.data()};
+#if POLYCHROME_GPU
+  number_from_queue<Precedes, Rule>(exec, known);
+#else
+  static_assert(std::is_same_v<Precedes, NaturalOrder>);
+  exec.fence();
+  for (Index row = 0; row < length(numbers); ++row) numbers(row) = Rule{}(known, row, Crew(1));
+#endif
+  return numbers;
+}
+
+}  // namespace polychrome

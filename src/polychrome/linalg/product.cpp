@@ -1,0 +1,190 @@
+#include <polychrome/core/intrinsics.hpp>
+#include <polychrome/graph/locality.hpp>
+#include <polychrome/linalg/halo_block.hpp>
+#include <polychrome/linalg/product.hpp>
+
+namespace polychrome {
+namespace {
+
+struct IsOwn {
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index /*row*/, Index column) const {
+    return column != no_index;
+  }
+};
+
+template <class Scalar>
+Locality locality_of(const Matrix<Scalar>& matrix) {
+  Locality locality;
+  matrix.comm().all_or_none([&] {
+    if (matrix.rows() != matrix.columns()) return;
+    locality = find_locality(matrix.exec(), matrix.own().graph(), tuning::least_reordered_rows);
+  });
+  return locality;
+}
+
+template <class Scalar>
+void reorder(const Execution& exec, const Scalar* given, const Array<Index>& order,
+             Scalar* reordered) {
+  const Index* const sources = order.data();
+  for_each(
+      exec, "polychrome::product::reorder", length(order),
+      KOKKOS_LAMBDA(Index i) { reordered[i] = given[load_once(sources + i)]; });
+}
+
+/// A square matrix on vectors in the order that suits its products.
+template <class Scalar>
+class ProductOperator final : public Operator<Scalar> {
+ public:
+  ProductOperator(const Matrix<Scalar>& matrix, const ConstArray<Index>& order,
+                  const ConstArray<Index>& positions)
+      : Operator<Scalar>(matrix.exec(), matrix.partition(), positions, whole_slices(matrix.rows())),
+        product_(matrix, *this, *this, order) {}
+
+  void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
+    product_.apply(x, y);
+  }
+  void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
+                      const ConstArray<Scalar>& with,
+                      const Array<Wide<Scalar>>& dot) const override {
+    product_.apply_with_dot(x, y, with, dot);
+  }
+  void update_values(const Matrix<Scalar>& matrix) override { product_.update_values(matrix); }
+  bool is_recordable() const override { return this->comm().size() == 1; }
+
+ private:
+  Product<Scalar> product_;
+};
+
+}  // namespace
+
+template <class Scalar>
+struct Product<Scalar>::Parts {
+  /// `halo_columns` are the positions of the own columns in the x that the caller gives.
+  void pack(const Matrix<Scalar>& matrix, const Placement& placement,
+            const ConstArray<Index>& halo_columns) {
+    exec = matrix.exec();
+    Csr<Scalar> block = matrix.own();
+    if (matrix.external().entries.entries() > 0) {
+      own_offsets = kept_offsets(exec, block.graph(), IsOwn{});
+      block = {own_offsets,
+               kept_entries<Index>(exec, block.graph(), IsOwn{}, own_offsets, block.columns),
+               own_values(matrix)};
+    }
+    own = pack_rows(exec, block, placement);
+    external = {matrix, placement.row_elements, halo_columns};
+    partial_sums = allocate<Wide<Scalar>>(
+        "polychrome::product::partial_sums",
+        partial_sum_count(own.pattern) + partial_sum_count(external.entries.pattern));
+  }
+
+  ConstArray<Scalar> own_values(const Matrix<Scalar>& matrix) const {
+    const Csr<Scalar>& given = matrix.own();
+    if (length(own_offsets) == 0) return given.values;
+    return kept_entries<Scalar>(exec, given.graph(), IsOwn{}, own_offsets, given.values);
+  }
+
+  void multiply_blocks(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha,
+                       Scalar beta, const Scalar* dot_with) const {
+    if (x.extent(0) != x_length || y.extent(0) != y_length) {
+      throw Error(message("x and y have ", x.extent(0), " and ", y.extent(0), " elements, not ",
+                          x_length, " and ", y_length, "."));
+    }
+    if (x.data() < y.data() + y_length && y.data() < x.data() + x_length) {
+      throw Error("The output vector is also an input.");
+    }
+    external.exchange.start(exec, x);
+    reorder(exec, x.data(), x_order, reordered_x.data());
+    multiply(exec, alpha, own, length(x_order) > 0 ? ConstArray<Scalar>(reordered_x) : x, beta, y,
+             {dot_with, partial_sums.data()});
+    external.finish(exec, alpha, y,
+                    {dot_with, partial_sums.data() + partial_sum_count(own.pattern)});
+  }
+
+  Execution exec;
+  std::size_t x_length = 0;
+  std::size_t y_length = 0;
+  /// The rows without their external entries. Empty if they have none.
+  Array<Offset> own_offsets;
+  PackedRows<Scalar> own;
+  HaloBlock<Scalar> external;
+  /// One scattered pass over x, into this order, spares the product a scattered read of each entry.
+  Array<Index> x_order;
+  Array<Scalar> reordered_x;
+  Array<Wide<Scalar>> partial_sums;
+};
+
+template <class Scalar>
+Product<Scalar>::Product(const Matrix<Scalar>& matrix) : parts_(std::make_shared<Parts>()) {
+  const Locality locality = locality_of(matrix);
+  matrix.comm().all_or_none([&] {
+    parts_->x_length = matrix.columns();
+    parts_->y_length = matrix.rows();
+    parts_->x_order = locality.order;
+    parts_->reordered_x =
+        allocate<Scalar>("polychrome::product::reordered_x", length(locality.order));
+    parts_->pack(matrix,
+                 {{},
+                  places_in(matrix.exec(), locality.order),
+                  locality.keeps_neighbours ? locality.order : Array<Index>()},
+                 {});
+  });
+}
+
+template <class Scalar>
+Product<Scalar>::Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& from,
+                         const VectorSpace<Scalar>& to, const ConstArray<Index>& visit_order)
+    : parts_(std::make_shared<Parts>()) {
+  matrix.comm().all_or_none([&] {
+    if (to.rows() != matrix.rows() || from.rows() != matrix.columns()) {
+      throw Error(message("This rank has ", matrix.rows(), " rows and ", matrix.columns(),
+                          " columns of the matrix, but its vectors have ", to.rows(), " and ",
+                          from.rows(), "."));
+    }
+    parts_->x_length = from.size() + 1;
+    parts_->y_length = to.size() + 1;
+    parts_->pack(matrix, {to.positions(), from.positions(), visit_order}, from.positions());
+  });
+}
+
+template <class Scalar>
+void Product<Scalar>::apply(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha,
+                            Scalar beta) const {
+  parts_->multiply_blocks(x, y, alpha, beta, nullptr);
+}
+
+template <class Scalar>
+void Product<Scalar>::apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
+                                     const ConstArray<Scalar>& with,
+                                     const Array<Wide<Scalar>>& dot) const {
+  parts_->multiply_blocks(x, y, Scalar{1}, Scalar{0}, with.data());
+  add_partial_sums(parts_->exec, parts_->partial_sums, dot);
+}
+
+template <class Scalar>
+void Product<Scalar>::update_values(const Matrix<Scalar>& matrix) {
+  matrix.comm().all_or_none([&] {
+    refill(parts_->exec, parts_->own_values(matrix), parts_->own);
+    parts_->external.update_values(matrix);
+  });
+}
+
+template <class Scalar>
+std::size_t Product<Scalar>::bytes() const {
+  return parts_->own.bytes() + parts_->external.entries.bytes() +
+         bytes_of(parts_->own_offsets, parts_->x_order, parts_->reordered_x, parts_->partial_sums);
+}
+
+template <class Scalar>
+std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix) {
+  const Locality locality = locality_of(matrix);
+  Array<Index> positions;
+  matrix.comm().all_or_none([&] { positions = places_in(matrix.exec(), locality.order); });
+  return std::make_shared<ProductOperator<Scalar>>(matrix, locality.order, positions);
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) \
+  template class Product<Scalar>;      \
+  template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&);
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome

@@ -1,0 +1,247 @@
+#include <cmath>
+#include <limits>
+
+#include <polychrome/sparse/ilu0.hpp>
+#include <polychrome/sparse/sweep_schedule.hpp>
+
+namespace polychrome {
+namespace {
+
+/// Entries by descending column. Of those with the same column, the first carries the value.
+template <class Scalar>
+struct Run {
+  const Index* columns;
+  Scalar* values;
+  Index size;
+  int stride;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index column(Index k) const { return columns[Offset{k} * stride]; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar& value(Index k) const { return values[Offset{k} * stride]; }
+
+  /// The first entry from `k` on whose column is at most `wanted`, or size.
+  KOKKOS_FORCEINLINE_FUNCTION Index seek(Index k, Index wanted) const {
+    // A CPU walks a short way faster than it can bisect.
+    constexpr Index walked = tuning::on_gpu ? 0 : 32;
+    for (Index end = size; end - k > walked;) {
+      const Index middle = k + (end - k) / 2;
+      if (column(middle) > wanted) {
+        k = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    while (walked > 0 && k < size && column(k) > wanted) ++k;
+    return k;
+  }
+
+  /// Takes the values that `given` has in the same places, and adds up the repeated ones.
+  KOKKOS_INLINE_FUNCTION void load(const Scalar* given, const Crew& crew) const {
+    for (Index k = crew.member(); k < size; k += crew.size()) {
+      Scalar sum{0};
+      const bool carries = k == 0 || column(k - 1) != column(k);
+      for (Index j = k; carries && j < size && column(j) == column(k); ++j)
+        sum += given[Offset{j} * stride];
+      value(k) = sum;
+    }
+  }
+};
+
+/// L or U: A's values, and the factors' in the same places.
+template <class Scalar>
+struct Triangle {
+  Triangle(const SlicedEll<Scalar>& matrix, const SlicedEll<Scalar>& factor)
+      : offsets(matrix.slice_offsets.data()),
+        lengths(matrix.lengths.data()),
+        columns(matrix.columns.data()),
+        given(matrix.values.data()),
+        values(factor.values.data()) {}
+
+  /// L is stored ascending, so it is read `reversed`.
+  KOKKOS_FORCEINLINE_FUNCTION Run<Scalar> row(Index position, bool reversed) const {
+    const RowPlace place(offsets, position);
+    const Index size = lengths[position];
+    const Offset first = place.entry(reversed && size > 0 ? size - 1 : 0);
+    return {columns + first, values + first, size, reversed ? -place.stride() : place.stride()};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Run<Scalar> loaded_row(Index position, bool reversed,
+                                                     const Crew& crew) const {
+    const Run<Scalar> run = row(position, reversed);
+    run.load(given + (run.values - values), crew);
+    return run;
+  }
+
+  const Offset* offsets;
+  const Index* lengths;
+  const Index* columns;
+  const Scalar* given;
+  Scalar* values;
+};
+
+/// A row while it is eliminated. Each member holds a share of the pivot.
+template <class Scalar>
+struct OpenRow {
+  Index position;
+  Run<Scalar> upper;
+  /// The entries that have not been eliminated yet.
+  Run<Scalar> lower;
+  Scalar pivot;
+
+  /// Subtracts `scale` times a finished row of U, on this row's pattern.
+  KOKKOS_FORCEINLINE_FUNCTION void subtract(Scalar scale, const Run<Scalar>& other,
+                                            const Crew& crew) {
+    if (other.size / 8 > upper.size + lower.size + crew.size()) {
+      subtract_by_own_entries(scale, other, crew);
+      return;
+    }
+    Index in_upper = 0;
+    Index in_lower = 0;
+    for (Index k = crew.member(); k < other.size; k += crew.size()) {
+      const Index column = other.column(k);
+      const Scalar change = scale * other.value(k);
+      // This also skips repeats, whose members would otherwise write the same entry.
+      if (change == Scalar{0}) continue;
+      if (column == position) {
+        pivot -= change;
+        continue;
+      }
+      const bool is_upper = column > position;
+      const Run<Scalar> own = is_upper ? upper : lower;
+      const Index found = own.seek(is_upper ? in_upper : in_lower, column);
+      (is_upper ? in_upper : in_lower) = found;
+      if (found < own.size && own.column(found) == column) own.value(found) -= change;
+    }
+  }
+
+  /// The same where the other row is far longer, and so is the one to search.
+  KOKKOS_INLINE_FUNCTION void subtract_by_own_entries(Scalar scale, const Run<Scalar>& other,
+                                                      const Crew& crew) {
+    const auto change_at = [&](Index column) {
+      const Index found = other.seek(0, column);
+      return found < other.size && other.column(found) == column ? scale * other.value(found)
+                                                                 : Scalar{0};
+    };
+    const auto update = [&](const Run<Scalar>& own) {
+      for (Index k = crew.member(); k < own.size; k += crew.size()) {
+        if (k == 0 || own.column(k - 1) != own.column(k)) own.value(k) -= change_at(own.column(k));
+      }
+    };
+    update(upper);
+    update(lower);
+    if (crew.leads()) pivot -= change_at(position);
+  }
+};
+
+template <class Scalar>
+struct Elimination {
+  Triangle<Scalar> lower;
+  Triangle<Scalar> upper;
+  const Scalar* given_diagonal;
+  Scalar* pivots;
+  Index* first_bad;
+  Index* finished;
+  PivotRule rule;
+  Real<Scalar> diagonal_scale;
+  /// A definite pivot keeps more than this share of its diagonal.
+  double least_share;
+
+  /// Waits until the row of the last of `entries` is finished. Returns how many entries are left
+  /// when those that are known to be ready have gone, so that one fence serves them all.
+  KOKKOS_FORCEINLINE_FUNCTION Index await(const Run<Scalar>& entries, const Crew& crew) const {
+    if (!tuning::on_gpu) return 0;
+    Index left = entries.size;
+    for (int ready = 0;
+         left == entries.size || (ready == crew.size() && left > 0 && entries.size - left < 128);) {
+      const Index k = left - 1 - crew.member();
+      ready = lowest_bit(~crew.votes(k >= 0 && poll(finished + entries.column(k)) != 0));
+      left -= ready;
+    }
+    Kokkos::memory_fence();
+    crew.meet();
+    return left;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_good(Scalar pivot, Scalar diagonal) const {
+    if (!is_finite(pivot) || !is_finite(Scalar{1} / pivot)) return false;
+    return rule == PivotRule::nonzero || real_part(pivot) / real_part(diagonal) > least_share;
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(Index position, const Crew& crew) const {
+    const Scalar diagonal = given_diagonal[position] * diagonal_scale;
+    OpenRow<Scalar> row{position, upper.loaded_row(position, false, crew),
+                        lower.loaded_row(position, true, crew),
+                        crew.leads() ? diagonal : Scalar{0}};
+    while (row.lower.size > 0) {
+      for (const Index left = await(row.lower, crew); row.lower.size > left;) {
+        crew.meet();
+        const Index k = --row.lower.size;
+        const Index earlier = row.lower.column(k);
+        row.subtract(row.lower.value(k) / pivots[earlier], upper.row(earlier, false), crew);
+      }
+    }
+    Scalar pivot = crew.sum(row.pivot);
+    if (rule == PivotRule::definite) pivot = real_part(pivot);
+    const bool is_bad = !is_good(pivot, diagonal);
+    crew.meet();
+    if (!crew.leads()) return;
+    if (is_bad) Kokkos::atomic_fetch_min(first_bad, position);
+    pivots[position] = is_bad ? Scalar{1} : pivot;
+    if (!tuning::on_gpu) return;
+    Kokkos::memory_fence();
+    publish(finished + position, 1);
+  }
+};
+
+struct SplitLengths {
+  const Index* lower;
+  const Index* upper;
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset operator()(Index position) const {
+    return Offset{lower[position]} + upper[position];
+  }
+};
+
+}  // namespace
+
+template <class Scalar>
+Ilu0<Scalar>::Ilu0(const Execution& exec, const SplitMatrix<Scalar>& matrix)
+    : exec_(exec),
+      matrix_(matrix),
+      factors_(matrix),
+      progress_(allocate<Index>("polychrome::ilu0::progress",
+                                2 + (tuning::on_gpu ? matrix.positions() : 0))) {
+  for (SlicedEll<Scalar>* triangle : {&factors_.lower, &factors_.upper}) {
+    triangle->values = allocate_filled(exec, "polychrome::ilu0::values",
+                                       static_cast<Offset>(triangle->values.extent(0)), Scalar{0});
+  }
+  factors_.diagonal = allocate<Scalar>("polychrome::ilu0::pivots", matrix.positions());
+}
+
+template <class Scalar>
+Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
+  const Index size = matrix_.positions();
+  Kokkos::deep_copy(exec_, progress_, 0);
+  Kokkos::deep_copy(exec_, part(progress_, 0, 1), size);
+  const Elimination<Scalar> elimination{{matrix_.lower, factors_.lower},
+                                        {matrix_.upper, factors_.upper},
+                                        matrix_.diagonal.data(),
+                                        factors_.diagonal.data(),
+                                        progress_.data(),
+                                        progress_.data() + 2,
+                                        rule,
+                                        static_cast<Real<Scalar>>(1 + shift),
+                                        std::sqrt(std::numeric_limits<Real<Scalar>>::epsilon())};
+  // A step works on one row of U, and is over when each member has done its entry or two.
+  const int crew_size =
+      crew_size_for(2 * matrix_.upper.entries, length(matrix_.ordering.positions));
+  sweep_rows(exec_, "polychrome::ilu0::factor", matrix_.ordering.group_starts, progress_.data() + 1,
+             crew_size, SplitLengths{matrix_.lower.lengths.data(), matrix_.upper.lengths.data()},
+             elimination);
+  const Index first_bad = read_element(exec_, progress_, 0);
+  return first_bad < size ? first_bad : no_index;
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) template class Ilu0<Scalar>;
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome
