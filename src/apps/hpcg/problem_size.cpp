@@ -36,9 +36,10 @@ double level_bytes(const Sides& box, const Triple& ranks, const MemoryBudget& bu
 
   // The natural order has this many groups to pad. The colours have more only on large levels.
   const double positions = 1.01 * rows + (box.x + 2 * box.y + 4 * box.z) * budget.slice_width / 2;
-  // The diagonal, index maps, slice offsets, and the vectors of the sweeps and the cycle.
-  const double per_position = 52 + (budget.on_gpu ? 8 : 0) + 24.0 / budget.slice_width;
-  const double reordered = positions * (26 * entry + per_position);
+  // The diagonal, index maps, lengths, slice offsets, and the vectors of the sweeps and the cycle.
+  const double per_position = 64 + (budget.on_gpu ? 8 : 0) + 24.0 / budget.slice_width;
+  const double entry_ranks = 27 * rows;
+  const double reordered = positions * (26 * entry + per_position) + entry_ranks;
 
   const auto faces = [](GlobalIndex count) {
     return std::min(static_cast<double>(count) - 1, 2.0);
@@ -46,7 +47,7 @@ double level_bytes(const Sides& box, const Triple& ranks, const MemoryBudget& bu
   const double face_points = faces(ranks.x) * box.y * box.z + faces(ranks.y) * box.x * box.z +
                              faces(ranks.z) * box.x * box.y;
   // Nine entries, held twice, and the point's share of the halo's lists and buffers.
-  const double external = face_points * (2 * 9 * entry + 64);
+  const double external = face_points * (2 * 9 * entry + 80);
   return generated + reordered + external;
 }
 
