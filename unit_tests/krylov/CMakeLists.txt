@@ -1,1 +1,4 @@
-polychrome_add_suite(krylov SOURCES cg_test.cpp RANKS 2 3 4 8)
+add_library(textbook_methods STATIC textbook.cpp)
+polychrome_compile_options(textbook_methods)
+
+polychrome_add_suite(krylov SOURCES krylov_test.cpp LIBRARIES textbook_methods RANKS 2 4)

@@ -122,6 +122,11 @@ struct UpdateResidual : RowKernel {
     if (!is_finite(r_dot_z + curvature + r_dot_r)) watch.end_pass(PassState::not_finite);
     if (r_dot_z == 0 || curvature == 0 || signs_changed) watch.end_pass(PassState::indefinite);
     if (!is_finite(static_cast<Real<Scalar>>(alpha))) watch.end_pass(PassState::not_finite);
+    // The residual grows by the root of the condition number at most, so this matrix is singular.
+    constexpr double epsilon = epsilon_of<Scalar>;
+    if (epsilon * epsilon * r_dot_r > watch.progress->first_r_dot_r) {
+      watch.end_pass(PassState::indefinite);
+    }
     last = {r_dot_z, watch.is_running() ? alpha : 0};
     if (watch.is_running()) watch.count_step(r_dot_r);
   }

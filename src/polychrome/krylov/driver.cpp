@@ -86,7 +86,7 @@ Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
   steps_queued_ = 0;
   // A recording holds addresses, Kokkos's own scratch among them, that may not outlast a solve.
   std::fill(replays_.begin(), replays_.end(), StepReplay{});
-  // Beside the wait for other ranks, timing costs nothing.
+  // Beside the wait for other ranks, timing costs nothing. Timed steps are never recorded.
   times_all_ = stopping.exact_times || comm.size() > 1;
   timeline_.collect();
   is_timing_ = false;

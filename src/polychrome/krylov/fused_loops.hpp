@@ -123,7 +123,7 @@ struct TeamSums {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const CrewPolicy::member_type& team) const {
     const Crew crew{team};
     auto* const shared =
-        static_cast<Sum*>(team.team_shmem().get_shmem_aligned(shared_bytes, sizeof(Sum)));
+        static_cast<Sum*>(team.team_shmem().get_shmem_aligned(+shared_bytes, sizeof(Sum)));
     // Teams that run at the same time share a chunk, and so find its common vectors in the cache.
     const int group = team.league_rank() % groups;
     const Index chunk = team.league_rank() / groups;
@@ -157,11 +157,12 @@ struct TeamSums {
       if (crew.rank() % width == 0) shared[k * warps + crew.rank() / width] = sum;
     }
     crew.barrier();
-    if (crew.rank() >= count) return;
-    Sum sum{0};
-    for (int warp = 0; warp < warps; ++warp) sum += shared[crew.rank() * warps + warp];
-    results[crew.rank()] = sum;
-    Kokkos::memory_fence();
+    for (int k = crew.rank(); k < count; k += Crew::size) {
+      Sum sum{0};
+      for (int warp = 0; warp < warps; ++warp) sum += shared[k * warps + warp];
+      results[k] = sum;
+      Kokkos::memory_fence();
+    }
   }
 
   /// If so, this team sees the results of all the others.
@@ -222,6 +223,7 @@ class FusedLoops {
     Sum* const partial_sums = partial_sums_.data();
 #if POLYCHROME_GPU
     using Teams = TeamSums<Sum, Kernel>;
+    static_assert(sizeof(Teams) <= 320, "Kokkos would use constant memory, which is not recorded");
     CrewPolicy policy(exec_, chunks * groups, Crew::size);
     policy.set_scratch_size(0, Kokkos::PerTeam(Teams::shared_bytes + sizeof(Sum)));
     Kokkos::parallel_for(label, policy,

@@ -91,10 +91,11 @@ void Chebyshev<Scalar>::bound_eigenvalues(const Matrix<Scalar>& matrix) {
   highest_ = std::min(plain, bound(true));
 }
 
-// A polynomial of higher degree can cover a wider interval equally well.
+// A polynomial of higher degree can cover a wider interval equally well. Gershgorin's discs are
+// centred on 1, so for a dominant diagonal they bound the eigenvalues from below too.
 template <class Scalar>
 double Chebyshev<Scalar>::lowest() const {
-  return highest_ / std::max(30.0, 3.0 * degree_ * degree_);
+  return std::max(2 - highest_, highest_ / std::max(30.0, 3.0 * degree_ * degree_));
 }
 
 // The three-term recurrence. Each iterate overwrites the last but one, and the final one is in z.

@@ -1,4 +1,5 @@
-// A Chebyshev polynomial in the matrix divided by its diagonal, which needs no dot products.
+// A Chebyshev polynomial in the matrix divided by its diagonal, which needs no dot products. It
+// suits eigenvalues on or near the real axis, such as those of a definite Hermitian matrix.
 #pragma once
 
 #include <memory>
