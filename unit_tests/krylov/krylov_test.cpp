@@ -321,6 +321,16 @@ TEST(GivingUpAcrossRanks, DropsASlowGmresButNotACgOnItsPlateau) {
   EXPECT_GT(late.history.at(200), 1);
 }
 
+TEST(GivingUp, SparesAPoissonSolveThatNeedsNearlyAllItsIterations) {
+  const auto system = scalar_types[0].make(laplacian(100, 100));
+  for (const auto& [method, limit] : {std::pair{Krylov::cg, 200}, {Krylov::bicgstab, 180}}) {
+    system->use_method(method, 0);
+    const Result result = system->solve(Vector(10000, 1), giving_up_early(1e-8, limit));
+    EXPECT_TRUE(result.converged()) << name_of(result.reason);
+    EXPECT_GT(result.iterations, 110);
+  }
+}
+
 TEST(GivingUp, JudgesByTheRecentRate) {
   const Stopping stopping = giving_up_early(1e-8, 10000);
   const auto iterations_allowed = [&](const std::function<double(int)>& residual) {
