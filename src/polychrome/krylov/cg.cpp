@@ -108,9 +108,9 @@ struct UpdateResidual : RowKernel {
     add_dot(sums[0], residual, residual);
   }
 
-  KOKKOS_FUNCTION void conclude(const Crew& crew, const Wide<Scalar>* totals) const {
+  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
     const Watch& watch = scalars.watch;
-    if (!crew.leads() || !watch.is_running()) return;
+    if (!squad.leads() || !watch.is_running()) return;
     const double r_dot_z = scalars.r_dot_z();
     const double curvature = real_part(*p_dot_q);
     const double r_dot_r = real_part(totals[0]);

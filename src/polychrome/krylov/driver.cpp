@@ -33,8 +33,8 @@ struct TrueResidual : RowKernel {
     add_dot(sums[1], residual, residual);
   }
 
-  KOKKOS_FUNCTION void conclude(const Crew& crew, const Wide<Scalar>* totals) const {
-    if (!crew.leads()) return;
+  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+    if (!squad.leads()) return;
     progress->state = PassState::running;
     progress->steps = 0;
     progress->rhs_norm = ::sqrt(real_part(totals[0]));

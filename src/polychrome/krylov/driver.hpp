@@ -34,7 +34,7 @@ struct Progress {
   double residuals[steps_kept];
 };
 
-/// A kernel's hold on the progress. Only the leader of a crew may change it.
+/// A kernel's hold on the progress. Only the leader of a squad may change it.
 struct Watch {
   Progress* progress;
   double aim;

@@ -49,14 +49,14 @@ KOKKOS_FORCEINLINE_FUNCTION void add_dot(LaneSums<Scalar>& sums, const ItemValue
 }
 
 #if POLYCHROME_GPU
-using CrewPolicy = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<256>>;
+using SquadPolicy = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<256>>;
 #endif
 
 /// The threads that do a kernel's scalar work together: a team on a GPU, and one on a CPU.
-struct Crew {
+struct Squad {
 #if POLYCHROME_GPU
   static constexpr int size = 256;
-  const CrewPolicy::member_type& team;
+  const SquadPolicy::member_type& team;
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return team.team_rank(); }
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { team.team_barrier(); }
 #else
@@ -71,7 +71,7 @@ struct Crew {
 /// if it makes sums, operator()(first row, LaneSums* sums).
 struct RowKernel {
   static constexpr int sum_count = 0;
-  /// Whether it has conclude(crew, totals), which runs once, after all the rows.
+  /// Whether it has conclude(squad, totals), which runs once, after all the rows.
   static constexpr bool concludes = false;
 
   /// Lets a thread's own copy of the kernel read the scalars that it needs. False skips the rows.
@@ -107,7 +107,7 @@ template <class Sum, class Kernel>
 struct TeamSums {
   static constexpr int count = Kernel::sum_count;
   static constexpr int width = tuning::items_per_partial_sum;
-  static constexpr int warps = Crew::size / width;
+  static constexpr int warps = Squad::size / width;
   static constexpr std::size_t shared_bytes = count * warps * sizeof(Sum);
 
   Kernel kernel;
@@ -120,8 +120,8 @@ struct TeamSums {
   Index* arrivals;
   Sum* totals;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const CrewPolicy::member_type& team) const {
-    const Crew crew{team};
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const SquadPolicy::member_type& team) const {
+    const Squad squad{team};
     auto* const shared =
         static_cast<Sum*>(team.team_shmem().get_shmem_aligned(+shared_bytes, sizeof(Sum)));
     // Teams that run at the same time share a chunk, and so find its common vectors in the cache.
@@ -130,34 +130,34 @@ struct TeamSums {
     Sum* const of_group = partial_sums + group * chunks * count;
 
     ItemValues<Sum> sums[count];
-    sum_items(kernel, group, chunk * Crew::size + crew.rank(), items, chunks * Crew::size, sums);
-    add_across(crew, sums, shared, of_group + chunk * count);
-    if (!arrives_last(crew, arrivals + group, chunks)) return;
+    sum_items(kernel, group, chunk * Squad::size + squad.rank(), items, chunks * Squad::size, sums);
+    add_across(squad, sums, shared, of_group + chunk * count);
+    if (!arrives_last(squad, arrivals + group, chunks)) return;
 
     ItemValues<Sum> gathered[count];
-    for (Index other = crew.rank(); other < chunks; other += Crew::size) {
+    for (Index other = squad.rank(); other < chunks; other += Squad::size) {
       POLYCHROME_UNROLL
       for (int k = 0; k < count; ++k) gathered[k][0] += of_group[other * count + k];
     }
-    add_across(crew, gathered, shared, totals + group * count);
+    add_across(squad, gathered, shared, totals + group * count);
     if constexpr (Kernel::concludes) {
       if (!concludes) return;
-      crew.barrier();
-      if (groups == 1 || arrives_last(crew, arrivals + groups, groups)) {
-        kernel.conclude(crew, totals);
+      squad.barrier();
+      if (groups == 1 || arrives_last(squad, arrivals + groups, groups)) {
+        kernel.conclude(squad, totals);
       }
     }
   }
 
-  static KOKKOS_FORCEINLINE_FUNCTION void add_across(const Crew& crew, const ItemValues<Sum>* own,
+  static KOKKOS_FORCEINLINE_FUNCTION void add_across(const Squad& squad, const ItemValues<Sum>* own,
                                                      Sum* shared, Sum* results) {
     POLYCHROME_UNROLL
     for (int k = 0; k < count; ++k) {
       const Sum sum = sum_across_items(own[k][0]);
-      if (crew.rank() % width == 0) shared[k * warps + crew.rank() / width] = sum;
+      if (squad.rank() % width == 0) shared[k * warps + squad.rank() / width] = sum;
     }
-    crew.barrier();
-    for (int k = crew.rank(); k < count; k += Crew::size) {
+    squad.barrier();
+    for (int k = squad.rank(); k < count; k += Squad::size) {
       Sum sum{0};
       for (int warp = 0; warp < warps; ++warp) sum += shared[k * warps + warp];
       results[k] = sum;
@@ -166,15 +166,15 @@ struct TeamSums {
   }
 
   /// If so, this team sees the results of all the others.
-  static KOKKOS_FORCEINLINE_FUNCTION bool arrives_last(const Crew& crew, Index* counter,
+  static KOKKOS_FORCEINLINE_FUNCTION bool arrives_last(const Squad& squad, Index* counter,
                                                        Index expected) {
-    crew.barrier();
+    squad.barrier();
     Index earlier = 0;
-    if (crew.leads()) {
+    if (squad.leads()) {
       earlier = Kokkos::atomic_fetch_add(counter, 1);
       if (earlier == expected - 1) *counter = 0;
     }
-    crew.team.team_broadcast(earlier, 0);
+    squad.team.team_broadcast(earlier, 0);
     if (earlier != expected - 1) return false;
     Kokkos::memory_fence();
     return true;
@@ -224,7 +224,7 @@ class FusedLoops {
 #if POLYCHROME_GPU
     using Teams = TeamSums<Sum, Kernel>;
     static_assert(sizeof(Teams) <= 320, "Kokkos would use constant memory, which is not recorded");
-    CrewPolicy policy(exec_, chunks * groups, Crew::size);
+    SquadPolicy policy(exec_, chunks * groups, Squad::size);
     policy.set_scratch_size(0, Kokkos::PerTeam(Teams::shared_bytes + sizeof(Sum)));
     Kokkos::parallel_for(label, policy,
                          Teams{kernel, items_, chunks, groups, conclude_too, partial_sums,
@@ -248,7 +248,7 @@ class FusedLoops {
         totals[k] += partial_sums[chunk * groups * count + k];
     }
     if constexpr (Kernel::concludes) {
-      if (conclude_too) kernel.conclude(Crew{}, totals);
+      if (conclude_too) kernel.conclude(Squad{}, totals);
     }
 #endif
   }
@@ -258,13 +258,13 @@ class FusedLoops {
   void conclude([[maybe_unused]] const char* label, const Kernel& kernel, const Sum* totals) const {
 #if POLYCHROME_GPU
     Kokkos::parallel_for(
-        label, CrewPolicy(exec_, 1, Crew::size),
-        KOKKOS_LAMBDA(const CrewPolicy::member_type& team) {
-          kernel.conclude(Crew{team}, totals);
+        label, SquadPolicy(exec_, 1, Squad::size),
+        KOKKOS_LAMBDA(const SquadPolicy::member_type& team) {
+          kernel.conclude(Squad{team}, totals);
         });
 #else
     exec_.fence();
-    kernel.conclude(Crew{}, totals);
+    kernel.conclude(Squad{}, totals);
 #endif
   }
 
@@ -282,12 +282,12 @@ class FusedLoops {
   /// On a CPU: enough chunks for many threads, each small enough to stay in a core's cache.
   Index chunk_items() const { return std::clamp(items_ / 256, 32, 512); }
   /// On a GPU: enough teams to fill it, and more where each thread would still have 16 rows.
-  Index teams() const { return std::clamp(items_ / (16 * Crew::size), 1024, 4096); }
+  Index teams() const { return std::clamp(items_ / (16 * Squad::size), 1024, 4096); }
 
   /// Never zero, since a kernel with no rows still concludes.
   Index chunk_count(int groups) const {
     if (!tuning::on_gpu) return std::max(divide_up(items_, chunk_items()), 1);
-    return std::clamp(divide_up(items_, Crew::size), 1, divide_up(teams(), groups));
+    return std::clamp(divide_up(items_, Squad::size), 1, divide_up(teams(), groups));
   }
 
   Execution exec_;
