@@ -32,7 +32,7 @@ struct DigitPass {
     const Crew warp(tuning::warp_size);
     const Index chunk = team.league_rank();
     const Index chunks = team.league_size();
-    auto* const next = static_cast<Index*>(team.team_shmem().get_shmem(scratch_bytes));
+    auto* const next = static_cast<Index*>(team.team_shmem().get_shmem(int{scratch_bytes}));
     for (Index digit = warp.member(); digit < digit_values; digit += warp.size()) {
       next[digit] = sorted_order != nullptr ? tallies[digit * chunks + chunk] : 0;
     }
