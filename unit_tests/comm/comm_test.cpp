@@ -22,6 +22,34 @@ TEST(CommunicatorAcrossRanks, OneRanksErrorReachesAll) {
   EXPECT_TRUE(refuses([&] { world().all_or_none(fail_on_last_rank); }, "the cause"));
 }
 
+TEST(CommunicatorAcrossRanks, ExhaustedMemoryHasItsOwnError) {
+  const auto on_last_rank = [](const std::function<void()>& work) {
+    return [=] {
+      world().all_or_none([&] {
+        if (world().rank() == world().size() - 1) work();
+      });
+    };
+  };
+  EXPECT_TRUE(refuses<OutOfMemory>(on_last_rank([] { throw std::bad_alloc(); }), "Out of memory"));
+#ifndef __SANITIZE_ADDRESS__
+  EXPECT_TRUE(refuses<OutOfMemory>(
+      on_last_rank([] { allocate<char>("test::huge", Offset{1} << 60); }), "Out of memory"));
+#endif
+  EXPECT_FALSE(is_out_of_memory(Error("A file named 'failed to allocate' is missing.")));
+}
+
+TEST(CommunicatorAcrossRanks, GathersAndScattersUnevenShares) {
+  const serial::Starts starts = serial::uneven_starts(100, world().size());
+  const auto whole = serial::natural_order(100);
+  const std::vector<int> mine(whole.begin() + starts[world().rank()],
+                              whole.begin() + starts[world().rank() + 1]);
+  const auto gathered = world().gather(mine);
+  EXPECT_EQ(gathered, world().rank() == 0 ? whole : std::vector<int>());
+  EXPECT_EQ(world().scatter(gathered, mine.size()), mine);
+  EXPECT_TRUE(refuses([&] { world().scatter(gathered, mine.size() + 1); }, "not the 100"));
+  EXPECT_EQ(world().broadcast_text(std::string(world().rank() + 2, 'a')), "aa");
+}
+
 TEST(HaloAcrossRanks, BringsEachWantedValueOnce) {
   const Execution exec;
   const int rank = world().rank();

@@ -8,14 +8,6 @@
 namespace polychrome {
 namespace {
 
-Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows) {
-  const auto order = sorted_order<GlobalIndex>(exec, rows);
-  const auto starts = run_starts<GlobalIndex>(exec, rows, order);
-  return tabulate<GlobalIndex>(
-      exec, "polychrome::halo::slot_rows", length(starts),
-      KOKKOS_LAMBDA(Index i) { return rows(order(starts(i))); });
-}
-
 std::vector<int> count_by_owner(const Execution& exec, const RowPartition& partition,
                                 const ConstArray<GlobalIndex>& ascending) {
   const auto starts = to_device(exec, "polychrome::halo::partition", partition.starts());
@@ -44,6 +36,14 @@ void to_own_rows(const Execution& exec, const ConstArray<GlobalIndex>& global_ro
 }
 
 }  // namespace
+
+Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows) {
+  const auto order = sorted_order<GlobalIndex>(exec, rows);
+  const auto starts = run_starts<GlobalIndex>(exec, rows, order);
+  return tabulate<GlobalIndex>(
+      exec, "polychrome::halo::slot_rows", length(starts),
+      KOKKOS_LAMBDA(Index i) { return rows(order(starts(i))); });
+}
 
 HaloPlan plan_halo(const Execution& exec, const RowPartition& partition,
                    const ConstArray<GlobalIndex>& columns) {

@@ -18,6 +18,9 @@ struct HaloPlan {
   std::vector<Neighbour> destinations;
 };
 
+/// Each of `rows` once, ascending.
+Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows);
+
 /// Collective. `columns` holds valid global rows of other ranks, in any order and with repeats.
 HaloPlan plan_halo(const Execution& exec, const RowPartition& partition,
                    const ConstArray<GlobalIndex>& columns);

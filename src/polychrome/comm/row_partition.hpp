@@ -30,4 +30,16 @@ class RowPartition {
   std::vector<GlobalIndex> starts_;
 };
 
+/// Throws on a rank whose shares of two partitions differ. The names say what each one counts.
+inline void check_same_shares(const RowPartition& one, const char* one_name,
+                              const RowPartition& other, const char* other_name) {
+  if (one.comm().size() != other.comm().size() || one.comm().rank() != other.comm().rank()) {
+    throw Error(
+        message("The ", one_name, " and the ", other_name, " belong to different communicators."));
+  }
+  if (one.own_rows() == other.own_rows()) return;
+  throw Error(message("This rank has ", one.own_rows(), " ", one_name, ", but ", other.own_rows(),
+                      " ", other_name, "."));
+}
+
 }  // namespace polychrome

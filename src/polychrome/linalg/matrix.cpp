@@ -14,8 +14,10 @@ Matrix<Scalar>::Matrix(const Communicator& comm, const IndexArray& row_offsets,
 template <class Scalar>
 Matrix<Scalar>::Matrix(const Communicator& comm, const Csr<Scalar>& own,
                        const ExternalBlock<Scalar, GlobalIndex>& external, const Execution& exec)
-    : pattern_(std::make_shared<Pattern>(exec, comm, own.graph(), external.rows,
-                                         external.entries.offsets, external.entries.columns)),
+    : pattern_(std::make_shared<Pattern>(
+          exec, comm, own.graph(),
+          ExternalPattern{external.rows, external.entries.offsets, external.entries.columns},
+          own.rows())),
       own_(own),
       external_{external.rows,
                 {external.entries.offsets, pattern_->external.columns, external.entries.values}} {
@@ -40,7 +42,7 @@ Matrix<Scalar>::Matrix(std::shared_ptr<const Pattern> pattern, const ConstArray<
     if (length(pattern_->external_sources) > 0) {
       external_.entries.values = gather_entries(exec(), "polychrome::matrix::external_values",
                                                 own_.values, pattern_->external_sources);
-    } else if (external_.entries.entries() > 0) {
+    } else if (pattern_->is_split()) {
       own_.values = part(values, 0, own_.entries());
       external_.entries.values = part(values, own_.entries(), external_.entries.entries());
     }
@@ -51,6 +53,16 @@ template <class Scalar>
 Matrix<Scalar> Matrix<Scalar>::with_values(const ConstArray<Scalar>& values) const {
   comm().all_or_none([&] { pattern_->check_values(ValueReader(values)); });
   return {pattern_, values};
+}
+
+template <class Scalar>
+Matrix<Scalar> Matrix<Scalar>::on(const Execution& other) const {
+  exec().fence();
+  const auto pattern = std::make_shared<Pattern>(*pattern_);
+  pattern->exec = other;
+  Matrix moved = *this;
+  moved.pattern_ = pattern;
+  return moved;
 }
 
 template <class Scalar>

@@ -46,6 +46,9 @@ class Matrix {
   /// Collective. The same pattern and halo with other values, in the order first given.
   Matrix with_values(const ConstArray<Scalar>& values) const;
 
+  /// The same matrix, with its work queued on `other`. Waits for the work queued so far.
+  Matrix on(const Execution& other) const;
+
   const Execution& exec() const { return pattern_->exec; }
   const Communicator& comm() const { return partition().comm(); }
   const RowPartition& partition() const { return pattern_->partition; }

@@ -191,33 +191,26 @@ Array<Offset> marked_entries(const Execution& exec, const ConstArray<Index>& col
   return marked;
 }
 
-/// Fills in the external block's rows and offsets, and returns its global columns.
-Array<GlobalIndex> gather_external(Pattern& pattern, const IndexReader& columns) {
-  const Execution& exec = pattern.exec;
+ExternalPattern gather_external(const Pattern& pattern, const IndexReader& columns) {
   const auto offsets = pattern.own.offsets;
-  const auto sources = marked_entries(exec, pattern.own.columns);
-  const auto rows = tabulate<Index>(
-      exec, "polychrome::pattern::source_rows", length(sources),
-      KOKKOS_LAMBDA(Index i) { return row_of_entry(offsets, sources(i)); });
-  const auto starts = indices_where(
-      exec, "polychrome::pattern::external_starts", length(rows),
-      KOKKOS_LAMBDA(Index i) { return i == 0 || rows(i) != rows(i - 1); });
-  pattern.external_sources = sources;
-  pattern.external_rows = gather(exec, "polychrome::pattern::external_rows", rows, starts);
-  pattern.external.offsets = tabulate<Offset>(
-      exec, "polychrome::pattern::external_offsets", length(starts) + 1,
-      KOKKOS_LAMBDA(Index i) { return i < length(starts) ? starts(i) : length(rows); });
+  const auto sources = pattern.external_sources;
   const int base = pattern.base;
-  return tabulate<GlobalIndex>(
-      exec, "polychrome::pattern::external_columns", length(sources),
+  const auto rows = tabulate<Index>(
+      pattern.exec, "polychrome::pattern::source_rows", length(sources),
+      KOKKOS_LAMBDA(Index i) { return row_of_entry(offsets, sources(i)); });
+  const auto global_columns = tabulate<GlobalIndex>(
+      pattern.exec, "polychrome::pattern::external_columns", length(sources),
       KOKKOS_LAMBDA(Index i) { return columns(sources(i)) - base; });
+  return group_external(pattern.exec, rows, global_columns);
 }
 
-void connect(Pattern& pattern, const ConstArray<GlobalIndex>& external_columns) {
-  pattern.halo = plan_halo(pattern.exec, pattern.column_partition, external_columns);
+void connect(Pattern& pattern, const ExternalPattern& block) {
+  pattern.halo = plan_halo(pattern.exec, pattern.column_partition, block.columns);
+  pattern.external_rows = block.rows;
+  pattern.external.offsets = block.offsets;
   pattern.partition.comm().all_or_none([&] {
-    if (length(external_columns) == 0) return;
-    pattern.external.columns = halo_slots(pattern.exec, pattern.halo, external_columns);
+    if (length(block.columns) == 0) return;
+    pattern.external.columns = halo_slots(pattern.exec, pattern.halo, block.columns);
   });
 }
 
@@ -237,24 +230,36 @@ Error decreasing_offsets(GlobalIndex row) {
   return Error(message("The row offsets decrease after row ", row, "."));
 }
 
+ExternalPattern group_external(const Execution& exec, const ConstArray<Index>& rows,
+                               const ConstArray<GlobalIndex>& columns) {
+  const auto starts = indices_where(
+      exec, "polychrome::pattern::external_starts", length(rows),
+      KOKKOS_LAMBDA(Index i) { return i == 0 || rows(i) != rows(i - 1); });
+  const auto offsets = tabulate<Offset>(
+      exec, "polychrome::pattern::external_offsets", length(starts) + 1,
+      KOKKOS_LAMBDA(Index i) { return i < length(starts) ? starts(i) : length(rows); });
+  return {gather(exec, "polychrome::pattern::external_rows", rows, starts), offsets, columns};
+}
+
 Pattern::Pattern(const Execution& execution, const Communicator& comm,
                  const IndexArray& row_offsets, const IndexArray& global_columns,
-                 const ValueReader& values, const MatrixForm& form, const ConstArray<Offset>& order)
+                 const std::optional<ValueReader>& values, const MatrixForm& form,
+                 const ConstArray<Offset>& order)
     : exec(execution),
       partition(checked_partition(comm, rows_in(row_offsets), "rows")),
       column_partition(
           checked_partition(comm, form.own_columns.value_or(partition.own_rows()), "columns")),
       base(form.base),
       value_order(order) {
-  ConstArray<GlobalIndex> external_columns;
+  ExternalPattern external_block;
   comm.all_or_none([&] {
     check_base(base);
-    check_value_count(global_columns.size(), values);
+    if (values) check_value_count(global_columns.size(), *values);
     Inspection pass =
         inspection_of(row_offsets, global_columns, base, column_partition.global_rows(),
                       own_range(column_partition, base));
-    pass.has_values = true;
-    pass.values = values;
+    pass.has_values = values.has_value();
+    pass.values = values.value_or(ValueReader());
     if (order.extent(0) > 0) pass.value_order = order.data();
 
     if (base == 0 && pass.offsets.is_wide) {
@@ -275,33 +280,31 @@ Pattern::Pattern(const Execution& execution, const Communicator& comm,
       own.columns = columns;
     }
     if (inspect(exec, pass, own.offsets, {partition.first_row() + base})) {
-      external_columns = gather_external(*this, pass.columns);
+      external_sources = marked_entries(exec, own.columns);
+      external_block = gather_external(*this, pass.columns);
     }
   });
-  connect(*this, external_columns);
+  connect(*this, external_block);
 }
 
 Pattern::Pattern(const Execution& execution, const Communicator& comm, const Graph& own_block,
-                 const ConstArray<Index>& rows, const ConstArray<Offset>& offsets,
-                 const ConstArray<GlobalIndex>& global_columns)
+                 const ExternalPattern& external_block, Index own_columns)
     : exec(execution),
       partition(checked_partition(comm, rows_in(own_block.offsets), "rows")),
-      column_partition(partition),
-      own(own_block),
-      external_rows(rows),
-      external{offsets, {}} {
+      column_partition(checked_partition(comm, own_columns, "columns")),
+      own(own_block) {
   comm.all_or_none([&] {
-    const Index own_rows = partition.own_rows();
-    inspect(exec, inspection_of(own.offsets, own.columns, 0, own_rows, {0, own_rows}), own.offsets,
-            {partition.first_row()});
-    check_external_count(static_cast<Offset>(global_columns.extent(0)));
-    check_external_rows(exec, rows, rows_in(offsets), own_rows);
-    Inspection pass =
-        inspection_of(offsets, global_columns, 0, partition.global_rows(), own_range(partition, 0));
+    inspect(exec, inspection_of(own.offsets, own.columns, 0, own_columns, {0, own_columns}),
+            own.offsets, {partition.first_row()});
+    const auto& [rows, offsets, columns] = external_block;
+    check_external_count(static_cast<Offset>(columns.extent(0)));
+    check_external_rows(exec, rows, rows_in(offsets), partition.own_rows());
+    Inspection pass = inspection_of(offsets, columns, 0, column_partition.global_rows(),
+                                    own_range(column_partition, 0));
     pass.allows_own = false;
     inspect(exec, pass, offsets, {partition.first_row(), rows});
   });
-  connect(*this, global_columns);
+  connect(*this, external_block);
 }
 
 Offset Pattern::entries() const {

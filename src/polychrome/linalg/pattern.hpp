@@ -22,21 +22,34 @@ void check_base(int base);
 void check_value_count(Offset entries, const ValueReader& values);
 Error decreasing_offsets(GlobalIndex row);
 
+/// The entries whose columns belong to other ranks, for the rows that have any.
+struct ExternalPattern {
+  /// The own row of each of the block's rows, ascending.
+  ConstArray<Index> rows;
+  ConstArray<Offset> offsets;
+  ConstArray<GlobalIndex> columns;
+};
+
+/// The block of the entries with these own rows, which do not descend, and global columns.
+ExternalPattern group_external(const Execution& exec, const ConstArray<Index>& rows,
+                               const ConstArray<GlobalIndex>& columns);
+
 /// Constructors are collective, and answer bad input with a CollectiveError.
 struct Pattern {
-  /// From this rank's rows with global columns. Checks `values` in the same pass. Entry k's value
-  /// is number order(k), or k if there is no order.
+  /// From this rank's rows with global columns. Checks any `values` in the same pass. Entry k's
+  /// value is number order(k), or k if there is no order.
   Pattern(const Execution& execution, const Communicator& comm, const IndexArray& row_offsets,
-          const IndexArray& global_columns, const ValueReader& values, const MatrixForm& form,
-          const ConstArray<Offset>& order = {});
+          const IndexArray& global_columns, const std::optional<ValueReader>& values,
+          const MatrixForm& form, const ConstArray<Offset>& order = {});
 
-  /// From a square matrix that is split by the owner of the column. Its values are those of the
+  /// From a matrix that is split by the owner of the column. Its values are those of the
   /// own block, followed by those of the external one.
   Pattern(const Execution& execution, const Communicator& comm, const Graph& own_block,
-          const ConstArray<Index>& rows, const ConstArray<Offset>& offsets,
-          const ConstArray<GlobalIndex>& global_columns);
+          const ExternalPattern& external_block, Index own_columns);
 
   Offset entries() const;
+  /// Whether there are external entries that have no place in `own`.
+  bool is_split() const { return external.columns.extent(0) > external_sources.extent(0); }
 
   /// Throws on this rank unless there is one finite value for each entry.
   void check_values(const ValueReader& values) const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include <polychrome/linalg/matrix.hpp>
 
@@ -9,12 +10,17 @@ namespace polychrome {
 
 template <class Scalar>
 struct CoarseLevel {
+  // Default member initialisers would do, but they crash GCC 12 in nested braces.
+  CoarseLevel(Matrix<Scalar> up, std::optional<Matrix<Scalar>> down = std::nullopt,
+              std::optional<Matrix<Scalar>> coarse = std::nullopt)
+      : prolongation(std::move(up)), restriction(std::move(down)), matrix(std::move(coarse)) {}
+
   /// From this level to the next finer one.
   Matrix<Scalar> prolongation;
   /// By default, the conjugate transpose of the prolongation.
-  std::optional<Matrix<Scalar>> restriction = std::nullopt;
+  std::optional<Matrix<Scalar>> restriction;
   /// By default, restriction * finer matrix * prolongation, which follows update_values().
-  std::optional<Matrix<Scalar>> matrix = std::nullopt;
+  std::optional<Matrix<Scalar>> matrix;
 };
 
 }  // namespace polychrome

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <polychrome/linalg/ordered_matrix.hpp>
+#include <polychrome/precond/level_transfer.hpp>
 
 namespace polychrome {
 
 template <class Scalar>
-class Injection {
+class Injection final : public LevelTransfer<Scalar> {
  public:
   /// Collective. Coarse row i is fine row fine_rows(i), both in natural order.
   Injection(const OrderedMatrix<Scalar>& fine, const OrderedMatrix<Scalar>& coarse,
@@ -14,15 +15,16 @@ class Injection {
 
   /// coarse_b = b - A x on the injected rows; no other slice of A is read. Collective.
   void restrict_residual(const ConstArray<Scalar>& b, const ConstArray<Scalar>& x,
-                         const Array<Scalar>& coarse_b) const;
+                         const Array<Scalar>& coarse_b) const override;
 
   /// x += coarse_x on the injected rows.
-  void prolong_and_add(const ConstArray<Scalar>& coarse_x, const Array<Scalar>& x) const;
+  void prolong_and_add(const ConstArray<Scalar>& coarse_x, const Array<Scalar>& x) const override;
 
-  std::size_t bytes() const { return bytes_of(coarse_positions_, slices_, external_targets_); }
-  /// The bytes that each must move.
-  double restriction_traffic() const;
-  double prolongation_traffic() const;
+  std::size_t bytes() const override {
+    return bytes_of(coarse_positions_, slices_, external_targets_);
+  }
+  double restriction_traffic() const override;
+  double prolongation_traffic() const override;
 
  private:
   OrderedMatrix<Scalar> fine_;

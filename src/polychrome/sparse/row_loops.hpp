@@ -12,16 +12,23 @@ KOKKOS_INLINE_FUNCTION Index row_of_entry(const ConstArray<Offset>& offsets, Off
   return count_below(offsets, entry + 1) - 1;
 }
 
-/// The array of source(indices(k)), for any number of entries.
+/// The array of value(k), for any number of entries.
+template <class T, class Value>
+Array<T> tabulate_entries(const Execution& exec, const char* label, Offset count,
+                          const Value& value) {
+  const auto table = allocate<T>(label, count);
+  Kokkos::parallel_for(
+      label, EntryRange(exec, 0, count), KOKKOS_LAMBDA(Offset k) { table(k) = value(k); });
+  return table;
+}
+
+/// The array of source(indices(k)).
 template <class T>
 Array<T> gather_entries(const Execution& exec, const char* label, const Array<const T>& source,
                         const ConstArray<Offset>& indices) {
-  const auto count = static_cast<Offset>(indices.extent(0));
-  const auto gathered = allocate<T>(label, count);
-  Kokkos::parallel_for(
-      label, EntryRange(exec, 0, count),
-      KOKKOS_LAMBDA(Offset k) { gathered(k) = source(indices(k)); });
-  return gathered;
+  return tabulate_entries<T>(
+      exec, label, static_cast<Offset>(indices.extent(0)),
+      KOKKOS_LAMBDA(Offset k) { return source(indices(k)); });
 }
 
 /// A thread sums a short row, and its whole team a long one.

@@ -1,0 +1,98 @@
+// Sends whole rows of a sparse matrix to other ranks: their lengths once, then their entries.
+#pragma once
+
+#include <limits>
+
+#include <polychrome/comm/messages.hpp>
+#include <polychrome/core/parallel.hpp>
+
+namespace polychrome {
+
+/// Collective. Sends value(i) for each i, dealt out to `to` in turn, and returns what came `from`.
+template <class T, class Value>
+Array<T> exchange_values(const Execution& exec, const Communicator& comm,
+                         const std::vector<Neighbour>& to, const std::vector<Neighbour>& from,
+                         const Value& value) {
+  const auto total = [](const std::vector<Neighbour>& neighbours) {
+    Index sum = 0;
+    for (const Neighbour& neighbour : neighbours) sum += neighbour.count;
+    return sum;
+  };
+  Messages<T> messages;
+  comm.all_or_none([&] {
+    messages = {comm,
+                {comm, to, tabulate<T>(exec, "polychrome::exchange::sent", total(to), value)},
+                {comm, from, allocate<T>("polychrome::exchange::received", total(from))}};
+  });
+  messages.start(exec);
+  messages.finish(exec);
+  exec.fence();
+  return messages.incoming.values();
+}
+
+struct RowExchange {
+  /// Counted in entries.
+  std::vector<Neighbour> to;
+  std::vector<Neighbour> from;
+  /// The entries to send, in turn.
+  ConstArray<Offset> sent_entries;
+  /// The offsets of the rows that arrive.
+  ConstArray<Offset> offsets;
+
+  /// Collective. Sends value(entry) for the entries of each row that leaves.
+  template <class T, class Value>
+  Array<T> send(const Execution& exec, const Communicator& comm, const Value& value) const {
+    const auto entries = sent_entries;
+    return exchange_values<T>(
+        exec, comm, to, from, KOKKOS_LAMBDA(Index i) { return value(entries(i)); });
+  }
+};
+
+/// Turns each neighbour's count of rows into its count of entries.
+inline std::vector<Neighbour> in_entries(const Execution& exec, std::vector<Neighbour> neighbours,
+                                         const ConstArray<Offset>& offsets) {
+  std::vector<Index> end_rows;
+  end_rows.reserve(neighbours.size());
+  Index rows = 0;
+  for (const Neighbour& neighbour : neighbours) end_rows.push_back(rows += neighbour.count);
+  const auto ends = to_host(exec, gather(exec, "polychrome::exchange::ends", offsets,
+                                         to_device(exec, "polychrome::exchange::rows", end_rows)));
+  if (!ends.empty() && ends.back() >= std::numeric_limits<Index>::max()) {
+    throw Error(message("A rank would exchange ", ends.back(), " entries; the limit is 2^31 - 2."));
+  }
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    neighbours[i].count = static_cast<Index>(ends[i] - (i > 0 ? ends[i - 1] : 0));
+  }
+  return neighbours;
+}
+
+/// Collective. Plans to send `count` rows of a matrix with these offsets. `to` and `from` count
+/// rows.
+inline RowExchange plan_row_exchange(const Execution& exec, const Communicator& comm,
+                                     const ConstArray<Offset>& offsets, IndexMap rows, Index count,
+                                     const std::vector<Neighbour>& to,
+                                     const std::vector<Neighbour>& from) {
+  const auto sent_length = KOKKOS_LAMBDA(Index i) {
+    return offsets(rows(i) + 1) - offsets(rows(i));
+  };
+  const auto lengths = exchange_values<Offset>(exec, comm, to, from, sent_length);
+  RowExchange plan;
+  comm.all_or_none([&] {
+    plan.offsets = offsets_of<Offset>(
+        exec, "polychrome::exchange::offsets", length(lengths),
+        KOKKOS_LAMBDA(Index i) { return lengths(i); });
+    plan.from = in_entries(exec, from, plan.offsets);
+    const auto starts =
+        offsets_of<Offset>(exec, "polychrome::exchange::starts", count, sent_length);
+    plan.to = in_entries(exec, to, starts);
+    plan.sent_entries = tabulate<Offset>(
+        exec, "polychrome::exchange::entries",
+        static_cast<Index>(read_element(exec, starts, count)), KOKKOS_LAMBDA(Index k) {
+          const Index i = count_below(starts, Offset{k} + 1) - 1;
+          return offsets(rows(i)) + k - starts(i);
+        });
+  });
+  return plan;
+}
+
+}  // namespace polychrome

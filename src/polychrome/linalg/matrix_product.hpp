@@ -1,0 +1,33 @@
+// The product of two distributed matrices: its pattern once, then its values.
+#pragma once
+
+#include <polychrome/comm/row_exchange.hpp>
+#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/sparse/spgemm.hpp>
+
+namespace polychrome {
+
+/// Every call is collective. The same values always give the same bits.
+class MatrixProduct {
+ public:
+  /// Throws unless each rank has as many columns of `left` as rows of `right`.
+  MatrixProduct(std::shared_ptr<const Pattern> left, std::shared_ptr<const Pattern> right);
+
+  /// The result's.
+  const std::shared_ptr<const Pattern>& pattern() const { return result_; }
+
+  /// The factors have the patterns that this was made from.
+  template <class Scalar>
+  Matrix<Scalar> operator()(const Matrix<Scalar>& left, const Matrix<Scalar>& right) const;
+
+ private:
+  /// They keep alive the arrays that `local_` borrows.
+  std::shared_ptr<const Pattern> left_;
+  std::shared_ptr<const Pattern> right_;
+  /// Brings the right-hand rows that the left-hand halo refers to.
+  RowExchange exchange_;
+  ProductPattern local_;
+  std::shared_ptr<const Pattern> result_;
+};
+
+}  // namespace polychrome
