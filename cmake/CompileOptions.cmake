@@ -1,7 +1,27 @@
 # Gives one of the project's own targets its language level, warnings and instruction set.
 function(polychrome_compile_options target)
   separate_arguments(cpu_flags NATIVE_COMMAND "${POLYCHROME_CPU_FLAGS}")
+  set(warnings -Wall -Wextra $<$<BOOL:${POLYCHROME_WARNINGS_AS_ERRORS}>:-Werror>)
   target_compile_features(${target} PUBLIC cxx_std_17)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow ${cpu_flags}
-                         $<$<BOOL:${POLYCHROME_WARNINGS_AS_ERRORS}>:-Werror>)
+  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wshadow;${cpu_flags}>"
+    "$<$<COMPILE_LANGUAGE:C>:${warnings};-Wshadow;-pedantic>"
+    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${warnings};-std=f2018>")
+endfunction()
+
+# Leaves the targets under a directory unoptimised. They spend their time in the library, and
+# optimising them would take longer than running them. Device code is left as users get it.
+function(polychrome_compile_quickly directory)
+  if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+    return()
+  endif()
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O0>)
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(child ${children})
+    polychrome_compile_quickly(${child})
+  endforeach()
 endfunction()

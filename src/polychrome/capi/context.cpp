@@ -1,0 +1,142 @@
+// Contexts, and the lives of MPI and Kokkos. Neither can start twice, so they outlast every
+// context.
+#include <cstdlib>
+#include <mutex>
+
+#include <polychrome/capi/staging.hpp>
+#include <polychrome/core/device.hpp>
+
+namespace polychrome::capi {
+namespace {
+
+std::mutex start_mutex;
+bool owns_mpi = false;
+bool owns_kokkos = false;
+bool watches_kokkos = false;
+bool kokkos_has_ended = false;
+
+bool mpi_has_ended() {
+  int finalised = 0;
+#if POLYCHROME_ENABLE_MPI
+  MPI_Finalized(&finalised);
+#endif
+  return finalised != 0;
+}
+
+void check_mpi_lives() {
+  if (mpi_has_ended()) throw Refusal(POLYCHROME_BAD_STATE, "MPI has been finalised.");
+}
+
+void finalise_on_exit(int exit_status, void* /*argument*/) {
+  if (is_nested(0)) return;
+  // MPI_Finalize would wait for ranks that may be waiting for this one. Without it, the launcher
+  // ends the job.
+  if (exit_status != 0) owns_mpi = false;
+  guard("polychrome_finalize", [] { return "on exit"; }, finalise);
+}
+
+/// The GPU that the caller's stream belongs to.
+std::optional<int> current_gpu() {
+#if POLYCHROME_GPU
+  int device = 0;
+  POLYCHROME_GPU_CALL(GetDevice, &device);
+  return device;
+#else
+  return std::nullopt;
+#endif
+}
+
+void start_kokkos(const Communicator& node, bool has_stream) {
+  const std::lock_guard lock(start_mutex);
+#if KOKKOS_VERSION >= 30700
+  kokkos_has_ended = kokkos_has_ended || Kokkos::is_finalized();
+#endif
+  if (kokkos_has_ended) {
+    throw Refusal(POLYCHROME_BAD_STATE, "Kokkos has been finalised, and cannot start again.");
+  }
+  if (!Kokkos::is_initialized()) {
+    initialise_kokkos(has_stream ? current_gpu() : choose_gpu(node.rank()),
+                      choose_thread_count(node.size()));
+    owns_kokkos = true;
+    // Registered after the GPU's runtime has started, so that it runs before that ends.
+    on_exit(finalise_on_exit, nullptr);
+  }
+  if (watches_kokkos) return;
+  watches_kokkos = true;
+  Kokkos::push_finalize_hook([] {
+    handles::release_all();
+    kokkos_has_ended = true;
+  });
+}
+
+Context::Queue queue_on([[maybe_unused]] void* stream) {
+#if POLYCHROME_GPU
+  const Execution exec = stream == nullptr
+                             ? Execution()
+                             : Execution(static_cast<POLYCHROME_GPU_API(Stream_t)>(stream));
+  return {exec, stream_of(exec)};
+#else
+  return {};
+#endif
+}
+
+}  // namespace
+
+void start_mpi() {
+  const std::lock_guard lock(start_mutex);
+  check_mpi_lives();
+#if POLYCHROME_ENABLE_MPI
+  int initialised = 0;
+  MPI_Initialized(&initialised);
+  if (initialised != 0) return;
+  int thread_support = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support);
+  owns_mpi = true;
+  on_exit(finalise_on_exit, nullptr);
+#endif
+}
+
+void finalise() {
+  const std::lock_guard lock(start_mutex);
+  handles::release_all();
+  if (owns_kokkos && !kokkos_has_ended) Kokkos::finalize();
+  if (!owns_mpi || mpi_has_ended()) return;
+#if POLYCHROME_ENABLE_MPI
+  MPI_Finalize();
+#endif
+}
+
+bool is_in_memory([[maybe_unused]] const void* data, [[maybe_unused]] polychrome_memory memory) {
+#ifdef KOKKOS_ENABLE_CUDA
+  cudaPointerAttributes place{};
+  POLYCHROME_GPU_CALL(PointerGetAttributes, &place, data);
+  if (place.type == cudaMemoryTypeUnregistered) return memory == POLYCHROME_HOST;
+  if (place.type == cudaMemoryTypeDevice) {
+    return memory == POLYCHROME_DEVICE && place.device == Kokkos::device_id();
+  }
+#endif
+  return true;
+}
+
+Context::Context(const Communicator& comm, void* stream) : comm_(comm) {
+  const Communicator node = comm.node();
+  together(comm, [&] {
+    if (!POLYCHROME_GPU && stream != nullptr) {
+      throw Refusal(POLYCHROME_UNSUPPORTED, "This build runs on the CPU, so stream must be null.");
+    }
+    start_kokkos(node, stream != nullptr);
+    queue_ = std::make_shared<Queue>(queue_on(stream));
+    device_ = describe_device();
+  });
+}
+
+const Communicator& Context::comm() const {
+  if (comm_.size() > 1) check_mpi_lives();
+  return comm_;
+}
+
+void Context::synchronize() const {
+  queue_->exec.fence();
+}
+
+}  // namespace polychrome::capi

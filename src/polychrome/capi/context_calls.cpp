@@ -1,0 +1,98 @@
+// The entry points for contexts.
+#include <polychrome/capi/arguments.hpp>
+#include <polychrome/capi/objects.hpp>
+
+using namespace polychrome::capi;
+
+namespace {
+
+void create_context(const polychrome::Communicator& comm, void* stream,
+                    polychrome_context* context) {
+  together(comm, [&] { check_given(context, "context"); });
+  hand_out(std::make_shared<Context>(comm, stream), context);
+}
+
+#if POLYCHROME_ENABLE_MPI
+void create_mpi_context(MPI_Comm comm, void* stream, polychrome_context* context) {
+  // Open MPI answers a bad Fortran handle with a zero.
+  if (comm == MPI_COMM_NULL || comm == MPI_Comm{}) {
+    throw Refusal(POLYCHROME_NULL_HANDLE, "comm is MPI_COMM_NULL, or no communicator.");
+  }
+  start_mpi();
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(comm, &joins_two_groups);
+  if (joins_two_groups != 0) throw Refusal(POLYCHROME_BAD_VALUE, "comm is an intercommunicator.");
+  create_context(comm, stream, context);
+}
+#endif
+
+}  // namespace
+
+polychrome_status polychrome_finalize(void) {
+  return guard(
+      __func__, [] { return ""; },
+      [] {
+        if (is_nested(1)) throw Refusal(POLYCHROME_BAD_STATE, "A callback cannot finalise.");
+        finalise();
+      });
+}
+
+polychrome_status polychrome_context_create_self(void* stream, polychrome_context* context) {
+  return guard(POLYCHROME_CALL(stream, context), [&] { create_context({}, stream, context); });
+}
+
+polychrome_status polychrome_context_create_world(void* stream, polychrome_context* context) {
+  return guard(POLYCHROME_CALL(stream, context), [&] {
+#if POLYCHROME_ENABLE_MPI
+    create_mpi_context(MPI_COMM_WORLD, stream, context);
+#else
+    create_context({}, stream, context);
+#endif
+  });
+}
+
+#if POLYCHROME_ENABLE_MPI
+polychrome_status polychrome_context_create_mpi(MPI_Comm comm, void* stream,
+                                                polychrome_context* context) {
+  return guard(POLYCHROME_CALL(comm, stream, context),
+               [&] { create_mpi_context(comm, stream, context); });
+}
+#endif
+
+polychrome_status polychrome_context_create_fortran(int comm, void* stream,
+                                                    polychrome_context* context) {
+  return guard(POLYCHROME_CALL(comm, stream, context), [&] {
+#if POLYCHROME_ENABLE_MPI
+    start_mpi();
+    create_mpi_context(MPI_Comm_f2c(comm), stream, context);
+#else
+    throw Refusal(POLYCHROME_UNSUPPORTED, "This build has no MPI.");
+#endif
+  });
+}
+
+polychrome_status polychrome_context_destroy(polychrome_context context) {
+  return guard(POLYCHROME_CALL(context), [&] { destroy<Context>(context); });
+}
+
+polychrome_status polychrome_context_get_rank(polychrome_context context, int* rank, int* ranks) {
+  return guard(POLYCHROME_CALL(context, rank, ranks), [&] {
+    const auto self = look_up<Context>(context);
+    check_given(rank, "rank");
+    check_given(ranks, "ranks");
+    *rank = self->comm().rank();
+    *ranks = self->comm().size();
+  });
+}
+
+polychrome_status polychrome_context_get_device(polychrome_context context, const char** device) {
+  return guard(POLYCHROME_CALL(context, device), [&] {
+    const auto self = look_up<Context>(context);
+    check_given(device, "device");
+    *device = self->device().c_str();
+  });
+}
+
+polychrome_status polychrome_context_synchronize(polychrome_context context) {
+  return guard(POLYCHROME_CALL(context), [&] { look_up<Context>(context)->synchronize(); });
+}

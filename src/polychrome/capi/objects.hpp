@@ -1,0 +1,140 @@
+// What the handles stand for, with the scalar type and Kokkos out of sight, so that the entry
+// points are compiled once. The arguments here have been checked.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <polychrome/capi/handles.hpp>
+#include <polychrome/krylov/result.hpp>
+#include <polychrome/solver/options.hpp>
+
+namespace polychrome::capi {
+
+/// Starts MPI unless it runs. Does nothing in a build without MPI.
+void start_mpi();
+/// Releases every handle, and finalises what the library started.
+void finalise();
+/// False only where the GPU's runtime knows better.
+bool is_in_memory(const void* data, polychrome_memory memory);
+
+class Context : public Object {
+ public:
+  using Handle = polychrome_context;
+  static constexpr const char* kind = "context";
+
+  /// Collective. Starts Kokkos unless it runs.
+  Context(const Communicator& comm, void* stream);
+
+  /// Throws if MPI has ended under it.
+  const Communicator& comm() const;
+  const std::string& device() const { return device_; }
+  void synchronize() const;
+
+  /// Holds the execution space instance.
+  struct Queue;
+  const Queue& queue() const { return *queue_; }
+
+ private:
+  Communicator comm_;
+  std::shared_ptr<const Queue> queue_;
+  std::string device_;
+};
+using SharedContext = std::shared_ptr<const Context>;
+
+struct OptionSet : Object {
+  using Handle = polychrome_options;
+  static constexpr const char* kind = "options";
+  bool needs_kokkos() const override { return false; }
+
+  Options options;
+  /// What the caller last asked for.
+  std::string text;
+};
+
+struct Callback {
+  polychrome_memory memory;
+  polychrome_apply_callback apply;
+  void* user_data;
+};
+
+/// A matrix, or a solver of one.
+struct MatrixUser : Object {
+  /// Allocates what the next operation on these vectors needs. Does not communicate.
+  virtual void reserve(const polychrome_array& input, const polychrome_array& output) = 0;
+  /// Collective.
+  virtual void update_values(const polychrome_array& values) = 0;
+
+  SharedContext context;
+  polychrome_matrix_info info{};
+  bool has_entries = true;
+};
+
+struct AnySolver : MatrixUser {
+  using Handle = polychrome_solver;
+  static constexpr const char* kind = "solver";
+
+  /// Collective.
+  virtual Result solve(const polychrome_array& b, const polychrome_array& x) = 0;
+  virtual void on_progress(ProgressObserver observer) = 0;
+  virtual void on_fallback(std::function<void(const Attempt&)> observer) = 0;
+  virtual std::pair<std::string, std::string> method_names() const = 0;
+
+  /// What the caller's pointers lead to.
+  Result result;
+  std::vector<polychrome_attempt> abandoned;
+  std::pair<std::string, std::string> names;
+};
+
+struct AnyMatrix;
+
+/// Matrices of the solver's own type and context. The last two may be null.
+struct Level {
+  std::shared_ptr<const AnyMatrix> prolongation;
+  std::shared_ptr<const AnyMatrix> restriction;
+  std::shared_ptr<const AnyMatrix> matrix;
+};
+
+struct SolverPlan {
+  Options options;
+  std::optional<Callback> preconditioner;
+  std::optional<std::vector<Level>> levels;
+};
+
+struct AnyMatrix : MatrixUser {
+  using Handle = polychrome_matrix;
+  static constexpr const char* kind = "matrix";
+
+  /// Collective.
+  virtual void multiply(const void* alpha, const polychrome_array& x, const void* beta,
+                        const polychrome_array& y) = 0;
+  /// Collective.
+  virtual std::shared_ptr<AnySolver> make_solver(const SolverPlan& plan) const = 0;
+};
+
+enum class Format { csr, coo };
+
+struct MatrixArrays {
+  Format format;
+  std::int64_t rows;
+  std::int64_t columns;
+  int base;
+  /// Offsets for CSR, and indices for COO.
+  polychrome_array row_array;
+  polychrome_array column_indices;
+  polychrome_array values;
+};
+
+/// These are collective.
+std::shared_ptr<AnyMatrix> make_matrix(const SharedContext& context, const MatrixArrays& arrays);
+std::shared_ptr<AnyMatrix> make_operator(const SharedContext& context, std::int64_t rows,
+                                         polychrome_type type, const Callback& callback);
+std::shared_ptr<AnyMatrix> read_matrix(const SharedContext& context, const char* path,
+                                       polychrome_type type);
+
+/// Collective. The whole of an entry point that updates values.
+void check_and_update(MatrixUser& user, const polychrome_array& values);
+
+}  // namespace polychrome::capi

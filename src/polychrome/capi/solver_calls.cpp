@@ -1,0 +1,230 @@
+// The entry points for solvers.
+#include <polychrome/capi/arguments.hpp>
+#include <polychrome/capi/objects.hpp>
+
+namespace polychrome::capi {
+namespace {
+
+/// Collective. `complete` checks the other arguments, and adds them to the plan.
+template <class Complete>
+void create_solver(polychrome_matrix matrix, polychrome_options options, polychrome_solver* solver,
+                   const Complete& complete) {
+  const auto source = look_up<AnyMatrix>(matrix);
+  const Communicator& comm = source->context->comm();
+  SolverPlan plan;
+  together(comm, [&] {
+    if (options != nullptr) plan.options = look_up<OptionSet>(options)->options;
+    check_given(solver, "solver");
+    if (source->info.rows != source->info.columns) {
+      throw Refusal(POLYCHROME_SIZE_MISMATCH, "A solver needs a square matrix, but this rank has ",
+                    source->info.rows, " rows and ", source->info.columns, " columns.");
+    }
+    complete(*source, plan);
+  });
+  // Ranks that went different ways from here would wait for each other.
+  const int level_count = plan.levels ? static_cast<int>(plan.levels->size()) : -1;
+  agree(comm, plan.preconditioner ? -2 : level_count, POLYCHROME_SIZE_MISMATCH,
+        "the kind of solver, or the number of levels");
+  for (int i = 0; i < level_count; ++i) {
+    const Level& level = (*plan.levels)[i];
+    agree(comm, (level.restriction ? 1 : 0) + (level.matrix ? 2 : 0), POLYCHROME_NULL_HANDLE,
+          "which of a level's matrices are null");
+  }
+  hand_out(source->make_solver(plan), solver);
+}
+
+std::shared_ptr<const AnyMatrix> level_matrix(const AnyMatrix& finest, polychrome_matrix handle,
+                                              const std::string& name) {
+  auto matrix = look_up<AnyMatrix>(handle, name.c_str());
+  if (matrix->context != finest.context) {
+    throw Refusal(POLYCHROME_INVALID_HANDLE, name, " is from another context than the matrix.");
+  }
+  if (matrix->info.type != finest.info.type) {
+    throw Refusal(POLYCHROME_TYPE_MISMATCH, "The type of ", name, " is ",
+                  name_of(matrix->info.type), ", but that of the matrix is ",
+                  name_of(finest.info.type), ".");
+  }
+  if (!matrix->has_entries || !finest.has_entries) {
+    throw Refusal(POLYCHROME_UNSUPPORTED, "Multigrid needs entries, not an operator callback.");
+  }
+  return matrix;
+}
+
+Level look_up_level(const AnyMatrix& finest, const polychrome_level& given, int index) {
+  const auto find = [&](polychrome_matrix handle, const char* member) {
+    return level_matrix(finest, handle, message("levels[", index, "].", member));
+  };
+  return {find(given.prolongation, "prolongation"),
+          given.restriction == nullptr ? nullptr : find(given.restriction, "restriction"),
+          given.matrix == nullptr ? nullptr : find(given.matrix, "matrix")};
+}
+
+/// A solver, held against the callbacks that it may make.
+class SolverInUse {
+ public:
+  explicit SolverInUse(polychrome_solver handle) : solver_(look_up<AnySolver>(handle)) {
+    solver_->check_idle();
+    solver_->is_in_use = true;
+  }
+  SolverInUse(const SolverInUse&) = delete;
+  SolverInUse& operator=(const SolverInUse&) = delete;
+  ~SolverInUse() { solver_->is_in_use = false; }
+
+  AnySolver& operator*() const { return *solver_; }
+  AnySolver* operator->() const { return solver_.get(); }
+
+ private:
+  std::shared_ptr<AnySolver> solver_;
+};
+
+polychrome_reason reason_for_c(StopReason reason) {
+  switch (reason) {
+    case StopReason::converged:
+      return POLYCHROME_CONVERGED;
+    // A Solver tests the true residual, so it never gives the first of these.
+    case StopReason::recurrence_met_tolerance:
+    case StopReason::stagnated:
+      return POLYCHROME_STAGNATED;
+    case StopReason::iteration_limit:
+      return POLYCHROME_ITERATION_LIMIT;
+    case StopReason::indefinite:
+      return POLYCHROME_INDEFINITE;
+    case StopReason::breakdown:
+      return POLYCHROME_BREAKDOWN;
+    case StopReason::too_slow:
+      return POLYCHROME_TOO_SLOW;
+    case StopReason::not_finite:
+      break;
+  }
+  return POLYCHROME_NOT_FINITE;
+}
+
+polychrome_attempt attempt_for_c(const Attempt& attempt) {
+  return {attempt.solver.c_str(), attempt.preconditioner.c_str(), attempt.failure.c_str(),
+          attempt.iterations, attempt.seconds};
+}
+
+/// Points into the solver.
+polychrome_result result_for_c(AnySolver& solver) {
+  const Result& result = solver.result;
+  solver.abandoned.clear();
+  for (const Attempt& attempt : result.abandoned)
+    solver.abandoned.push_back(attempt_for_c(attempt));
+  const SolveTimes& times = result.seconds;
+  return {reason_for_c(result.reason),
+          result.iterations,
+          result.relative_residual,
+          result.rhs_norm,
+          {result.setup_seconds, times.total, times.preconditioner, times.matrix, times.dots,
+           times.updates, times.reductions},
+          describe(result.reason),
+          result.solver.c_str(),
+          result.preconditioner.c_str(),
+          result.history.data(),
+          static_cast<int>(result.history.size()),
+          static_cast<int>(solver.abandoned.size()),
+          solver.abandoned.data()};
+}
+
+}  // namespace
+}  // namespace polychrome::capi
+
+using namespace polychrome::capi;
+
+polychrome_status polychrome_solver_create(polychrome_matrix matrix, polychrome_options options,
+                                           polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, solver), [&] {
+    create_solver(matrix, options, solver,
+                  [](const AnyMatrix& /*source*/, SolverPlan& /*plan*/) {});
+  });
+}
+
+polychrome_status polychrome_solver_create_preconditioned(
+    polychrome_matrix matrix, polychrome_options options, polychrome_memory memory,
+    polychrome_apply_callback apply, void* user_data, polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, memory, apply, user_data, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& /*source*/, SolverPlan& plan) {
+      check_memory(memory, "the callback");
+      check_given(apply, "apply");
+      plan.preconditioner = Callback{memory, apply, user_data};
+    });
+  });
+}
+
+polychrome_status polychrome_solver_create_multigrid(polychrome_matrix matrix,
+                                                     polychrome_options options, int level_count,
+                                                     const polychrome_level* levels,
+                                                     polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, level_count, levels, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
+      check_count(level_count, "level_count");
+      if (level_count == 0) throw Refusal(POLYCHROME_BAD_VALUE, "Multigrid needs a coarse level.");
+      check_given(levels, "levels");
+      auto& found = plan.levels.emplace();
+      for (int i = 0; i < level_count; ++i) found.push_back(look_up_level(source, levels[i], i));
+    });
+  });
+}
+
+polychrome_status polychrome_solver_destroy(polychrome_solver solver) {
+  return guard(POLYCHROME_CALL(solver), [&] { destroy<AnySolver>(solver); });
+}
+
+polychrome_status polychrome_solver_solve(polychrome_solver solver, polychrome_array b,
+                                          polychrome_array x, polychrome_result* result) {
+  return guard(POLYCHROME_CALL(solver, b, x, result), [&] {
+    const SolverInUse self(solver);
+    together(self->context->comm(), [&] {
+      check_values(b, self->info.type, self->info.rows, "b");
+      check_values(x, self->info.type, self->info.rows, "x");
+      check_apart(b, x, "b and x");
+      check_given(result, "result");
+      self->reserve(b, x);
+    });
+    self->result = self->solve(b, x);
+    *result = result_for_c(*self);
+  });
+}
+
+polychrome_status polychrome_solver_update_values(polychrome_solver solver,
+                                                  polychrome_array values) {
+  return guard(POLYCHROME_CALL(solver, values),
+               [&] { check_and_update(*SolverInUse(solver), values); });
+}
+
+polychrome_status polychrome_solver_get_method(polychrome_solver solver, const char** method,
+                                               const char** preconditioner) {
+  return guard(POLYCHROME_CALL(solver, method, preconditioner), [&] {
+    const SolverInUse self(solver);
+    check_given(method, "method");
+    check_given(preconditioner, "preconditioner");
+    self->names = self->method_names();
+    *method = self->names.first.c_str();
+    *preconditioner = self->names.second.c_str();
+  });
+}
+
+polychrome_status polychrome_solver_on_progress(polychrome_solver solver,
+                                                polychrome_progress_callback callback,
+                                                void* user_data) {
+  return guard(POLYCHROME_CALL(solver, callback, user_data), [&] {
+    const SolverInUse self(solver);
+    if (callback == nullptr) return self->on_progress({});
+    self->on_progress([callback, user_data](int iteration, double residual) {
+      callback(user_data, iteration, residual);
+    });
+  });
+}
+
+polychrome_status polychrome_solver_on_fallback(polychrome_solver solver,
+                                                polychrome_fallback_callback callback,
+                                                void* user_data) {
+  return guard(POLYCHROME_CALL(solver, callback, user_data), [&] {
+    const SolverInUse self(solver);
+    if (callback == nullptr) return self->on_fallback({});
+    self->on_fallback([callback, user_data](const polychrome::Attempt& attempt) {
+      const polychrome_attempt plain = attempt_for_c(attempt);
+      callback(user_data, &plain);
+    });
+  });
+}

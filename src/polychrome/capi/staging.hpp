@@ -1,0 +1,102 @@
+// The caller's arrays as Views: in place where the kernels can use them, and copied where not.
+#pragma once
+
+#include <polychrome/capi/arguments.hpp>
+#include <polychrome/capi/objects.hpp>
+#include <polychrome/core/gpu_runtime.hpp>
+
+namespace polychrome::capi {
+
+struct Context::Queue {
+  Execution exec;
+  /// The instance's, for callbacks. Null on a CPU.
+  void* stream = nullptr;
+};
+
+/// Queues a copy within or between host and device memory, of any alignment.
+inline void copy_bytes(const Execution& exec, const void* from, void* to, std::size_t bytes) {
+  if (bytes == 0) return;
+#if POLYCHROME_GPU
+  POLYCHROME_GPU_CALL(MemcpyAsync, to, from, bytes, POLYCHROME_GPU_API(MemcpyDefault),
+                      stream_of(exec));
+#else
+  Kokkos::deep_copy(exec, HostSpan<char>(static_cast<char*>(to), bytes),
+                    HostSpan<const char>(static_cast<const char*>(from), bytes));
+#endif
+}
+
+inline void* output_of(const polychrome_array& array) {
+  return const_cast<void*>(array.data);
+}
+
+/// Kokkos aligns a complex number to its whole size, and C to that of one part.
+template <class T>
+bool is_usable_in_place(const polychrome_array& array) {
+  return array.length == 0 || ((array.memory == POLYCHROME_DEVICE || !POLYCHROME_GPU) &&
+                               is_aligned(array.data, alignof(T)));
+}
+
+template <class T>
+Array<T> view_in_place(const polychrome_array& array) {
+  return array.length == 0 ? Array<T>() : Array<T>(static_cast<T*>(output_of(array)), array.length);
+}
+
+/// For a matrix to keep: the caller's device memory, or a copy.
+template <class T>
+ConstArray<T> borrow_or_copy(const Execution& exec, const polychrome_array& array) {
+  if (array.memory == POLYCHROME_DEVICE && is_usable_in_place<T>(array)) {
+    return view_in_place<T>(array);
+  }
+  const auto copy = allocate<T>("polychrome::capi::matrix_array", array.length);
+  copy_bytes(exec, array.data, copy.data(), size_of(array));
+  exec.fence();
+  return copy;
+}
+
+/// The array's elements where the host can read them as T, in `spare` if they must move.
+template <class T>
+const T* on_host(const Execution& exec, const polychrome_array& array, std::vector<T>& spare) {
+  if ((array.memory == POLYCHROME_HOST || !POLYCHROME_GPU) && is_aligned(array.data, alignof(T))) {
+    return static_cast<const T*>(array.data);
+  }
+  spare.resize(array.length);
+  copy_bytes(exec, array.data, spare.data(), size_of(array));
+  exec.fence();
+  return spare.data();
+}
+
+/// The input and the output of an operation that is repeated with vectors of the same lengths.
+template <class Scalar>
+class StagedVectors {
+ public:
+  void reserve(const polychrome_array& input, const polychrome_array& output) {
+    reserve_one(input_, input);
+    reserve_one(output_, output);
+  }
+
+  /// Calls work(input, output) with Views. Returns once the caller's host memory is done with.
+  template <class Work>
+  void run(const Execution& exec, const polychrome_array& input, const polychrome_array& output,
+           bool reads_output, const Work& work) const {
+    const bool moves_input = !is_usable_in_place<Scalar>(input);
+    const bool moves_output = !is_usable_in_place<Scalar>(output);
+    if (moves_input) copy_bytes(exec, input.data, input_.data(), size_of(input));
+    if (moves_output && reads_output)
+      copy_bytes(exec, output.data, output_.data(), size_of(output));
+    work(moves_input ? input_ : view_in_place<Scalar>(input),
+         moves_output ? output_ : view_in_place<Scalar>(output));
+    if (moves_output) copy_bytes(exec, output_.data(), output_of(output), size_of(output));
+    if (input.memory == POLYCHROME_HOST || output.memory == POLYCHROME_HOST) exec.fence();
+  }
+
+ private:
+  static void reserve_one(Array<Scalar>& buffer, const polychrome_array& array) {
+    if (is_usable_in_place<Scalar>(array) || length(buffer) == array.length) return;
+    buffer = allocate<Scalar>("polychrome::capi::staged_vector", array.length);
+  }
+
+  Array<Scalar> input_;
+  Array<Scalar> output_;
+};
+
+}  // namespace polychrome::capi

@@ -1,0 +1,281 @@
+// The matrices and solvers behind the handles, for each scalar type.
+#include <cstring>
+
+#include <polychrome/capi/staging.hpp>
+#include <polychrome/linalg/host_input.hpp>
+#include <polychrome/linalg/product.hpp>
+#include <polychrome/solver/solver.hpp>
+
+namespace polychrome::capi {
+namespace {
+
+template <class Make>
+std::shared_ptr<AnyMatrix> for_scalar(polychrome_type type, const Make& make) {
+  if (type == POLYCHROME_FLOAT) return make(float{});
+  if (type == POLYCHROME_DOUBLE) return make(double{});
+  if (type == POLYCHROME_COMPLEX_FLOAT) return make(Kokkos::complex<float>{});
+  return make(Kokkos::complex<double>{});
+}
+
+template <class Scalar>
+Scalar read_scalar(const void* value) {
+  Real<Scalar> parts[2] = {};
+  std::memcpy(parts, value, sizeof(Scalar));
+  return from_parts<Scalar>(parts[0], parts[1]);
+}
+
+/// The caller's operator or preconditioner, on vectors in device memory.
+class CallbackMap {
+ public:
+  /// Collective.
+  CallbackMap(const MatrixUser& user, const Callback& callback, const char* role)
+      : context_(user.context),
+        callback_(callback),
+        role_(role),
+        rows_(user.info.rows),
+        staged_bytes_(POLYCHROME_GPU && callback.memory == POLYCHROME_HOST
+                          ? rows_ * size_of(user.info.type)
+                          : 0) {
+    together(context_->comm(), [&] {
+      for (auto* buffer : {&host_x_, &host_y_}) {
+        *buffer = allocate<char, PinnedSpace>("polychrome::capi::callback_vector",
+                                              static_cast<Offset>(staged_bytes_));
+      }
+    });
+  }
+
+  template <class Scalar>
+  void operator()(const Array<const Scalar>& x, const Array<Scalar>& y) const {
+    apply(x.data(), y.data());
+  }
+
+ private:
+  void apply(const void* x, void* y) const {
+    const Execution& exec = context_->queue().exec;
+    // A rank that left alone would leave the others waiting, so each call ends in an agreement.
+    together(context_->comm(), [&] {
+      if (staged_bytes_ == 0) return call(x, y);
+      copy_bytes(exec, x, host_x_.data(), staged_bytes_);
+      exec.fence();
+      call(host_x_.data(), host_y_.data());
+      copy_bytes(exec, host_y_.data(), y, staged_bytes_);
+    });
+  }
+
+  void call(const void* x, void* y) const {
+    const int code = callback_.apply(callback_.user_data, rows_, x, y, context_->queue().stream);
+    if (code != 0) {
+      throw Refusal(POLYCHROME_CALLBACK_FAILED, "The ", role_, " callback returned ", code, ".");
+    }
+  }
+
+  SharedContext context_;
+  Callback callback_;
+  const char* role_;
+  std::int64_t rows_;
+  std::size_t staged_bytes_;
+  PinnedArray<char> host_x_;
+  PinnedArray<char> host_y_;
+};
+
+/// Collective.
+template <class Scalar>
+ConstArray<Scalar> values_to_keep(const Context& context, const polychrome_array& values) {
+  ConstArray<Scalar> kept;
+  together(context.comm(), [&] { kept = borrow_or_copy<Scalar>(context.queue().exec, values); });
+  return kept;
+}
+
+template <class Scalar>
+class TypedSolver : public AnySolver {
+ public:
+  TypedSolver(const MatrixUser& matrix, Solver<Scalar> solver) : solver_(std::move(solver)) {
+    context = matrix.context;
+    info = matrix.info;
+    has_entries = matrix.has_entries;
+  }
+
+  void reserve(const polychrome_array& b, const polychrome_array& x) override {
+    vectors_.reserve(b, x);
+  }
+
+  Result solve(const polychrome_array& b, const polychrome_array& x) override {
+    Result outcome;
+    vectors_.run(context->queue().exec, b, x, true,
+                 [&](const Array<Scalar>& in, const Array<Scalar>& out) {
+                   outcome = solver_.solve(in, out);
+                 });
+    context->synchronize();
+    return outcome;
+  }
+
+  void update_values(const polychrome_array& values) override {
+    solver_.update_values(values_to_keep<Scalar>(*context, values));
+  }
+
+  void on_progress(ProgressObserver observer) override { solver_.on_progress(std::move(observer)); }
+
+  void on_fallback(std::function<void(const Attempt&)> observer) override {
+    solver_.on_fallback(std::move(observer));
+  }
+
+  std::pair<std::string, std::string> method_names() const override {
+    return {solver_.method_name(), solver_.preconditioner_name()};
+  }
+
+ private:
+  Solver<Scalar> solver_;
+  StagedVectors<Scalar> vectors_;
+};
+
+/// Either stored entries or the caller's operator. Only the first can multiply and be updated.
+template <class Scalar>
+class TypedMatrix : public AnyMatrix {
+ public:
+  TypedMatrix(const SharedContext& owner, polychrome_type type, const Matrix<Scalar>& matrix)
+      : matrix_(matrix) {
+    describe(owner, type, matrix.partition(), matrix.column_partition(), matrix.given_entries());
+  }
+
+  TypedMatrix(const SharedContext& owner, polychrome_type type, const RowPartition& partition,
+              const Callback& callback) {
+    describe(owner, type, partition, partition, 0);
+    has_entries = false;
+    apply_ = CallbackMap(*this, callback, "operator");
+  }
+
+  void reserve(const polychrome_array& x, const polychrome_array& y) override {
+    vectors_.reserve(x, y);
+  }
+
+  void update_values(const polychrome_array& values) override {
+    auto updated = matrix_->with_values(values_to_keep<Scalar>(*context, values));
+    if (product_) product_->update_values(updated);
+    matrix_ = std::move(updated);
+  }
+
+  void multiply(const void* alpha, const polychrome_array& x, const void* beta,
+                const polychrome_array& y) override {
+    if (!product_) product_.emplace(*matrix_);
+    const auto y_factor = read_scalar<Scalar>(beta);
+    vectors_.run(context->queue().exec, x, y, y_factor != Scalar(0),
+                 [&](const Array<Scalar>& in, const Array<Scalar>& out) {
+                   product_->apply(in, out, read_scalar<Scalar>(alpha), y_factor);
+                 });
+  }
+
+  std::shared_ptr<AnySolver> make_solver(const SolverPlan& plan) const override {
+    return std::make_shared<TypedSolver<Scalar>>(*this, solver_for(plan));
+  }
+
+ private:
+  void describe(const SharedContext& owner, polychrome_type type, const RowPartition& rows,
+                const RowPartition& columns, Offset entries) {
+    context = owner;
+    info = {type,
+            rows.own_rows(),
+            columns.own_rows(),
+            entries,
+            rows.first_row(),
+            rows.global_rows(),
+            columns.global_rows()};
+  }
+
+  static std::optional<Matrix<Scalar>> entries_of(const std::shared_ptr<const AnyMatrix>& matrix) {
+    if (!matrix) return std::nullopt;
+    return static_cast<const TypedMatrix&>(*matrix).matrix_;
+  }
+
+  Solver<Scalar> solver_for(const SolverPlan& plan) const {
+    if (plan.levels) {
+      std::vector<CoarseLevel<Scalar>> levels;
+      levels.reserve(plan.levels->size());
+      for (const Level& level : *plan.levels) {
+        levels.push_back({*entries_of(level.prolongation), entries_of(level.restriction),
+                          entries_of(level.matrix)});
+      }
+      return {*matrix_, plan.options, levels};
+    }
+    LinearMap<Scalar> preconditioner;
+    if (plan.preconditioner) {
+      preconditioner = CallbackMap(*this, *plan.preconditioner, "preconditioner");
+    }
+    if (!matrix_) {
+      const MatrixFree<Scalar> free{context->comm(), static_cast<Index>(info.rows), apply_,
+                                    context->queue().exec};
+      return Solver<Scalar>(free, plan.options, preconditioner);
+    }
+    if (preconditioner) return {*matrix_, plan.options, preconditioner};
+    return Solver<Scalar>(*matrix_, plan.options);
+  }
+
+  std::optional<Matrix<Scalar>> matrix_;
+  LinearMap<Scalar> apply_;
+  /// Laid out by the first product.
+  std::optional<Product<Scalar>> product_;
+  StagedVectors<Scalar> vectors_;
+};
+
+IndexArray indices_to_keep(const Execution& exec, const polychrome_array& indices) {
+  if (indices.type == POLYCHROME_INT32) return borrow_or_copy<std::int32_t>(exec, indices);
+  return borrow_or_copy<std::int64_t>(exec, indices);
+}
+
+template <class Scalar>
+Matrix<Scalar> from_csr(const Context& context, const MatrixArrays& arrays) {
+  const Execution& exec = context.queue().exec;
+  IndexArray offsets;
+  IndexArray columns;
+  together(context.comm(), [&] {
+    offsets = indices_to_keep(exec, arrays.row_array);
+    columns = indices_to_keep(exec, arrays.column_indices);
+  });
+  const MatrixForm form{arrays.base, static_cast<Index>(arrays.columns)};
+  return {context.comm(), offsets, columns, values_to_keep<Scalar>(context, arrays.values),
+          exec,           form};
+}
+
+template <class Scalar, class Integer>
+Matrix<Scalar> from_coo(const Context& context, const MatrixArrays& arrays) {
+  const Execution& exec = context.queue().exec;
+  std::vector<Integer> rows;
+  std::vector<Integer> columns;
+  std::vector<Scalar> values;
+  HostCooArrays<Scalar, Integer> host;
+  together(context.comm(), [&] {
+    host = {static_cast<Index>(arrays.rows),       arrays.values.length,
+            on_host(exec, arrays.row_array, rows), on_host(exec, arrays.column_indices, columns),
+            on_host(exec, arrays.values, values),  arrays.base,
+            static_cast<Index>(arrays.columns)};
+  });
+  return matrix_from_host(context.comm(), host, exec);
+}
+
+template <class Scalar>
+Matrix<Scalar> from_arrays(const Context& context, const MatrixArrays& arrays) {
+  if (arrays.format == Format::csr) return from_csr<Scalar>(context, arrays);
+  if (arrays.row_array.type == POLYCHROME_INT32) {
+    return from_coo<Scalar, std::int32_t>(context, arrays);
+  }
+  return from_coo<Scalar, std::int64_t>(context, arrays);
+}
+
+}  // namespace
+
+std::shared_ptr<AnyMatrix> make_matrix(const SharedContext& context, const MatrixArrays& arrays) {
+  return for_scalar(arrays.values.type, [&](auto zero) {
+    using Scalar = decltype(zero);
+    return std::make_shared<TypedMatrix<Scalar>>(context, arrays.values.type,
+                                                 from_arrays<Scalar>(*context, arrays));
+  });
+}
+
+std::shared_ptr<AnyMatrix> make_operator(const SharedContext& context, std::int64_t rows,
+                                         polychrome_type type, const Callback& callback) {
+  const RowPartition partition(context->comm(), static_cast<Index>(rows));
+  return for_scalar(type, [&](auto zero) {
+    return std::make_shared<TypedMatrix<decltype(zero)>>(context, type, partition, callback);
+  });
+}
+
+}  // namespace polychrome::capi

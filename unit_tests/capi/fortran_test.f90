@@ -1,0 +1,193 @@
+! The Fortran module against dense algebra: each type, sections, callbacks, strings and errors.
+module fortran_callbacks
+  use, intrinsic :: iso_c_binding
+  implicit none
+contains
+  ! y = (the number at user_data) x. Fails if that is 0.
+  integer(c_int) function scale_by(user_data, rows, x, y, stream) bind(c)
+    type(c_ptr), value :: user_data, x, y, stream
+    integer(c_int64_t), value :: rows
+    real(c_double), pointer :: factor, from(:), to(:)
+    call c_f_pointer(user_data, factor)
+    call c_f_pointer(x, from, [rows])
+    call c_f_pointer(y, to, [rows])
+    to = factor*from
+    scale_by = merge(0, 9, abs(factor) > 0 .and. .not. c_associated(stream, x))
+  end function
+
+  subroutine keep_last(user_data, iteration, relative_residual) bind(c)
+    type(c_ptr), value :: user_data
+    integer(c_int), value :: iteration
+    real(c_double), value :: relative_residual
+    real(c_double), pointer :: last(:)
+    call c_f_pointer(user_data, last, [2])
+    last = [real(iteration, c_double), relative_residual]
+  end subroutine
+end module
+
+program fortran_test
+  use, intrinsic :: iso_c_binding
+  use fortran_callbacks
+  use polychrome
+  implicit none
+
+  integer, parameter :: sp = c_float, dp = c_double
+  integer, parameter :: offsets(4) = [1, 3, 6, 8], rows(7) = [1, 1, 2, 2, 2, 3, 3]
+  integer, parameter :: columns(7) = [1, 2, 1, 2, 3, 2, 3]
+  real(dp), parameter :: values(7) = [4, -1, -2, 5, -1, -3, 6], answer(3) = [1, 2, 3]
+  real(dp), parameter :: b(3) = matmul(reshape([4, -2, 0, -1, 5, -3, 0, -1, 6], [3, 3]), answer)
+  complex(dp), parameter :: i = (0, 1)
+  type(polychrome_context) :: context
+  type(polychrome_matrix) :: matrix
+  type(polychrome_solver) :: solver
+  type(polychrome_options) :: options
+  type(polychrome_result) :: result
+
+  call ok(polychrome_context_create_self(context))
+  call ok(polychrome_options_create(options))
+  call test_types()
+  call test_sections_and_addresses()
+  call test_callbacks()
+  call test_multigrid()
+  call test_texts_and_errors()
+  call ok(polychrome_options_destroy(options))
+  call ok(polychrome_context_synchronize(context))
+  call ok(polychrome_context_destroy(context))
+  call ok(polychrome_finalize())
+
+contains
+
+  subroutine require(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (.not. holds) error stop what//'; the last error: '//polychrome_last_error()
+  end subroutine
+
+  subroutine gives(expected, status)
+    integer, intent(in) :: expected, status
+    call require(status == expected, polychrome_status_name(status))
+  end subroutine
+
+  subroutine ok(status)
+    integer, intent(in) :: status
+    call gives(POLYCHROME_SUCCESS, status)
+  end subroutine
+
+  subroutine solve_once(rhs, x)
+    class(*), intent(in) :: rhs(:)
+    class(*), intent(inout) :: x(:)
+    call ok(polychrome_solver_create(matrix, solver))
+    call ok(polychrome_solver_solve(solver, rhs, x, result))
+    call require(result%converged, result%description)
+    call ok(polychrome_solver_destroy(solver))
+  end subroutine
+
+  subroutine test_types()
+    real(sp) :: s(3) = 0, sy(3) = 1
+    real(dp) :: d(3) = 0
+    complex(sp) :: c(3) = 0, cy(3) = 0
+    complex(dp) :: z(3) = 0
+    call ok(polychrome_matrix_create_csr(context, offsets, columns, real(values, sp), matrix))
+    call solve_once(real(b, sp), s)
+    call ok(polychrome_matrix_multiply(matrix, s, sy, alpha=2.0_dp, beta=-1))
+    call require(all(abs(s - answer) < 1e-3) .and. all(abs(sy - (2*b - 1)) < 1e-2), 'float')
+    call ok(polychrome_matrix_create_csr(context, int(offsets - 1, c_int64_t), columns - 1, &
+                                         values, matrix, base=0))
+    call solve_once(b, d)
+    call require(all(abs(d - answer) < 1e-6), 'double')
+    call ok(polychrome_matrix_create_coo(context, 3, rows, columns, cmplx(i*values, kind=sp), matrix))
+    call solve_once(cmplx(b, kind=sp), c)
+    call ok(polychrome_matrix_multiply(matrix, c, cy, alpha=i))
+    call require(all(abs(c + i*answer) < 1e-3) .and. all(abs(cy - i*b) < 1e-2), 'complex float')
+    call ok(polychrome_matrix_create_coo(context, 3, int(rows, c_int64_t), &
+                                         int(columns, c_int64_t), i*values, matrix))
+    call solve_once(i*b, z)
+    call require(all(abs(z - answer) < 1e-6), 'complex double')
+  end subroutine
+
+  subroutine test_sections_and_addresses()
+    real(dp), target :: table(2, 3), x(3), y(3), doubled(7)
+    type(polychrome_matrix_info) :: info
+    integer :: pairs(2, 7)
+    pairs(1, :) = rows
+    pairs(2, :) = columns
+    call ok(polychrome_matrix_create_coo(context, 3, pairs(1, :), pairs(2, :), values, matrix))
+    call ok(polychrome_matrix_get_info(matrix, info))
+    call require(info%type == POLYCHROME_DOUBLE .and. info%entries == 7 .and. &
+                 info%global_columns == 3, 'info')
+    table(1, :) = b
+    table(2, :) = 0
+    call ok(polychrome_solver_create(matrix, solver))
+    call ok(polychrome_solver_solve(solver, table(1, :), table(2, 3:1:-1), result))
+    call require(all(abs(table(2, 3:1:-1) - answer) + abs(table(1, :) - b) < 1e-6), 'sections')
+
+    doubled = 2*values
+    call ok(polychrome_solver_update_values(solver, doubled))
+    x = 0
+    y = b
+    call ok(polychrome_solver_solve(solver, at(y), at(x), result))
+    call require(all(abs(2*x - answer) < 1e-6), 'addresses')
+    call ok(polychrome_matrix_update_values(matrix, doubled))
+    call ok(polychrome_matrix_multiply(matrix, answer, y))
+    call require(all(abs(y - 2*b) < 1e-12), 'updated product')
+  end subroutine
+
+  type(polychrome_array) function at(vector)
+    real(dp), intent(in), target :: vector(3)
+    at = polychrome_array(POLYCHROME_DOUBLE, POLYCHROME_HOST, 3, c_loc(vector))
+  end function
+
+  subroutine test_callbacks()
+    real(dp), target, volatile :: factor, inverse, last(2)
+    real(dp) :: x(3)
+    factor = 4
+    inverse = 0.25
+    x = 0
+    call ok(polychrome_matrix_create_operator(context, 3, POLYCHROME_DOUBLE, scale_by, matrix, &
+                                              c_loc(factor)))
+    call ok(polychrome_solver_create_preconditioned(matrix, scale_by, solver, &
+                                                    user_data=c_loc(inverse)))
+    call ok(polychrome_solver_on_progress(solver, keep_last, c_loc(last)))
+    call ok(polychrome_solver_solve(solver, b, x, result))
+    call require(all(abs(4*x - b) < 1e-9) .and. result%preconditioner == 'user', 'callbacks')
+    call require(nint(last(1)) == result%iterations .and. &
+                 size(result%history) == result%iterations, 'progress')
+    factor = 0
+    call gives(POLYCHROME_CALLBACK_FAILED, polychrome_solver_solve(solver, b, x, result))
+  end subroutine
+
+  subroutine test_multigrid()
+    type(polychrome_matrix) :: prolongation
+    character(:), allocatable :: method, preconditioner
+    call ok(polychrome_matrix_create_csr(context, offsets, columns, values, matrix))
+    call ok(polychrome_matrix_create_csr(context, [1, 2, 3, 4], [1, 1, 1], &
+                                         [0.5_dp, 1.0_dp, 0.5_dp], prolongation, columns=1))
+    call ok(polychrome_solver_create_multigrid(matrix, [polychrome_level(prolongation)], solver))
+    call ok(polychrome_solver_get_method(solver, method, preconditioner))
+    call require(preconditioner == 'multigrid', preconditioner)
+  end subroutine
+
+  subroutine test_texts_and_errors()
+    character(20) :: padded = 'restart'
+    character(:), allocatable :: text
+    real(dp) :: x(3), none(0)
+    x = 0
+    call ok(polychrome_options_set(options, padded, 12))
+    call ok(polychrome_options_get(options, 'restart', text))
+    call require(text == '12' .and. len(text) == 2, 'option')
+    call ok(polychrome_options_set(options, 'solver', 'gmres   '))
+    call gives(POLYCHROME_UNKNOWN_OPTION, polychrome_options_set(options, 'colour', 1.0))
+    call require(index(polychrome_last_error(), '"colour"') > 0, 'error text')
+    call gives(POLYCHROME_BAD_FILE, &
+               polychrome_matrix_read(context, 'absent.mtx', POLYCHROME_DOUBLE, matrix))
+    call ok(polychrome_solver_create(matrix, solver, options))
+    call gives(POLYCHROME_SIZE_MISMATCH, polychrome_solver_solve(solver, none, x, result))
+    call gives(POLYCHROME_TYPE_MISMATCH, polychrome_solver_solve(solver, real(b, sp), x, result))
+    call gives(POLYCHROME_BAD_ENUM, polychrome_solver_solve(solver, b > 0, x, result))
+    call ok(polychrome_solver_solve(solver, b, x, result))
+    call require(result%solver == 'gmres' .and. size(result%abandoned) == 0, 'result')
+    call ok(polychrome_matrix_destroy(matrix))
+    call gives(POLYCHROME_NULL_HANDLE, polychrome_matrix_multiply(matrix, b, x))
+  end subroutine
+
+end program
