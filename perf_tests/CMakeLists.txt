@@ -1,11 +1,16 @@
 find_package(benchmark REQUIRED)
-find_package(KokkosKernels REQUIRED HINTS ${Kokkos_DIR}/../KokkosKernels)
+find_package(KokkosKernels HINTS ${Kokkos_DIR}/../KokkosKernels)
 
-add_executable(polychrome_perf harness.cpp kernels.cpp peers.cpp setup.cpp)
+add_executable(polychrome_perf harness.cpp kernels.cpp setup.cpp)
 polychrome_compile_options(polychrome_perf)
-target_link_libraries(polychrome_perf PRIVATE Polychrome::polychrome hpcg_rules benchmark::benchmark
-                                              Kokkos::kokkoskernels)
+target_link_libraries(polychrome_perf PRIVATE Polychrome::polychrome hpcg_rules benchmark::benchmark)
+if(KokkosKernels_FOUND)
+  target_sources(polychrome_perf PRIVATE peers.cpp)
+  target_link_libraries(polychrome_perf PRIVATE Kokkos::kokkoskernels)
+endif()
 
 add_executable(polychrome_file_perf files.cpp)
 polychrome_compile_options(polychrome_file_perf)
 target_link_libraries(polychrome_file_perf PRIVATE polychrome_io benchmark::benchmark_main)
+
+add_subdirectory(compare)
