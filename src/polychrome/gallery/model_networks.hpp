@@ -8,6 +8,13 @@
 
 namespace polychrome::gallery {
 
+/// Most links are weak and a few strong, over four decades. With even weights a random network is
+/// far easier to solve than a real one. Sums of these are exact, so their order does not matter.
+KOKKOS_INLINE_FUNCTION double link_weight(std::uint64_t seed, std::uint64_t counter) {
+  const double x = uniform_random(seed, counter) + 0.01;
+  return ::floor(0x1p20 / (x * x)) * 0x1p-26;
+}
+
 /// The link ends that belong to one vertex.
 struct Ends {
   GlobalIndex first;
@@ -71,9 +78,9 @@ struct ScaleFreeGraph {
     return partner < degrees.total() ? degrees.owner(pairs.backward(partner)) : row;
   }
   KOKKOS_INLINE_FUNCTION double weight(GlobalIndex row, GlobalIndex column) const {
-    return random_weight(key, scramble(row) + scramble(column));
+    return link_weight(key, scramble(row) + scramble(column));
   }
-  KOKKOS_INLINE_FUNCTION static double diagonal(double weights) { return weights + 1e-3; }
+  KOKKOS_INLINE_FUNCTION static double diagonal(double weights) { return weights + 1e-4; }
 
   GlobalIndex rows;
   PowerLaw degrees;
@@ -95,7 +102,7 @@ struct Web {
     return (row + draw % (2 * reach + 1) + reach * (rows - 1)) % rows;
   }
   KOKKOS_INLINE_FUNCTION double weight(GlobalIndex row, GlobalIndex column) const {
-    return random_weight(key + 1, scramble(row) + column);
+    return link_weight(key + 1, scramble(row) + column);
   }
   /// A reader follows a link 99 times in 100.
   KOKKOS_INLINE_FUNCTION static double diagonal(double weights) {

@@ -6,7 +6,7 @@
 
 namespace polychrome::gallery {
 
-/// A multiple of 2^-30 in [0.5, 1.5). Sums of these are exact, so their order does not matter.
+/// A multiple of 2^-30 in [0.5, 1.5). Small multiples of it add up exactly on any back end.
 KOKKOS_INLINE_FUNCTION double random_weight(std::uint64_t seed, std::uint64_t counter) {
   return 0.5 + static_cast<double>(scramble(scramble(seed) + counter) >> 34) * 0x1p-30;
 }
