@@ -1,5 +1,23 @@
-add_executable(polychrome_command info.cpp main.cpp)
+# Arguments, files and reports. None of it needs Kokkos, so the host compiler builds it.
+add_library(polychrome_front_end STATIC
+  charts.cpp
+  command_line.cpp
+  console.cpp
+  info.cpp
+  output_paths.cpp
+  solve_json.cpp
+  solve_outputs.cpp
+  solve_record.cpp
+  solve_report.cpp
+  solver_options.cpp
+  system.cpp)
+polychrome_compile_options(polychrome_front_end)
+target_link_libraries(polychrome_front_end
+  PRIVATE polychrome_io CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
+  INTERFACE Polychrome::polychrome)
+
+find_package(Threads REQUIRED)
+add_executable(polychrome_command main.cpp)
 set_target_properties(polychrome_command PROPERTIES OUTPUT_NAME polychrome)
 polychrome_compile_options(polychrome_command)
-target_link_libraries(polychrome_command PRIVATE polychrome_io CLI11::CLI11 fmt::fmt-header-only
-                                                 nlohmann_json::nlohmann_json)
+target_link_libraries(polychrome_command PRIVATE polychrome_front_end Threads::Threads)

@@ -1,63 +1,56 @@
 // polychrome: the library's command line.
-#include <CLI/CLI.hpp>
-
 #include <iostream>
 
-#include <polychrome/core/config.hpp>
-#include <polychrome/core/error.hpp>
 #include <polychrome/io/file.hpp>
 #include <polychrome/io/matrix_file.hpp>
 
+#include "generate.hpp"
 #include "info.hpp"
+#include "launcher.hpp"
+#include "solve.hpp"
 
 namespace polychrome::cli {
 namespace {
 
-constexpr int bad_input = 2;
+using apps::ExitStatus;
 
-void info(const std::string& input, const std::string& json_file) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(input, json_file, absent)) {
-    throw Error(message("--json would overwrite the matrix in '", input, "'."));
-  }
-  const io::MatrixProfile profile = io::profile_of(io::read_matrix(input));
+void info(const InfoRequest& request) {
+  check_outputs(request);
+  const io::MatrixProfile profile = io::profile_of(io::read_matrix(request.matrix));
   std::cout << info_text(profile) << std::flush;
-  if (!json_file.empty()) io::write_text(json_file, info_json(profile));
+  if (request.json) io::write_text(*request.json, info_json(profile));
 }
 
-void convert(const std::string& input, const std::string& output) {
-  // A wrong name is refused before the reading, which may be long.
-  io::format_for(output);
-  io::write_matrix(io::read_matrix(input), output);
+void convert(const ConvertRequest& request) {
+  check_matrix_output(request.output);
+  io::write_matrix(io::read_matrix(request.matrix), request.output);
 }
 
-int run(int argc, const char* const* argv) {
-  CLI::App app("Works with sparse matrix files.", "polychrome");
-  app.set_version_flag("--version", "Polychrome " POLYCHROME_VERSION);
-  app.require_subcommand(1);
-  std::string input;
-  std::string output;
-  const auto add_command = [&](const char* name, const char* description) {
-    CLI::App* const command = app.add_subcommand(name, description);
-    command->add_option("matrix", input, "Matrix Market or binary CSR, gzipped or not")->required();
-    return command;
-  };
+ExitStatus run_together(const Ranks& ranks, const Request& request, const Stopwatch& since_start) {
+  if (const auto* const error = std::get_if<UsageError>(&request))
+    throw CollectiveError(error->text);
+  if (const auto* const system = std::get_if<SolveRequest>(&request))
+    return solve(ranks, *system, since_start);
+  generate(ranks, std::get<GenerateRequest>(request));
+  return ExitStatus::done;
+}
 
-  CLI::App* const info_command = add_command("info", "Describe a matrix");
-  info_command->add_option("--json", output, "Also write the description here")->type_name("FILE");
-  info_command->callback([&] { info(input, output); });
-
-  CLI::App* const convert_command = add_command("convert", "Write a matrix in another format");
-  convert_command->add_option("output", output, "Ends in .mtx or .pcsr, then perhaps .gz")
-      ->required();
-  convert_command->callback([&] { convert(input, output); });
-
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_input;
+ExitStatus run(int argc, const char* const* argv) {
+  const Stopwatch since_start;
+  const Request request = parse_command_line(argc, argv);
+  if (const auto* const help = std::get_if<HelpRequest>(&request)) {
+    std::cout << help->text;
+  } else if (const auto* const description = std::get_if<InfoRequest>(&request)) {
+    info(*description);
+  } else if (const auto* const conversion = std::get_if<ConvertRequest>(&request)) {
+    convert(*conversion);
+  } else if (started_by_launcher()) {
+    return apps::run_on_ranks(
+        "polychrome", [&](Runtime& job) { return run_together(Ranks(job), request, since_start); });
+  } else {
+    return run_together(Ranks(), request, since_start);
   }
-  return 0;
+  return ExitStatus::done;
 }
 
 }  // namespace
@@ -67,5 +60,5 @@ int main(int argc, char** argv) try {
   return polychrome::cli::run(argc, argv);
 } catch (const std::exception& error) {
   std::cerr << "polychrome: " << error.what() << '\n';
-  return polychrome::cli::bad_input;
+  return polychrome::apps::bad_input;
 }

@@ -1,0 +1,105 @@
+// A system on the ranks and their devices, brought there from the first rank's host memory.
+#pragma once
+
+#include <optional>
+
+#include <polychrome/linalg/matrix.hpp>
+
+#include "system.hpp"
+
+namespace polychrome::cli {
+
+/// Collective. This rank's rows of the first rank's system.
+template <class Value>
+System scatter_rows(const Communicator& comm, System& whole) {
+  const RowShare share = comm.scatter(share_rows(whole, comm.size()), 1).front();
+  const Numbers<Value>& numbers = whole.numbers<Value>();
+  System own;
+  own.offsets = comm.scatter(whole.offsets, share.rows + (comm.rank() + 1 == comm.size() ? 1 : 0));
+  own.offsets.resize(share.rows);
+  for (Offset& offset : own.offsets) offset -= share.first_entry;
+  own.offsets.push_back(share.entries);
+  own.columns = comm.scatter(whole.columns, share.entries);
+  own.numbers<Value>() = {comm.scatter(numbers.matrix, share.entries),
+                          comm.scatter(numbers.b, share.rows), comm.scatter(numbers.x, share.rows)};
+  return own;
+}
+
+template <class Value>
+struct InKokkos {
+  using Type = Value;
+};
+template <class Part>
+struct InKokkos<std::complex<Part>> {
+  using Type = Kokkos::complex<Part>;
+};
+
+template <class Value>
+auto span_of(std::vector<Value>& values) {
+  using Element = typename InKokkos<Value>::Type;
+  static_assert(alignof(Element) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+  return HostSpan<Element>(reinterpret_cast<Element*>(values.data()), values.size());
+}
+
+/// On a CPU, the vector's own memory.
+template <class Value>
+auto on_device(const Execution& exec, std::vector<Value>& values) {
+  using Element = typename InKokkos<Value>::Type;
+  if (!POLYCHROME_GPU) return Array<Element>(span_of(values).data(), values.size());
+  Array<Element> array =
+      allocate<Element>("polychrome::system", static_cast<Offset>(values.size()));
+  Kokkos::deep_copy(exec, array, span_of(values));
+  return array;
+}
+
+/// Every call is collective. `whole` is empty on all ranks but the first, and must outlive this.
+template <class Value>
+class PlacedSystem {
+ public:
+  using Scalar = typename InKokkos<Value>::Type;
+
+  PlacedSystem(const Communicator& comm, System& whole) : comm_(comm), whole_(&whole) {
+    if (comm.size() > 1) part_ = scatter_rows<Value>(comm, whole);
+    Array<Offset> offsets;
+    Array<Index> columns;
+    ConstArray<Scalar> values;
+    comm.all_or_none([&] {
+      Numbers<Value>& numbers = own().template numbers<Value>();
+      offsets = on_device(exec_, own().offsets);
+      columns = on_device(exec_, own().columns);
+      values = on_device(exec_, numbers.matrix);
+      b_ = on_device(exec_, numbers.b);
+      x_ = on_device(exec_, numbers.x);
+    });
+    const auto pattern =
+        std::make_shared<Pattern>(exec_, comm, offsets, columns, ValueReader(values), MatrixForm{});
+    // Messages number the rows from 1, as the file does.
+    pattern->base = 1;
+    matrix_.emplace(pattern, values);
+  }
+
+  const Matrix<Scalar>& matrix() const { return *matrix_; }
+  const Array<Scalar>& b() const { return b_; }
+  const Array<Scalar>& x() const { return x_; }
+
+  /// Brings x back into the whole system.
+  void collect_answer() {
+    std::vector<Value>& x = own().template numbers<Value>().x;
+    if (POLYCHROME_GPU) Kokkos::deep_copy(exec_, span_of(x), x_);
+    exec_.fence();
+    if (comm_.size() > 1) whole_->numbers<Value>().x = comm_.gather(x);
+  }
+
+ private:
+  System& own() { return comm_.size() > 1 ? part_ : *whole_; }
+
+  Execution exec_;
+  Communicator comm_;
+  System* whole_;
+  System part_;
+  std::optional<Matrix<Scalar>> matrix_;
+  Array<Scalar> b_;
+  Array<Scalar> x_;
+};
+
+}  // namespace polychrome::cli

@@ -1,0 +1,60 @@
+#include "solve_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace polychrome::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string solve_json(const SolveRecord& record) {
+  const Result& result = record.result;
+  Json options;
+  for (const OptionInfo& option : option_table())
+    options[option.name] = get_option(record.options, option.name);
+  Json seconds;
+  for (const Phase& phase : phases_of(record)) seconds[phase.key] = phase.seconds;
+  seconds["total"] = record.seconds.total;
+  Json abandoned = Json::array();
+  for (const Attempt& attempt : result.abandoned) {
+    abandoned.push_back({{"solver", attempt.solver},
+                         {"preconditioner", attempt.preconditioner},
+                         {"failure", attempt.failure},
+                         {"iterations", attempt.iterations},
+                         {"seconds", attempt.seconds}});
+  }
+  return text_of({{"converged", result.converged()},
+                  {"reason", name_of(result.reason)},
+                  {"explanation", describe(result.reason)},
+                  {"iterations", result.iterations},
+                  {"relative_residual", result.relative_residual},
+                  {"tolerance", record.tolerance},
+                  {"solver", result.solver},
+                  {"preconditioner", result.preconditioner},
+                  {"setup_seconds", result.setup_seconds},
+                  {"solve_seconds", result.seconds.total},
+                  {"matrix", record.matrix_file},
+                  {"rhs", record.rhs_source},
+                  {"rows", record.rows},
+                  {"entries", record.entries},
+                  {"values", record.field()},
+                  {"precision", record.precision()},
+                  {"ranks", record.ranks},
+                  {"device", record.device},
+                  {"options", options},
+                  {"seconds", seconds},
+                  {"abandoned", abandoned},
+                  {"history", result.history}});
+}
+
+std::string valid_utf8(const std::string& text) {
+  return Json::parse(text_of(text));
+}
+
+}  // namespace polychrome::cli

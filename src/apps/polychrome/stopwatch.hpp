@@ -1,0 +1,18 @@
+// Wall-clock time on the host.
+#pragma once
+
+#include <chrono>
+
+namespace polychrome::cli {
+
+class Stopwatch {
+ public:
+  /// Since it was made.
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace polychrome::cli

@@ -1,0 +1,179 @@
+#include "system.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <new>
+
+#include <polychrome/core/error.hpp>
+#include <polychrome/io/matrix_file.hpp>
+
+namespace polychrome::cli {
+namespace {
+
+using io::Complex;
+
+template <class Value>
+using Single = std::conditional_t<std::is_same_v<Value, Complex>, std::complex<float>, float>;
+
+template <class Value>
+std::vector<Value> as(io::HostVector vector) {
+  if (auto* const same = std::get_if<std::vector<Value>>(&vector)) return std::move(*same);
+  const auto& real = std::get<std::vector<double>>(vector);
+  return {real.begin(), real.end()};
+}
+
+/// Row `row` of A times the vector whose elements `element` gives.
+template <class Value, class Element>
+Value row_product(const System& system, const std::vector<Value>& values, Index row,
+                  const Element& element) {
+  Value sum = 0;
+  for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
+    sum += values[entry] * element(system.columns[entry]);
+  return sum;
+}
+
+template <class Value, class Element>
+std::vector<Value> product(const System& system, const std::vector<Value>& values,
+                           const Element& element) {
+  std::vector<Value> b(system.rows());
+  for (Index row = 0; row < system.rows(); ++row) {
+    b[row] = row_product(system, values, row, element);
+    if (!io::is_finite(b[row]))
+      throw Error(message("The default b overflows in row ", row + 1, ". Give one with --rhs."));
+  }
+  return b;
+}
+
+template <class Value>
+bool are_only_rounding(const std::vector<Value>& row_sums, const System& system,
+                       const std::vector<Value>& values) {
+  constexpr double rounding = 1e-12;
+  for (Index row = 0; row < system.rows(); ++row) {
+    double largest = 0;
+    for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
+      largest = std::max(largest, std::abs(values[entry]));
+    if (std::abs(row_sums[row]) > rounding * largest) return false;
+  }
+  return true;
+}
+
+template <class Value>
+void set_default_rhs(System& system) {
+  Numbers<Value>& numbers = system.numbers<Value>();
+  system.rhs_source = "A*1";
+  numbers.b = product(system, numbers.matrix, [](Index) { return 1.0; });
+  if (system.columns.empty() || !are_only_rounding(numbers.b, system, numbers.matrix)) return;
+  // As for a graph's Laplacian. Solving for zero, or for rounding errors, would tell nothing.
+  system.rhs_source = "A*v with v(i) = sin(i), since A*1 is zero";
+  std::vector<double> v(system.rows());
+  for (Index row = 0; row < system.rows(); ++row) v[row] = std::sin(row + 1);
+  numbers.b = product(system, numbers.matrix, [&](Index column) { return v[column]; });
+}
+
+template <class Value>
+std::vector<Single<Value>> rounded(const std::vector<Value>& values, const char* name) {
+  std::vector<Single<Value>> singles;
+  singles.reserve(values.size());
+  for (const Value& value : values) {
+    if (std::max(std::abs(std::real(value)), std::abs(std::imag(value))) >
+        std::numeric_limits<float>::max()) {
+      throw Error(message(name, " holds ", value, ", which is too large for single precision."));
+    }
+    singles.push_back(static_cast<Single<Value>>(value));
+  }
+  return singles;
+}
+
+template <class Value>
+void set_numbers(System& system, const SolveRequest& request, io::HostVector matrix,
+                 io::HostVector b, io::HostVector guess) {
+  Numbers<Value>& numbers = system.numbers<Value>();
+  numbers = {as<Value>(std::move(matrix)), as<Value>(std::move(b)), as<Value>(std::move(guess))};
+  numbers.x.resize(system.rows());
+  if (request.rhs) {
+    system.rhs_source = *request.rhs;
+  } else {
+    set_default_rhs<Value>(system);
+  }
+  if (!request.single_precision) return;
+  system.numbers<Single<Value>>() = {rounded(numbers.matrix, "The matrix"), rounded(numbers.b, "b"),
+                                     rounded(numbers.x, "The guess")};
+}
+
+template <class Value>
+double adopt_answer(System& system) {
+  Numbers<Value>& numbers = system.numbers<Value>();
+  const auto& answer = system.numbers<Single<Value>>().x;
+  numbers.x.assign(answer.begin(), answer.end());
+  // Long doubles, so that the squares of a b too small for single precision are not lost.
+  long double residual_squared = 0;
+  long double rhs_squared = 0;
+  const auto squared = [](const Value& value) {
+    return std::norm(std::complex<long double>(value));
+  };
+  for (Index row = 0; row < system.rows(); ++row) {
+    const Value sum =
+        row_product(system, numbers.matrix, row, [&](Index column) { return numbers.x[column]; });
+    residual_squared += squared(numbers.b[row] - sum);
+    rhs_squared += squared(numbers.b[row]);
+  }
+  return residual_squared == 0 ? 0 : static_cast<double>(std::sqrt(residual_squared / rhs_squared));
+}
+
+}  // namespace
+
+System read_system(const SolveRequest& request) try {
+  System system;
+  io::HostMatrix matrix = io::read_matrix(request.matrix);
+  io::HostVector values = std::visit(
+      [&](auto& csr) -> io::HostVector {
+        if (csr.rows != csr.column_count) {
+          throw Error(message(request.matrix, ": the matrix must be square, but its size is ",
+                              csr.rows, " by ", csr.column_count, "."));
+        }
+        system.offsets = std::move(csr.offsets);
+        system.columns = std::move(csr.columns);
+        return std::move(csr.values);
+      },
+      matrix);
+  const auto read_vector = [&](const OptionalFile& file) {
+    return file ? io::read_vector(*file, system.rows()) : io::HostVector();
+  };
+  io::HostVector b = read_vector(request.rhs);
+  io::HostVector guess = read_vector(request.guess);
+  for (const io::HostVector* part : {&values, &b, &guess})
+    system.is_complex |= std::holds_alternative<std::vector<Complex>>(*part);
+  (system.is_complex ? set_numbers<Complex> : set_numbers<double>)(system, request,
+                                                                   std::move(values), std::move(b),
+                                                                   std::move(guess));
+  return system;
+} catch (const std::bad_alloc&) {
+  throw Error(message("There is not enough memory for the system of '", request.matrix, "'."));
+}
+
+std::vector<RowShare> share_rows(const System& system, int ranks) {
+  // A row counts as one entry more, for its part in the vector work.
+  const std::vector<Offset>& offsets = system.offsets;
+  const Offset work = offsets.back() + system.rows();
+  std::vector<RowShare> shares;
+  Index row = 0;
+  for (int rank = 1; rank <= ranks; ++rank) {
+    const Index first = row;
+    const Offset work_to_here = work * rank / ranks;
+    while (offsets[row] + row < work_to_here) ++row;
+    shares.push_back({row - first, offsets[first], offsets[row] - offsets[first]});
+  }
+  return shares;
+}
+
+double adopt_single_answer(System& system) {
+  return system.is_complex ? adopt_answer<Complex>(system) : adopt_answer<double>(system);
+}
+
+io::HostVector take_answer(System& system) {
+  if (system.is_complex) return std::move(system.numbers<Complex>().x);
+  return std::move(system.numbers<double>().x);
+}
+
+}  // namespace polychrome::cli

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Runs polychrome under an MPI launcher.
+source "$(dirname "$0")/common.sh"
+write_systems
+
+# on_ranks COUNT STATUS TEXT ARGUMENT...: every rank ends with STATUS, and TEXT is printed once.
+on_ranks() {
+  expect 0 "$3" "${launcher[@]}" "$1" sh -c '"$@"; echo "status $?"' - "$polychrome" "${@:4}"
+  check test "$(grep -c "status $2" output)" = "$1"
+  check test "$(grep -cF -- "$3" output)" = 1
+}
+
+while read -r ranks matrix rhs precision; do
+  on_ranks "$ranks" 0 "Converged" solve "$matrix" --rhs "$rhs" --precision "$precision" \
+    --out x.mtx --json run.json --report run.html </dev/null
+  check test "$(json ranks)" = "$ranks"
+  check_answer "$matrix" "$rhs" x.mtx
+done <<'END'
+1 real.mtx real_b.mtx double
+2 complex.mtx real_b.mtx single
+3 rod.mtx real_b.mtx double
+4 real.mtx complex_b.mtx double
+END
+on_ranks 3 0 "in 0 iterations" solve real.mtx --rhs complex_b.mtx --guess x.mtx
+
+# More ranks than rows.
+matrix_market gap.mtx "coordinate real general" "3 3 4" "1 1 2" "2 2 4" "2 3 1" "3 2 1"
+matrix_market b3.mtx "array real general" "3 1" 1 2 3
+on_ranks 4 0 "Converged" solve gap.mtx --rhs b3.mtx --out x.mtx --json run.json
+check_answer gap.mtx b3.mtx x.mtx
+
+echo good >x.mtx
+on_ranks 2 1 "NOT CONVERGED" solve rod.mtx --precond none --max-iters 2 --out x.mtx
+on_ranks 3 2 "ow 3 " solve gap.mtx --precond jacobi --out x.mtx
+on_ranks 2 2 "restart must be" solve rod.mtx --restart 0 --out x.mtx
+on_ranks 2 2 "--nonesuch" solve rod.mtx --nonesuch
+on_ranks 3 2 "of length 200" solve rod.mtx --rhs b3.mtx --out x.mtx
+on_ranks 2 2 "No space left" solve rod.mtx --out /dev/full
+check grep -qx good x.mtx
+
+on_ranks 2 0 "Wrote together.mtx" generate powerlaw 100 together.mtx
+check "$polychrome" generate powerlaw 100 alone.mtx
+check cmp alone.mtx together.mtx
+finish

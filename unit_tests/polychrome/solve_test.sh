@@ -1,0 +1,133 @@
+#!/usr/bin/env bash
+# Runs `polychrome solve` as a user does, with no launcher.
+source "$(dirname "$0")/common.sh"
+solve=("$polychrome" solve --json run.json)
+general="coordinate real general"
+write_systems
+
+# The default b is A times ones.
+expect 0 "Method: cg with" "${solve[@]}" rod.mtx --out x.mtx
+check grep -q "iteration  *1 " output
+check test "$(json converged) $(json reason) $(json solver)" = "ON converged cg"
+check holds "$(json setup_seconds) + $(json solve_seconds) <= $(json seconds total)"
+check holds "$(json history "$(($(json iterations) - 1))") <= 1e-8"
+check test "$(awk 'NR > 2 && ($1 - 1) ^ 2 < 1e-10' x.mtx | wc -l)" = 200
+
+for matrix in real complex; do
+  for rhs in real complex; do
+    for precision in single double; do
+      expect 0 "$precision precision" "${solve[@]}" $matrix.mtx --rhs ${rhs}_b.mtx --out x.mtx \
+        --precision $precision
+      check_answer $matrix.mtx ${rhs}_b.mtx x.mtx
+    done
+  done
+done
+expect 0 "in 0 iterations" "${solve[@]}" complex.mtx --rhs complex_b.mtx --guess x.mtx --out y.mtx
+check cmp x.mtx y.mtx
+
+# Small systems with known answers.
+matrix_market swap.mtx "$general" "2 2 2" "1 2 1" "2 1 2"
+matrix_market row.mtx "$general" "1 2 1" "1 2 8"
+expect 0 "Converged" "${solve[@]}" swap.mtx --rhs row.mtx --out x.mtx
+check holds "abs($(sed -n 3p x.mtx) - 4) + abs($(sed -n 4p x.mtx)) < 1e-7"
+matrix_market zero.mtx "$general" "2 1 0"
+expect 0 "in 0 iterations" "${solve[@]}" swap.mtx --rhs zero.mtx --guess row.mtx --out x.mtx
+check test "$(tail -n +2 x.mtx | tr '\n' ,)" = "2 1,0,0,"
+matrix_market empty.mtx "$general" "0 0 0"
+expect 0 "Converged" "${solve[@]}" empty.mtx --out x.mtx --report run.html
+check test "$(tail -n +2 x.mtx)" = "0 1"
+matrix_market laplacian.mtx "coordinate real symmetric" "3 3 5" "1 1 0.1" "2 1 -0.1" "2 2 0.3" \
+  "3 2 -0.2" "3 3 0.2"
+expect 0 "since A*1 is zero" "${solve[@]}" laplacian.mtx --out x.mtx
+check holds "abs($(sed -n 3p x.mtx) - ($(sed -n 5p x.mtx)) - sin(1) + sin(3)) < 1e-6"
+
+# Options.
+for recipe in "$here"/../../configs/solvers/*.json; do
+  expect 0 "Converged" "${solve[@]}" rod.mtx --options "$recipe"
+  check grep -q "\"preconditioner\": \"$(json preconditioner)\"" "$recipe"
+done
+printf '\xEF\xBB\xBF{"solver": "gmres", // why\r\n"restart": 7.0, "tolerance": 1e-3}' >options.json
+expect 0 "gmres with jacobi" "${solve[@]}" real.mtx --tol 0.5e-1 --precond jacobi --options options.json
+check test "$(json options restart) $(json options tolerance)" = "7 0.05"
+# The JSON's options work as a file, and each of them as a flag.
+json options >all.json
+flags=$(sed -n 's/^ *"\(.*\)" : "\(.*\)".*/--\1=\2/p' all.json)
+for given in "--options all.json" "$flags"; do
+  expect 0 "gmres with jacobi" "${solve[@]}" real.mtx $given
+  check test "$(json options)" = "$(cat all.json)"
+done
+expect 2 "restart must be 1 to" "${solve[@]}" real.mtx --restart 0
+expect 2 "--nonesuch" "${solve[@]}" real.mtx --nonesuch 1
+while IFS='|' read -r text cause; do
+  echo "$text" >options.json
+  expect 2 "$cause" "${solve[@]}" real.mtx --options options.json
+done <<'END'
+{"nonesuch": 1}|options.json: There is no option
+{"restart": 2.5}|restart must be
+{"restart": [2]}|restart must be
+{"restart": 2, "restart": 3}|given twice
+{"restart": 2,}|line 1
+["cg"]|expected an object
+END
+
+# A solve that falls short keeps the x that is there.
+echo good >x.mtx
+short=("${solve[@]}" rod.mtx --rhs real_b.mtx --precond none --max-iters 3 --out x.mtx)
+expect 1 "NOT CONVERGED after 3" "${short[@]}" --unconverged-out partial.mtx --quiet
+check test "$(json converged) $(json reason)" = "OFF iteration_limit"
+check_answer rod.mtx real_b.mtx partial.mtx
+expect 1 "NOT CONVERGED" "${solve[@]}" real.mtx --rhs real_b.mtx --tol 1e-30 --out x.mtx
+matrix_market tiny.mtx "array real general" "2 1" 1e-60 1e-60
+expect 1 "residual 1.00e+00" "${solve[@]}" swap.mtx --rhs tiny.mtx --precision single --out x.mtx
+matrix_market huge.mtx "array real general" "2 1" 1e308 -1e308
+expect 1 "NOT CONVERGED" "${solve[@]}" swap.mtx --guess huge.mtx --max-iters 0 --report run.html
+check grep -q '"relative_residual": null' run.json
+check test "$(json converged)" = OFF
+check test "$(sed -n '/<svg/p' run.html | grep -ci -e nan -e inf)" = 0
+
+# Each method that is given up is told.
+matrix_market indefinite.mtx "coordinate real symmetric" "3 3 5" "1 1 1" "2 1 3" "2 2 1" "3 2 2" "3 3 1"
+matrix_market b3.mtx "array real general" "3 1" 1 -1 0.5
+expect 0 "Gave up cg" "${solve[@]}" indefinite.mtx --rhs b3.mtx --report run.html
+check grep -qF "$(json abandoned 0 failure)" output
+check grep -q "Method: $(json solver) with $(json preconditioner)" output
+check grep -q "given up" run.html
+
+# Bad input changes no file.
+echo good >run.json
+refuse() {
+  expect 2 "$1" "${solve[@]}" --out x.mtx "${@:2}"
+}
+refuse "must be square, but its size is 1 by 2" row.mtx
+refuse "b3.mtx: expected one column or one row of length 200" real.mtx --rhs b3.mtx
+refuse "of length 200, but its size is 200 by 200" real.mtx --guess real.mtx
+refuse "Cannot read 'absent.mtx'" absent.mtx
+refuse "too large for single precision" swap.mtx --rhs huge.mtx --precision single
+matrix_market gap.mtx "$general" "3 3 4" "1 1 1" "2 3 1" "3 2 1" "3 3 1"
+refuse "ow 2 " gap.mtx --precond jacobi
+# These come before the reading.
+refuse "Cannot write 'absent/run.html'" absent.mtx --report absent/run.html
+refuse "Is a directory" absent.mtx --report .
+refuse "--report would overwrite --out" absent.mtx --report ./x.mtx
+refuse "--out would overwrite --guess" absent.mtx --guess x.mtx
+ln -s real.mtx link
+refuse "--report would overwrite the matrix" real.mtx --report link
+refuse "--report would overwrite --unconverged-out" absent.mtx --unconverged-out new --report "$PWD/new"
+check test "$(cat x.mtx run.json | tr '\n' ,)" = good,good,
+check test -z "$(find . -name '.polychrome*' -o -name new)"
+
+"$polychrome" solve rod.mtx --quiet --json /dev/stdout >run.json
+check test "$(json converged)" = ON
+
+# Names stay text, and the report does not grow with the matrix.
+name=$'<img src=x>&"{0}\xFF.mtx'
+cp real.mtx "$name"
+expect 0 "Wrote run.html" "${solve[@]}" "$name" --report run.html
+check test "$(json matrix)" = $'<img src=x>&"{0}\xEF\xBF\xBD.mtx'
+check grep -qF $'<h1>&#60;img src=x&#62;&#38;&#34;{0}\xEF\xBF\xBD.mtx</h1>' run.html
+check test "$(grep -c -e '<img' -e '<script' -e 'http' run.html)" = 0
+check grep -q '<polyline[^>]*points="[0-9]' run.html
+check "$polychrome" generate shuffled 2e4 large.pcsr
+expect 1 "Wrote run.html" "${solve[@]}" large.pcsr --precond none --max-iters 1 --report run.html
+check test "$(wc -c <run.html)" -lt 200000
+finish
