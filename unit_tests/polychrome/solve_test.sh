@@ -118,6 +118,8 @@ check test -z "$(find . -name '.polychrome*' -o -name new)"
 
 "$polychrome" solve rod.mtx --quiet --json /dev/stdout >run.json
 check test "$(json converged)" = ON
+"$polychrome" solve swap.mtx --out /dev/stdout >output
+check test "$(tail -n 5 output | cut -c 1-3 | sed -n '1p;2p;5p' | tr '\n' ,)" = "%%M,2 1,Wro,"
 
 # Names stay text, and the report does not grow with the matrix.
 name=$'<img src=x>&"{0}\xFF.mtx'

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <random>
 
 #include <polychrome/core/error.hpp>
@@ -15,12 +16,15 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// A name such as /dev/stdout may lead to a file that the shell has open, and must not replace it.
-bool names_open_stream(const fs::path& path) {
+/// A name such as /dev/stdout may lead to a file that the shell has open. It must be written
+/// through that descriptor, whose later writes would otherwise land on top of it.
+std::optional<int> open_descriptor(const fs::path& path) {
   std::error_code absent;
-  return fs::equivalent(path, "/dev/stdout", absent) ||
-         fs::equivalent(path, "/dev/stderr", absent) ||
-         fs::equivalent(path.parent_path(), "/dev/fd", absent);
+  if (!fs::is_regular_file(path, absent)) return std::nullopt;
+  if (fs::equivalent(path.parent_path(), "/dev/fd", absent)) return std::stoi(path.filename());
+  if (fs::equivalent(path, "/dev/stdout", absent)) return STDOUT_FILENO;
+  if (fs::equivalent(path, "/dev/stderr", absent)) return STDERR_FILENO;
+  return std::nullopt;
 }
 
 [[noreturn]] void refuse_output(const std::string& name, int error_number) {
@@ -64,8 +68,10 @@ OutputFile::OutputFile(const fs::path& path) : name_(path.string()), handle_(nul
   const fs::file_status existing = fs::status(path, unknown);
   // Level 1 is several times as fast as the default, for files a little larger. T is plain.
   const std::string mode = path.extension() == ".gz" ? "1" : "T";
-  if (fs::exists(existing) && (!fs::is_regular_file(existing) || names_open_stream(path))) {
-    handle_.reset(gzopen(path.c_str(), ("a" + mode).c_str()));
+  const std::optional<int> descriptor = open_descriptor(path);
+  if (descriptor || (fs::exists(existing) && !fs::is_regular_file(existing))) {
+    handle_.reset(descriptor ? gzdopen(dup(*descriptor), ("w" + mode).c_str())
+                             : gzopen(path.c_str(), ("a" + mode).c_str()));
     if (!handle_) fail();
     return;
   }
