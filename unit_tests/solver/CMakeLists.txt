@@ -1,0 +1,12 @@
+add_library(test_systems STATIC systems.cpp)
+polychrome_compile_options(test_systems)
+target_link_libraries(test_systems PUBLIC polychrome_io)
+
+add_executable(solver_host_tests factor_test.cpp options_test.cpp)
+polychrome_compile_options(solver_host_tests)
+target_compile_definitions(solver_host_tests PRIVATE
+                           OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")
+target_link_libraries(solver_host_tests PRIVATE polychrome_host test_systems GTest::gmock_main)
+polychrome_add_test(solver_host THREADS 1 COMMAND $<TARGET_FILE:solver_host_tests>)
+
+polychrome_add_suite(solver SOURCES solver_test.cpp RANKS 2 4 LIBRARIES test_systems)

@@ -54,7 +54,7 @@ SignCounts count_signs(const Execution& exec, const Array<Scalar>& values) {
 /// The squared norm of |A| |x|, over this rank's own columns.
 template <class Scalar>
 double squared_norm_of_terms(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& x) {
-  const Csr<Scalar> own = matrix.own();
+  const Csr<Scalar>& own = matrix.own();
   return sum_of<double>(
       matrix.exec(), "polychrome::solver::norm_of_terms", matrix.rows(), KOKKOS_LAMBDA(Index row) {
         double sum = 0;

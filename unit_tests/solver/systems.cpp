@@ -1,0 +1,204 @@
+#include "systems.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <utility>
+
+namespace systems {
+namespace {
+
+using Triples = polychrome::io::HostCoo<Complex>;
+
+Entries square(int size, Triples triples) {
+  return polychrome::io::to_csr(size, size, std::move(triples));
+}
+
+Triples triples_of(const Entries& matrix) {
+  Triples triples{{}, matrix.columns, matrix.values};
+  for (int row = 0; row < matrix.rows; ++row) triples.rows.resize(matrix.offsets[row + 1], row);
+  return triples;
+}
+
+void add_spring(Triples& triples, int a, int b, double strength) {
+  for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
+    triples.add(from, from, strength);
+    triples.add(from, to, -strength);
+  }
+}
+
+}  // namespace
+
+Entries from_rows(const std::vector<Vector>& rows) {
+  const auto size = static_cast<int>(rows.size());
+  Triples triples;
+  for (int i = 0; i < size * size; ++i) {
+    if (rows[i / size][i % size] != 0.0) triples.add(i / size, i % size, rows[i / size][i % size]);
+  }
+  return square(size, triples);
+}
+
+Entries identity(int size) {
+  Triples triples;
+  for (int row = 0; row < size; ++row) triples.add(row, row, 1);
+  return square(size, triples);
+}
+
+Entries grid(int side, Complex diagonal, Complex east, Complex west) {
+  Triples triples;
+  for (int point = 0; point < side * side; ++point) {
+    triples.add(point, point, diagonal);
+    if (point % side > 0) {
+      triples.add(point, point - 1, west);
+      triples.add(point - 1, point, east);
+    }
+    if (point >= side) {
+      triples.add(point, point - side, -1);
+      triples.add(point - side, point, -1);
+    }
+  }
+  return square(side * side, triples);
+}
+
+Entries neumann(int side) {
+  Triples triples;
+  for (int point = 0; point < side * side; ++point) {
+    if (point % side > 0) add_spring(triples, point, point - 1, 1);
+    if (point >= side) add_spring(triples, point, point - side, 1);
+  }
+  return square(side * side, triples);
+}
+
+Entries layered(int side, double contrast) {
+  Triples triples;
+  for (int point = 0; point < side * side * side; ++point) {
+    const int layer = point / (side * side);
+    const double strength = (layer > side / 3 && layer < side - 2 ? contrast : 1) / 3;
+    if (layer == 0) triples.add(point, point, 1);
+    for (const int stride : {1, side, side * side}) {
+      if (point / stride % side > 0) add_spring(triples, point, point - stride, strength);
+    }
+  }
+  return square(side * side * side, triples);
+}
+
+Entries saddle_point(int side) {
+  Triples triples = triples_of(grid(side));
+  int size = side * side;
+  for (int point = 0; point + 2 < side * side; point += 3, ++size) {
+    for (const auto& [other, weight] : {std::pair(point, 1.0), std::pair(point + 2, -0.5)}) {
+      triples.add(size, other, weight);
+      triples.add(other, size, weight);
+    }
+  }
+  return square(size, triples);
+}
+
+Entries stiffness(int elements) {
+  Triples triples;
+  for (int first = 0; first < 4 * elements; first += 4) {
+    for (int corner = 0; corner < 4; ++corner) {
+      const int next = first + (corner + 1) % 4;
+      triples.add(first + corner, first + corner, 3);
+      triples.add(first + corner, next, corner == 3 ? 2 : -2);
+      triples.add(next, first + corner, corner == 3 ? 2 : -2);
+    }
+    if (first > 0) add_spring(triples, first, first - 1, 0.05);
+  }
+  return square(4 * elements, triples);
+}
+
+Entries random_sparse(int size, unsigned seed, bool is_complex) {
+  constexpr int per_row = 4;
+  std::mt19937 random(seed);
+  const Vector values = random_vector(size * per_row, seed, is_complex);
+  Triples triples;
+  for (int i = 0; i < size * per_row; ++i) {
+    triples.add(i / per_row, static_cast<int>(random() % size), values[i]);
+    triples.add(i / per_row, i / per_row, 1.1 * std::abs(values[i]));
+  }
+  return square(size, triples);
+}
+
+Entries with_rows_shuffled(const Entries& matrix, unsigned seed) {
+  std::vector<int> places(matrix.rows);
+  std::iota(places.begin(), places.end(), 0);
+  std::shuffle(places.begin(), places.end(), std::mt19937(seed));
+  Triples triples = triples_of(matrix);
+  for (int& row : triples.rows) row = places[row];
+  return square(matrix.rows, triples);
+}
+
+Entries badly_scaled(const Entries& matrix, double decades, unsigned seed) {
+  const Vector powers = random_vector(2 * matrix.rows, seed);
+  Triples triples = triples_of(matrix);
+  for (std::size_t i = 0; i < triples.rows.size(); ++i) {
+    const Complex power = powers[triples.rows[i]] + powers[matrix.rows + triples.columns[i]];
+    triples.values[i] *= std::pow(10.0, decades * power.real());
+  }
+  return square(matrix.rows, triples);
+}
+
+Entries scaled_and_shifted(Entries matrix, double factor, double shift) {
+  const Triples triples = triples_of(matrix);
+  for (std::size_t i = 0; i < triples.rows.size(); ++i) {
+    matrix.values[i] =
+        factor * matrix.values[i] + (triples.rows[i] == triples.columns[i] ? shift : 0);
+  }
+  return matrix;
+}
+
+Vector random_vector(int size, unsigned seed, bool is_complex) {
+  std::mt19937 random(seed + 1000);
+  std::uniform_real_distribution<double> part(-1, 1);
+  Vector values(size);
+  for (Complex& value : values) value = {part(random), is_complex ? part(random) : 0};
+  return values;
+}
+
+Vector product_of(const Entries& matrix, const Vector& x) {
+  const Triples triples = triples_of(matrix);
+  Vector y(matrix.rows);
+  for (std::size_t i = 0; i < triples.rows.size(); ++i) {
+    y[triples.rows[i]] += triples.values[i] * x[triples.columns[i]];
+  }
+  return y;
+}
+
+double relative_residual(const Entries& matrix, const Vector& b, const Vector& x) {
+  return relative_error(product_of(matrix, x), b);
+}
+
+double relative_error(const Vector& actual, const Vector& expected) {
+  double error = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error += std::norm(actual.at(i) - expected[i]);
+    size += std::norm(expected[i]);
+  }
+  return std::sqrt(size > 0 ? error / size : error);
+}
+
+Vector dense_solve(const Entries& matrix, Vector b) {
+  const int size = matrix.rows;
+  std::vector<Vector> rows(size, Vector(size + 1));
+  for (int i = 0; i < size * size; ++i)
+    rows[i / size][i % size] = matrix.find(i / size, i % size).value_or(0);
+  for (int i = 0; i < size; ++i) rows[i][size] = b[i];
+  for (int k = 0; k < size; ++k) {
+    std::swap(rows[k],
+              *std::max_element(rows.begin() + k, rows.end(), [k](const auto& p, const auto& q) {
+                return std::abs(p[k]) < std::abs(q[k]);
+              }));
+    for (int i = 0; i < size; ++i) {
+      if (i == k || rows[i][k] == 0.0) continue;
+      const Complex multiple = rows[i][k] / rows[k][k];
+      for (int j = k; j <= size; ++j) rows[i][j] -= multiple * rows[k][j];
+    }
+  }
+  for (int i = 0; i < size; ++i) b[i] = rows[i][size] / rows[i][i];
+  return b;
+}
+
+}  // namespace systems

@@ -1,0 +1,45 @@
+// Whole matrices of the kinds that trouble solvers, and dense algebra to check answers with.
+#pragma once
+
+#include <vector>
+
+#include <polychrome/io/host_matrix.hpp>
+
+namespace systems {
+
+using Complex = polychrome::io::Complex;
+using Vector = std::vector<Complex>;
+/// Real matrices are held in the same way.
+using Entries = polychrome::io::HostCsr<Complex>;
+
+/// Zeros are left out.
+Entries from_rows(const std::vector<Vector>& rows);
+Entries identity(int size);
+
+/// Five points on a grid. `east` and `west` couple a point to its neighbours in one direction.
+Entries grid(int side, Complex diagonal = 4, Complex east = -1, Complex west = -1);
+/// Singular: every row adds up to zero.
+Entries neumann(int side);
+/// Three-dimensional diffusion whose coefficient jumps by `contrast` in the middle.
+Entries layered(int side, double contrast);
+/// A grid under constraints: symmetric, indefinite, and with no diagonal in the constraints' rows.
+Entries saddle_point(int side);
+/// A chain of elements that is positive definite, but gives ILU0 negative pivots (Kershaw, 1978).
+Entries stiffness(int elements);
+/// Unsymmetric in pattern and values, with a dominant diagonal.
+Entries random_sparse(int size, unsigned seed, bool is_complex = false);
+
+Entries with_rows_shuffled(const Entries& matrix, unsigned seed);
+/// Rows and columns are multiplied by random powers of ten, up to `decades` either way.
+Entries badly_scaled(const Entries& matrix, double decades, unsigned seed);
+/// factor * matrix + shift * I, for a matrix that stores its whole diagonal.
+Entries scaled_and_shifted(Entries matrix, double factor, double shift);
+
+Vector random_vector(int size, unsigned seed, bool is_complex = false);
+Vector product_of(const Entries& matrix, const Vector& x);
+double relative_residual(const Entries& matrix, const Vector& b, const Vector& x);
+double relative_error(const Vector& actual, const Vector& expected);
+/// Gaussian elimination with partial pivoting.
+Vector dense_solve(const Entries& matrix, Vector b);
+
+}  // namespace systems
