@@ -120,29 +120,36 @@ Stopping Fallback::stopping_for(const Course& course) const {
   return stopping;
 }
 
-/// Whether x is as good as the precision allows. An unstable method can leave huge values in x,
-/// which make a poor residual look like rounding, so such a method's word needs a second one's.
-bool Fallback::is_at_rounding_limit(Course& course) const {
-  constexpr double margin = 2;
-  const Result& result = course.result;
-  if (plan_.size() == 1 || *options_.tolerance == 0) return false;
-  if (result.relative_residual * result.rhs_norm > margin * runner_.rounding_error()) return false;
+/// Whether to believe that x is as good as the precision allows. An unstable method can leave huge
+/// values in x, which make a poor residual look like rounding, so its word needs a second one's.
+bool Fallback::trusts_rounding_limit(Course& course) const {
   return std::exchange(course.has_met_rounding, true) || stage().method == Method::cg ||
          stage().preconditioner == Preconditioning::direct ||
-         result.relative_residual < std::sqrt(epsilon_);
+         course.result.relative_residual < std::sqrt(epsilon_);
 }
 
 /// After a stage has failed: sets up another, or returns false.
 bool Fallback::move_on(Course& course, double gain) {
   Result& result = course.result;
-  if (is_at_rounding_limit(course)) {
+  const StopReason reason = result.reason;
+  if (*options_.tolerance == 0 && reason == StopReason::iteration_limit) return false;
+
+  const double residual = result.relative_residual * result.rhs_norm;
+  const double rounding = runner_.rounding_error();
+  if (residual <= rounding && trusts_rounding_limit(course)) {
     result.reason = StopReason::stagnated;
     return false;
   }
+  // A restarted method can stand still for other reasons than rounding.
+  constexpr double far_above = 1000;
+  if (reason == StopReason::stagnated && rounding > 0 && residual > far_above * rounding) {
+    result.reason = StopReason::too_slow;
+  }
   if (course.iterations_left == 0 || course.has_resumed) return false;
-  if (options_.solver == Method::cg && result.reason == StopReason::indefinite) return false;
-  if (result.reason == StopReason::iteration_limit) result.reason = StopReason::too_slow;
-  const bool was_slow = result.reason == StopReason::too_slow;
+  if (options_.solver == Method::cg && reason == StopReason::indefinite) return false;
+
+  const bool was_slow = reason == StopReason::too_slow || reason == StopReason::iteration_limit;
+  if (was_slow) result.reason = StopReason::too_slow;
   const double rate = std::log(gain) / std::max(result.iterations, 1);
   if (was_slow && (!course.fastest || rate > course.best_rate)) {
     course.fastest = current_;

@@ -58,7 +58,7 @@ class Fallback {
   void set_up_first_possible();
   void abandon(const std::string& failure, int iterations, double seconds);
   Stopping stopping_for(const Course& course) const;
-  bool is_at_rounding_limit(Course& course) const;
+  bool trusts_rounding_limit(Course& course) const;
   bool move_on(Course& course, double gain);
 
   StageRunner& runner_;
