@@ -123,9 +123,17 @@ Stopping Fallback::stopping_for(const Course& course) const {
 /// Whether to believe that x is as good as the precision allows. An unstable method can leave huge
 /// values in x, which make a poor residual look like rounding, so its word needs a second one's.
 bool Fallback::trusts_rounding_limit(Course& course) const {
-  return std::exchange(course.has_met_rounding, true) || stage().method == Method::cg ||
-         stage().preconditioner == Preconditioning::direct ||
-         course.result.relative_residual < std::sqrt(epsilon_);
+  if (std::exchange(course.has_met_rounding, true)) return true;
+  // GMRES adds to x less often than the others, and so rounds it less, which may close a small gap.
+  constexpr double small_gap = 4;
+  const double reached = course.result.relative_residual;
+  const auto next = next_stage(false);
+  if (course.result.reason == StopReason::stagnated && reached < small_gap * *options_.tolerance &&
+      next && !runs_on_host(plan_[*next].preconditioner)) {
+    return false;
+  }
+  return stage().method == Method::cg || stage().preconditioner == Preconditioning::direct ||
+         reached < std::sqrt(epsilon_);
 }
 
 /// After a stage has failed: sets up another, or returns false.

@@ -35,7 +35,7 @@ Plan fastest_to_sturdiest(const SystemTraits& traits) {
   Plan plan;
   if (traits.may_be_definite) {
     plan = {{Method::cg, Preconditioning::ic0},
-            after_breakdown(Method::bicgstab, Preconditioning::ilu0)};
+            after_breakdown(Method::gmres, Preconditioning::ilu0)};
   } else if (traits.has_full_diagonal) {
     plan = {{Method::bicgstab, Preconditioning::ilu0},
             after_breakdown(Method::gmres, Preconditioning::ilu0)};
