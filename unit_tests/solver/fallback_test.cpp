@@ -37,7 +37,7 @@ class Script final : public StageRunner {
     outcome.result.reason = ending.reason;
     outcome.result.iterations = std::min(100, stopping.max_iterations);
     outcome.result.rhs_norm = 1;
-    outcome.result.relative_residual = 1e-3;
+    outcome.result.relative_residual = 1e-5;
     return outcome;
   }
 

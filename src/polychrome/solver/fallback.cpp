@@ -25,6 +25,7 @@ struct Fallback::Course {
   Result result;
   int iterations_left = 0;
   bool has_met_rounding = false;
+  bool is_at_rounding_limit = false;
   /// The fastest of the stages that were only too slow, and its log gain in an iteration.
   std::optional<std::size_t> fastest = std::nullopt;
   double best_rate = 0;
@@ -123,16 +124,20 @@ Stopping Fallback::stopping_for(const Course& course) const {
 /// Whether to believe that x is as good as the precision allows. An unstable method can leave huge
 /// values in x, which make a poor residual look like rounding, so its word needs a second one's.
 bool Fallback::trusts_rounding_limit(Course& course) const {
+  const double reached = course.result.relative_residual;
+  const bool has_stalled = course.result.reason == StopReason::stagnated;
+  const bool is_by_cg = has_stalled && stage().method == Method::cg;
+  // So large a limit points to a singular matrix, which a direct solve can confirm.
+  if (!is_by_cg && reached > std::pow(epsilon_, 0.25)) return false;
   if (std::exchange(course.has_met_rounding, true)) return true;
   // GMRES adds to x less often than the others, and so rounds it less, which may close a small gap.
   constexpr double small_gap = 4;
-  const double reached = course.result.relative_residual;
   const auto next = next_stage(false);
-  if (course.result.reason == StopReason::stagnated && reached < small_gap * *options_.tolerance &&
-      next && !runs_on_host(plan_[*next].preconditioner)) {
+  if (has_stalled && reached < small_gap * *options_.tolerance && next &&
+      !runs_on_host(plan_[*next].preconditioner)) {
     return false;
   }
-  return stage().method == Method::cg || stage().preconditioner == Preconditioning::direct ||
+  return is_by_cg || stage().preconditioner == Preconditioning::direct ||
          reached < std::sqrt(epsilon_);
 }
 
@@ -144,7 +149,9 @@ bool Fallback::move_on(Course& course, double gain) {
 
   const double residual = result.relative_residual * result.rhs_norm;
   const double rounding = runner_.rounding_error();
-  if (residual <= rounding && trusts_rounding_limit(course)) {
+  constexpr double margin = 3;
+  course.is_at_rounding_limit = residual <= margin * rounding && trusts_rounding_limit(course);
+  if (course.is_at_rounding_limit) {
     result.reason = StopReason::stagnated;
     return false;
   }
@@ -199,7 +206,7 @@ Result Fallback::solve() {
   }
   result.abandoned = std::exchange(abandoned_, {});
   // The fault may lie with this b, so the next one starts with the fastest stage again.
-  const bool has_served = result.converged() || result.reason == StopReason::stagnated;
+  const bool has_served = result.converged() || course.is_at_rounding_limit;
   if (!has_served || !is_set_up_) move_to(0);
   return std::move(result);
 }
