@@ -103,7 +103,9 @@ TEST(Ordering, SeparatesNeighboursInAnyGraph) {
 
 TEST(Ordering, FindsAPeriodOnlyOnDiagonals) {
   const auto period = colour_period(Execution(), whole_csr(serial::grid(36, 20)).graph());
-  EXPECT_NE(36 % period.value_or(1), 0);
+  ASSERT_TRUE(period);
+  EXPECT_NE(36 % period->period, 0);
+  EXPECT_EQ(period->reach, 36);
   EXPECT_FALSE(colour_period(Execution(), whole_csr(serial::with_hubs(3000, 1)).graph()));
 }
 
@@ -112,7 +114,7 @@ TEST(Locality, BringsAShuffledMeshsNeighboursTogether) {
   EXPECT_EQ(length(find_locality(Execution(), whole_csr(mesh).graph(), 0).order), 0);
   const auto matrix = serial::shuffled(mesh, 1);
   const Locality locality = find_locality(Execution(), whole_csr(matrix).graph(), 0);
-  ASSERT_TRUE(locality.keeps_neighbours);
+  ASSERT_FALSE(locality.has_hubs);
   auto order = on_host(locality.order);
   std::sort(order.begin(), order.end());
   ASSERT_EQ(order, serial::natural_order(matrix.size()));

@@ -6,11 +6,12 @@ namespace polychrome::test {
 namespace {
 
 /// Reads the format as it is documented, and leaves out the padding.
-serial::Matrix unpack(const SlicedEll<double>& matrix, Index zero_column) {
+serial::Matrix unpack(const SplitMatrix<double>& split, const Triangle& matrix) {
+  const Index zero_column = split.positions();
   constexpr int width = tuning::slice_width;
   const auto offsets = on_host(matrix.slice_offsets);
-  const auto columns = on_host(matrix.columns);
-  const auto values = on_host(matrix.values);
+  const auto columns = on_host(split.columns);
+  const auto values = on_host(split.values);
   serial::Matrix rows(length(matrix.lengths));
   Offset entries = 0;
   for (Index row = 0; row < length(matrix.lengths); ++row) {
@@ -26,7 +27,7 @@ serial::Matrix unpack(const SlicedEll<double>& matrix, Index zero_column) {
       }
     }
   }
-  EXPECT_EQ(matrix.entries, entries);
+  EXPECT_EQ(count_entries(Execution(), matrix), entries);
   return rows;
 }
 
@@ -55,13 +56,13 @@ TEST(SlicedEll, SplitsByPosition) {
       }
     }
     const auto split = split_matrix(exec, csr, ordering);
-    EXPECT_EQ(with_sorted_rows(unpack(split.lower, size)), with_sorted_rows(lower)) << name;
-    EXPECT_EQ(with_sorted_rows(unpack(split.upper, size)), with_sorted_rows(upper)) << name;
+    EXPECT_EQ(with_sorted_rows(unpack(split, split.lower)), with_sorted_rows(lower)) << name;
+    EXPECT_EQ(with_sorted_rows(unpack(split, split.upper)), with_sorted_rows(upper)) << name;
     EXPECT_TRUE(are_close(on_host(split.diagonal), diagonal)) << name;
     const auto by_column = [](const auto& a, const auto& b) { return a.first < b.first; };
-    for (const auto& row : unpack(split.lower, size))
+    for (const auto& row : unpack(split, split.lower))
       EXPECT_TRUE(std::is_sorted(row.begin(), row.end(), by_column)) << name;
-    for (const auto& row : unpack(split.upper, size))
+    for (const auto& row : unpack(split, split.upper))
       EXPECT_TRUE(std::is_sorted(row.rbegin(), row.rend(), by_column)) << name;
   }
 }
@@ -71,7 +72,7 @@ TEST(SlicedEll, VeryLongRowsDoNotPadTheOthers) {
   const auto entries = static_cast<std::size_t>(csr.entries());
   const auto split =
       split_matrix(Execution(), csr, order_rows(Execution(), csr.graph(), RowOrder::colour));
-  EXPECT_LT(split.lower.values.size() + split.upper.values.size(), 2 * entries);
+  EXPECT_LT(split.values.size(), 2 * entries);
   EXPECT_LT(pack_rows(Execution(), csr, {}).values.size(), entries * 5 / 4);
 }
 

@@ -60,8 +60,11 @@ class IndexMap {
 /// An array whose elements are left for the next kernel to write.
 template <class T, class Space = MemorySpace>
 Kokkos::View<T*, Space> allocate(const char* label, Offset count) {
+  // Given an instance, Kokkos does not wait for its kernels while it labels the memory.
   const Kokkos::View<T*, Space> array(
-      Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), count);
+      Kokkos::view_alloc(typename Space::execution_space(), Kokkos::WithoutInitializing,
+                         std::string(label)),
+      count);
   if constexpr (std::is_same_v<Space, Kokkos::HostSpace>) {
     prefer_huge_pages(array.data(), bytes_of(array));
   }

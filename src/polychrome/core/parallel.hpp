@@ -105,21 +105,27 @@ Array<typename View::non_const_value_type> gather(const Execution& exec, const c
       exec, label, length(indices), KOKKOS_LAMBDA(Index i) { return source(indices(i)); });
 }
 
-/// How many elements of an ascending array are below `value`.
-template <class View>
-KOKKOS_INLINE_FUNCTION Index count_below(const View& ascending,
-                                         typename View::non_const_value_type value) {
+/// The first i below `count` for which comes_first(i) fails, given that it then fails for the rest.
+template <class Predicate>
+KOKKOS_INLINE_FUNCTION Index partition_point(Index count, const Predicate& comes_first) {
   Index low = 0;
-  Index high = length(ascending);
+  Index high = count;
   while (low < high) {
     const Index middle = low + (high - low) / 2;
-    if (ascending(middle) < value) {
+    if (comes_first(middle)) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
   return low;
+}
+
+/// How many elements of an ascending array are below `value`.
+template <class View>
+KOKKOS_INLINE_FUNCTION Index count_below(const View& ascending,
+                                         typename View::non_const_value_type value) {
+  return partition_point(length(ascending), [&](Index i) { return ascending(i) < value; });
 }
 
 }  // namespace polychrome

@@ -101,12 +101,12 @@ Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys,
   const Index chunk_size = std::clamp(count / 4096, digit_values, tuning::radix_chunk);
   const auto tallies = allocate<Index>("polychrome::sort::tallies",
                                        Offset{divide_up(count, chunk_size)} * digit_values);
-  Array<Index> orders[2];
+  const auto order = allocate<Index>("polychrome::sort::order", count);
+  Array<Index> orders[2] = {order, order};
+  if (passes > 1) orders[passes % 2] = allocate<Index>("polychrome::sort::order", count);
   Array<Key> moved_keys[2];
-  for (int side = 0; side < 2; ++side) {
-    if (side < passes) orders[side] = allocate<Index>("polychrome::sort::order", count);
-    if (side < passes - 1) moved_keys[side] = allocate<Key>("polychrome::sort::keys", count);
-  }
+  for (int side = 0; side < std::min(passes - 1, 2); ++side)
+    moved_keys[side] = allocate<Key>("polychrome::sort::keys", count);
   for (int digit = 0; digit < passes; ++digit) {
     const int to = digit % 2;
     DigitPass<Key> pass{digit == 0 ? keys.data() : moved_keys[1 - to].data(),
@@ -121,7 +121,7 @@ Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys,
     if (digit < passes - 1) pass.sorted_keys = moved_keys[to].data();
     pass.run(exec, "polychrome::sort::move_keys");
   }
-  return orders[(passes - 1) % 2];
+  return order;
 }
 
 template <class Key>

@@ -104,7 +104,7 @@ Array<Index> colour_by_length(const Execution& exec, const Graph& graph) {
   return colours;
 }
 
-std::optional<Index> colour_period(const Execution& exec, const Graph& graph) {
+std::optional<ColourPeriod> colour_period(const Execution& exec, const Graph& graph) {
   const auto diagonals = sample_diagonals(exec, graph);
   if (!diagonals) return std::nullopt;
   // Along a diagonal, a share (distance mod period) / period of the edges is swept backwards. All
@@ -128,7 +128,14 @@ std::optional<Index> colour_period(const Execution& exec, const Graph& graph) {
     best = period;
     least_cost = cost;
   }
-  return best;
+  if (!best) return std::nullopt;
+  Index commonest = 0;
+  Index reach = 0;
+  for (const auto& [distance, count] : *diagonals) {
+    commonest = std::max(commonest, count);
+    if (count > commonest / 4) reach = distance;
+  }
+  return ColourPeriod{*best, reach};
 }
 
 Index first_clash(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours) {

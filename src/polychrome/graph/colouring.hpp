@@ -14,9 +14,16 @@ Array<Index> colour_graph(const Execution& exec, const Graph& graph);
 /// The same for a graph with some very long rows, which get the last colours. Some go unused.
 Array<Index> colour_by_length(const Execution& exec, const Graph& graph);
 
-/// If a sample of the rows has its entries on a few diagonals: a period, such that row mod period
-/// colours the sample. Such colours keep the diagonals, and nearly the natural order.
-std::optional<Index> colour_period(const Execution& exec, const Graph& graph);
+struct ColourPeriod {
+  /// Row mod period is a row's colour.
+  Index period;
+  /// The farthest diagonal that most rows have an entry on.
+  Index reach;
+};
+
+/// Colours for a sample of the rows, if that has its entries on a few diagonals. They keep the
+/// diagonals, and nearly the natural order.
+std::optional<ColourPeriod> colour_period(const Execution& exec, const Graph& graph);
 
 /// The first row whose colour is negative or that of a neighbour, or no_index.
 Index first_clash(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include <polychrome/core/array.hpp>
@@ -17,8 +16,11 @@ struct Ordering {
   Array<Index> rows;
   /// Each group's first position, followed by the number of positions.
   std::vector<Index> group_starts;
-  /// For sweeps: a row with more entries than this has a slice to itself.
+  /// The entries of the longest row. One with more than `wide_row` has a slice to itself.
+  Offset longest_row = 0;
   Offset wide_row = 0;
+  /// Whether each group needs the one before it, as levels do.
+  bool is_chain = false;
 };
 
 /// Sorts each run of `window` rows of a group by descending length.
@@ -30,7 +32,8 @@ struct WindowSort {
 struct Grouping {
   /// Rows with equal keys make a group, and the groups go by ascending key.
   ConstArray<Index> keys;
-  std::optional<Index> largest_key = std::nullopt;
+  /// A bound on the keys. Time and memory grow with it.
+  Index largest_key = 0;
   /// The order of the rows within a group, before the sorts. Natural if empty.
   ConstArray<Index> visit_order = {};
   std::vector<WindowSort> sorts = {};

@@ -147,8 +147,8 @@ Array<Index> order_by_cell(const Execution& exec, const Graph& graph) {
 Locality find_locality(const Execution& exec, const Graph& graph, Index least_rows) {
   if (graph.rows() == 0 || graph.rows() < least_rows || !is_scattered(exec, graph)) return {};
   const auto uses = count_uses(exec, graph);
-  if (has_hubs(exec, uses, graph.entries())) return {order_by_use(exec, uses), false};
-  return {order_by_cell(exec, graph), true};
+  if (has_hubs(exec, uses, graph.entries())) return {order_by_use(exec, uses), true};
+  return {order_by_cell(exec, graph), false};
 }
 
 Array<Index> places_in(const Execution& exec, const ConstArray<Index>& order) {

@@ -8,9 +8,8 @@ namespace polychrome {
 struct Locality {
   /// The rows in their new order. Empty if the given order will do.
   Array<Index> order;
-  /// Whether neighbours are now near each other, as in a mesh. If not, the order only puts the
-  /// columns that are used most side by side.
-  bool keeps_neighbours = false;
+  /// Whether it puts the columns that are used most first. If not, it brings neighbours together.
+  bool has_hubs = false;
 };
 
 /// Leaves a graph of fewer than `least_rows` rows alone: its vectors stay in cache.

@@ -60,22 +60,40 @@ void number_from_queue(const Execution& exec, const Predecessors<Precedes>& know
   for_each_in_turn<Kokkos::LaunchBounds<tuning::team_size, 1>>(
       exec, "polychrome::graph::number_rows", threads_for(rows, crew_size), ticket,
       KOKKOS_LAMBDA(Offset thread) {
+        const Crew warp(tuning::warp_size);
+        // A thread holds back a few of the rows that it frees, so that its warp can queue them at
+        // once.
+        constexpr int most_held = 2;
+        Index held[most_held] = {no_index, no_index};
         const auto number_row = [&](Index row, const Crew& crew) {
           const Index number = Rule{}(known, row, crew);
           if (crew.leads()) publish(known.numbers + row, number);
           known.graph.for_each_neighbour(row, crew, [&](Index other) {
-            if (Precedes{}(row, other) && Kokkos::atomic_fetch_sub(awaited + other, 1) == 1) {
-              publish(queue + Kokkos::atomic_fetch_add(queued, 1), other);
-            }
+            if (!Precedes{}(row, other) || Kokkos::atomic_fetch_sub(awaited + other, 1) > 1) return;
+            if (held[1] != no_index) publish(queue + Kokkos::atomic_fetch_add(queued, 1), held[1]);
+            held[1] = held[0];
+            held[0] = other;
           });
         };
         // No crew blocks, since the row that it waits for may come from its own warp.
         Index place = row_of(thread, rows, crew_size);
-        while (Crew(tuning::warp_size).votes(place != no_index) != 0) {
+        while (warp.votes(place != no_index) != 0) {
           const Index seen = place != no_index ? poll(queue + place) : no_index;
           const Index row = Crew(crew_size).value_of(seen, 0);
           share_rows(row, crew_size, lengths, number_row);
           if (row != no_index) place = no_index;
+
+          const std::uint64_t with_one = warp.votes(held[0] != no_index);
+          if (with_one == 0) continue;
+          const std::uint64_t with_two = warp.votes(held[1] != no_index);
+          Index next = warp.leads() ? Kokkos::atomic_fetch_add(
+                                          queued, count_bits(with_one) + count_bits(with_two))
+                                    : 0;
+          next = warp.value_of(next, 0) + warp.count_before(with_one) + warp.count_before(with_two);
+          for (Index& freed : held) {
+            if (freed != no_index) publish(queue + next++, freed);
+            freed = no_index;
+          }
         }
       });
 }

@@ -48,47 +48,58 @@ Array<Index> sweep_times(const Execution& exec, const Graph& graph,
   return times;
 }
 
-/// Splits each colour into stages, where the matrix is large enough for that to pay.
-Grouping group_by_stage(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours,
-                        Index largest_colour, const Wavefront& wavefront) {
-  const Index rows = graph.rows();
-  const Index stage_rows = wavefront.stage_rows;
-  const Offset colour_count = Offset{largest_colour} + 1;
-  // A front as deep as the matrix saves nothing. The other test keeps times and keys in an Index,
-  // with a bit to spare.
-  const Offset depth = colour_count * wavefront.lag_rows;
-  if (depth >= rows || (rows + depth) * divide_up<Offset>(2 * colour_count, stage_rows) >=
-                           std::numeric_limits<Index>::max()) {
-    return {colours, largest_colour};
-  }
-  const auto keys_per_stage = static_cast<Index>(colour_count);
-  const auto keys = sweep_times(exec, graph, colours, keys_per_stage, wavefront);
-  for_each(
-      exec, "polychrome::ordering::stage_keys", rows, KOKKOS_LAMBDA(Index row) {
-        keys(row) = keys(row) / stage_rows * keys_per_stage + colours(row);
-      });
-  return {keys};
+Index largest_of(const Execution& exec, const ConstArray<Index>& keys) {
+  return max_of(exec, "polychrome::ordering::largest_key", length(keys), 0, keys);
 }
 
-Index largest_of(const Execution& exec, const ConstArray<Index>& colours) {
-  return max_of(exec, "polychrome::ordering::largest_colour", length(colours), 0, colours);
+Grouping group_by_key(const Execution& exec, const ConstArray<Index>& keys) {
+  return {keys, largest_of(exec, keys)};
+}
+
+/// The largest key of a wavefront whose colours run `lag` rows apart. Nothing if the front would be
+/// as deep as the matrix, and so save nothing, or if its times or keys would be too large.
+std::optional<Index> last_stage_key(Index rows, Offset colours, Offset lag, Index stage_rows) {
+  const Offset end = rows + colours * lag;
+  const Offset keys = (end / stage_rows + 1) * colours;
+  if (end >= 2 * Offset{rows} || std::max(end, 2 * keys) >= std::numeric_limits<Index>::max())
+    return std::nullopt;
+  return static_cast<Index>(keys - 1);
+}
+
+/// Splits each colour into stages, where the matrix is large enough for that to pay.
+Grouping group_by_stage(const Execution& exec, const Graph& graph, const Grouping& by_colour,
+                        const Wavefront& wavefront) {
+  const auto colours = by_colour.keys;
+  const Index colour_count = by_colour.largest_key + 1;
+  const Index stage_rows = wavefront.stage_rows;
+  const auto last_key = last_stage_key(graph.rows(), colour_count, wavefront.lag_rows, stage_rows);
+  if (!last_key) return by_colour;
+  const auto keys = sweep_times(exec, graph, colours, colour_count, wavefront);
+  for_each(
+      exec, "polychrome::ordering::stage_keys", graph.rows(), KOKKOS_LAMBDA(Index row) {
+        keys(row) = keys(row) / stage_rows * colour_count + colours(row);
+      });
+  return {keys, *last_key};
 }
 
 /// What decides how a graph's rows fit into slices.
 struct RowShape {
   RowShape(const Execution& exec, const Graph& graph)
       : wide_row(std::max(tuning::wide_row, 4 * graph.entries() / std::max(graph.rows(), 1))),
-        has_wide_rows(longest_row(exec, graph) > wide_row) {}
+        longest(longest_row(exec, graph)),
+        has_wide_rows(longest > wide_row) {}
 
   Offset wide_row;
+  Offset longest;
   bool has_wide_rows;
 };
 
 /// Sorts by the length of a row's part in L, and within shorter windows by that in U.
 std::vector<WindowSort> sorts_by_length(const Execution& exec, const Graph& graph,
                                         const ConstArray<Index>& keys, const RowShape& shape) {
-  const auto lower = allocate<Index>("polychrome::ordering::lower_lengths", graph.rows());
-  const auto upper = allocate<Index>("polychrome::ordering::upper_lengths", graph.rows());
+  const auto both = allocate<Index>("polychrome::ordering::side_lengths", Offset{2} * graph.rows());
+  const auto lower = part(both, 0, graph.rows());
+  const auto upper = part(both, graph.rows(), graph.rows());
   for_each_row(
       exec, "polychrome::ordering::count_sides", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
         Index below = 0;
@@ -103,13 +114,13 @@ std::vector<WindowSort> sorts_by_length(const Execution& exec, const Graph& grap
         lower(row) = below;
         upper(row) = all - below;
       });
-  const Index window = shape.has_wide_rows ? tuning::skewed_window : 2 * tuning::mesh_window;
+  const Index window = shape.has_wide_rows ? tuning::skewed_window : tuning::mesh_window;
   return {{lower, window}, {upper, window / 4}};
 }
 
 /// Each group's wide rows follow it as a group of their own.
 Ordering place_rows(const Execution& exec, const Graph& graph, Grouping grouping,
-                    const RowShape& shape) {
+                    const RowShape& shape, RowOrder order = RowOrder::colour) {
   if (shape.has_wide_rows) {
     const auto keys = grouping.keys;
     const RowLengths lengths = graph.lengths();
@@ -117,21 +128,36 @@ Ordering place_rows(const Execution& exec, const Graph& graph, Grouping grouping
     grouping.keys = tabulate<Index>(
         exec, "polychrome::ordering::wide_keys", graph.rows(),
         KOKKOS_LAMBDA(Index row) { return 2 * keys(row) + (lengths(row) > wide_row ? 1 : 0); });
-    grouping.largest_key.reset();
+    grouping.largest_key = 2 * grouping.largest_key + 1;
     grouping.positions_per_row = [](Index key) { return key % 2 == 1 ? tuning::slice_width : 1; };
   }
   Ordering ordering = group_rows(exec, grouping);
+  ordering.longest_row = shape.longest;
   ordering.wide_row = shape.wide_row;
+  ordering.is_chain = order == RowOrder::natural;
   return ordering;
 }
 
 /// Nothing if the period does not hold beyond the sample that it came from.
-std::optional<Grouping> group_by_period(const Execution& exec, const Graph& graph, Index period) {
-  const auto colours = tabulate<Index>(
+std::optional<Grouping> group_by_period(const Execution& exec, const Graph& graph,
+                                        const ColourPeriod& found) {
+  const Index period = found.period;
+  const auto keys = tabulate<Index>(
       exec, "polychrome::ordering::periodic_colours", graph.rows(),
       KOKKOS_LAMBDA(Index row) { return row % period; });
-  if (first_clash(exec, graph, colours) != no_index) return std::nullopt;
-  return group_by_stage(exec, graph, colours, period - 1, Wavefront::tuned());
+  if (first_clash(exec, graph, keys) != no_index) return std::nullopt;
+  // The wavefront needs no search: neighbours are within reach. Any that are not still differ in
+  // colour.
+  const Wavefront wavefront = Wavefront::tuned();
+  const Index stage_rows = wavefront.stage_rows;
+  const Offset lag = Offset{wavefront.lag_rows} + found.reach;
+  const auto last_key = last_stage_key(graph.rows(), period, lag, stage_rows);
+  if (!last_key) return Grouping{keys, period - 1};
+  for_each(
+      exec, "polychrome::ordering::periodic_stages", graph.rows(), KOKKOS_LAMBDA(Index row) {
+        keys(row) += static_cast<Index>(row + keys(row) * lag) / stage_rows * period;
+      });
+  return Grouping{keys, *last_key};
 }
 
 }  // namespace
@@ -156,12 +182,12 @@ Ordering order_by_colour(const Execution& exec, const Graph& graph,
     throw Error(message("Row ", row, " has colour ", colour, ", which ",
                         colour < 0 ? "is negative." : "one of its neighbours has too."));
   }
-  const Index largest = largest_of(exec, colours);
-  if (largest > std::numeric_limits<Index>::max() / 2) {
-    throw Error(message("Colours must be below 2^30, but one is ", largest, "."));
+  const Grouping by_colour = group_by_key(exec, colours);
+  if (const Index limit = std::max(graph.rows(), 1 << 16); by_colour.largest_key >= limit) {
+    throw Error(
+        message("Colours must be below ", limit, ", but one is ", by_colour.largest_key, "."));
   }
-  return place_rows(exec, graph, group_by_stage(exec, graph, colours, largest, wavefront),
-                    {exec, graph});
+  return place_rows(exec, graph, group_by_stage(exec, graph, by_colour, wavefront), {exec, graph});
 }
 
 Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order) {
@@ -169,24 +195,21 @@ Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order) {
   const auto period = shape.has_wide_rows ? std::nullopt : colour_period(exec, graph);
   // Rows on a few diagonals have like lengths already, and a sort would scatter their gathers.
   if (period) {
-    const auto grouping = order == RowOrder::natural ? Grouping{level_sets(exec, graph)}
+    const auto grouping = order == RowOrder::natural ? group_by_key(exec, level_sets(exec, graph))
                                                      : group_by_period(exec, graph, *period);
-    if (grouping) return place_rows(exec, graph, *grouping, shape);
+    if (grouping) return place_rows(exec, graph, *grouping, shape, order);
   }
 
-  const Locality locality = find_locality(exec, graph, tuning::least_reordered_rows);
-  Grouping grouping;
-  if (order == RowOrder::natural) {
-    grouping.keys = level_sets(exec, graph);
-  } else if (shape.has_wide_rows || length(locality.order) > 0) {
-    grouping.keys = shape.has_wide_rows ? colour_by_length(exec, graph) : colour_graph(exec, graph);
-  } else {
-    const auto colours = colour_graph(exec, graph);
-    grouping = group_by_stage(exec, graph, colours, largest_of(exec, colours), Wavefront::tuned());
-  }
+  const Locality locality = find_locality(exec, graph, tuning::least_reordered_swept_rows);
+  const auto number_rows = order == RowOrder::natural
+                               ? level_sets
+                               : (shape.has_wide_rows ? colour_by_length : colour_graph);
+  Grouping grouping = group_by_key(exec, number_rows(exec, graph));
+  if (number_rows == colour_graph && length(locality.order) == 0)
+    grouping = group_by_stage(exec, graph, grouping, Wavefront::tuned());
   grouping.visit_order = locality.order;
   grouping.sorts = sorts_by_length(exec, graph, grouping.keys, shape);
-  return place_rows(exec, graph, grouping, shape);
+  return place_rows(exec, graph, grouping, shape, order);
 }
 
 }  // namespace polychrome

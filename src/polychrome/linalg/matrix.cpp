@@ -22,7 +22,8 @@ Matrix<Scalar>::Matrix(const Communicator& comm, const Csr<Scalar>& own,
       external_{external.rows,
                 {external.entries.offsets, pattern_->external.columns, external.entries.values}} {
   comm.all_or_none([&] {
-    for (const Csr<Scalar>& block : {own_, external_.entries}) {
+    const Csr<Scalar> blocks[] = {own_, external_.entries};
+    for (const Csr<Scalar>& block : blocks) {
       check_value_count(block.entries(), ValueReader(block.values));
     }
   });

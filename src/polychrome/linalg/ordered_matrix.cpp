@@ -102,9 +102,15 @@ std::size_t OrderedMatrix<Scalar>::bytes() const {
 }
 
 template <class Scalar>
+double OrderedMatrix<Scalar>::traffic_of(const Triangle& triangle) const {
+  return static_cast<double>(count_entries(this->exec(), triangle)) *
+         (sizeof(Index) + sizeof(Scalar));
+}
+
+template <class Scalar>
 double OrderedMatrix<Scalar>::traffic() const {
   // The vectors are the diagonal, x and y.
-  return own_.lower.entry_bytes() + own_.upper.entry_bytes() + external().entry_bytes() +
+  return traffic_of(own_.lower) + traffic_of(own_.upper) + external().entry_bytes() +
          3 * this->vector_traffic();
 }
 

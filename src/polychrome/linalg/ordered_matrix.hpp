@@ -43,8 +43,9 @@ class OrderedMatrix final : public Operator<Scalar> {
 
   /// The memory held.
   std::size_t bytes() const;
-  /// The bytes that apply() must move.
+  /// The bytes that apply() must move, and the share of own()'s L or U in them.
   double traffic() const;
+  double traffic_of(const Triangle& triangle) const;
 
  private:
   void multiply_both_blocks(const ConstArray<Scalar>& x, const Array<Scalar>& y,

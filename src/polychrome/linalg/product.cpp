@@ -1,5 +1,4 @@
 #include <polychrome/core/intrinsics.hpp>
-#include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/halo_block.hpp>
 #include <polychrome/linalg/product.hpp>
 
@@ -35,10 +34,10 @@ void reorder(const Execution& exec, const Scalar* given, const Array<Index>& ord
 template <class Scalar>
 class ProductOperator final : public Operator<Scalar> {
  public:
-  ProductOperator(const Matrix<Scalar>& matrix, const ConstArray<Index>& order,
+  ProductOperator(const Matrix<Scalar>& matrix, const Locality& locality,
                   const ConstArray<Index>& positions)
       : Operator<Scalar>(matrix.exec(), matrix.partition(), positions, whole_slices(matrix.rows())),
-        product_(matrix, *this, *this, order) {}
+        product_(matrix, *this, *this, locality) {}
 
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
     product_.apply(x, y);
@@ -125,14 +124,15 @@ Product<Scalar>::Product(const Matrix<Scalar>& matrix) : parts_(std::make_shared
     parts_->pack(matrix,
                  {{},
                   places_in(matrix.exec(), locality.order),
-                  locality.keeps_neighbours ? locality.order : Array<Index>()},
+                  locality.has_hubs ? Array<Index>() : locality.order,
+                  locality.has_hubs},
                  {});
   });
 }
 
 template <class Scalar>
 Product<Scalar>::Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& from,
-                         const VectorSpace<Scalar>& to, const ConstArray<Index>& visit_order)
+                         const VectorSpace<Scalar>& to, const Locality& locality)
     : parts_(std::make_shared<Parts>()) {
   matrix.comm().all_or_none([&] {
     if (to.rows() != matrix.rows() || from.rows() != matrix.columns()) {
@@ -142,7 +142,8 @@ Product<Scalar>::Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>
     }
     parts_->x_length = from.size() + 1;
     parts_->y_length = to.size() + 1;
-    parts_->pack(matrix, {to.positions(), from.positions(), visit_order}, from.positions());
+    parts_->pack(matrix, {to.positions(), from.positions(), locality.order, locality.has_hubs},
+                 from.positions());
   });
 }
 
@@ -179,7 +180,7 @@ std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& ma
   const Locality locality = locality_of(matrix);
   Array<Index> positions;
   matrix.comm().all_or_none([&] { positions = places_in(matrix.exec(), locality.order); });
-  return std::make_shared<ProductOperator<Scalar>>(matrix, locality.order, positions);
+  return std::make_shared<ProductOperator<Scalar>>(matrix, locality, positions);
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) \

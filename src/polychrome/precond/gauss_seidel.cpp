@@ -69,15 +69,15 @@ void SymmetricGaussSeidel<Scalar>::improve(const ConstArray<Scalar>& b,
 template <class Scalar>
 double SymmetricGaussSeidel<Scalar>::apply_traffic() const {
   // Each sweep reads a right-hand side and the diagonal, and writes its result.
-  return matrix_.own().lower.entry_bytes() + matrix_.own().upper.entry_bytes() +
+  return matrix_.traffic_of(matrix_.own().lower) + matrix_.traffic_of(matrix_.own().upper) +
          6 * matrix_.vector_traffic();
 }
 
 template <class Scalar>
 double SymmetricGaussSeidel<Scalar>::improve_traffic() const {
   // The forward sweep also reads the guess, and writes the partial sum that it keeps.
-  return apply_traffic() + matrix_.own().upper.entry_bytes() + matrix_.external().entry_bytes() +
-         2 * matrix_.vector_traffic();
+  return apply_traffic() + matrix_.traffic_of(matrix_.own().upper) +
+         matrix_.external().entry_bytes() + 2 * matrix_.vector_traffic();
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class SymmetricGaussSeidel<Scalar>;

@@ -48,10 +48,11 @@ struct Run {
 
 /// L or U: A's values, and the factors' in the same places.
 template <class Scalar>
-struct Triangle {
-  Triangle(const SlicedEll<Scalar>& matrix, const SlicedEll<Scalar>& factor)
-      : offsets(matrix.slice_offsets.data()),
-        lengths(matrix.lengths.data()),
+struct FactorRows {
+  FactorRows(const SplitMatrix<Scalar>& matrix, const SplitMatrix<Scalar>& factor,
+             const Triangle& triangle)
+      : offsets(triangle.slice_offsets.data()),
+        lengths(triangle.lengths.data()),
         columns(matrix.columns.data()),
         given(matrix.values.data()),
         values(factor.values.data()) {}
@@ -60,7 +61,7 @@ struct Triangle {
   KOKKOS_FORCEINLINE_FUNCTION Run<Scalar> row(Index position, bool reversed) const {
     const RowPlace place(offsets, position);
     const Index size = lengths[position];
-    const Offset first = place.entry(reversed && size > 0 ? size - 1 : 0);
+    const Offset first = size > 0 ? place.entry(reversed ? size - 1 : 0, size) : 0;
     return {columns + first, values + first, size, reversed ? -place.stride() : place.stride()};
   }
 
@@ -134,8 +135,8 @@ struct OpenRow {
 
 template <class Scalar>
 struct Elimination {
-  Triangle<Scalar> lower;
-  Triangle<Scalar> upper;
+  FactorRows<Scalar> lower;
+  FactorRows<Scalar> upper;
   const Scalar* given_diagonal;
   Scalar* pivots;
   Index* first_bad;
@@ -210,11 +211,11 @@ Ilu0<Scalar>::Ilu0(const Execution& exec, const SplitMatrix<Scalar>& matrix)
       factors_(matrix),
       progress_(allocate<Index>("polychrome::ilu0::progress",
                                 2 + (tuning::on_gpu ? matrix.positions() : 0))) {
-  for (SlicedEll<Scalar>* triangle : {&factors_.lower, &factors_.upper}) {
-    triangle->values = allocate_filled(exec, "polychrome::ilu0::values",
-                                       static_cast<Offset>(triangle->values.extent(0)), Scalar{0});
-  }
-  factors_.diagonal = allocate<Scalar>("polychrome::ilu0::pivots", matrix.positions());
+  const auto stored = static_cast<Offset>(matrix.values.extent(0));
+  const auto values =
+      allocate_filled(exec, "polychrome::ilu0::values", stored + matrix.positions(), Scalar{0});
+  factors_.values = part(values, 0, stored);
+  factors_.diagonal = part(values, stored, matrix.positions());
 }
 
 template <class Scalar>
@@ -222,8 +223,8 @@ Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
   const Index size = matrix_.positions();
   Kokkos::deep_copy(exec_, progress_, 0);
   Kokkos::deep_copy(exec_, part(progress_, 0, 1), size);
-  const Elimination<Scalar> elimination{{matrix_.lower, factors_.lower},
-                                        {matrix_.upper, factors_.upper},
+  const Elimination<Scalar> elimination{{matrix_, factors_, matrix_.lower},
+                                        {matrix_, factors_, matrix_.upper},
                                         matrix_.diagonal.data(),
                                         factors_.diagonal.data(),
                                         progress_.data(),
@@ -232,8 +233,7 @@ Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
                                         static_cast<Real<Scalar>>(1 + shift),
                                         std::sqrt(std::numeric_limits<Real<Scalar>>::epsilon())};
   // A step works on one row of U, and is over when each member has done its entry or two.
-  const int crew_size =
-      crew_size_for(2 * matrix_.upper.entries, length(matrix_.ordering.positions));
+  const int crew_size = crew_size_for(static_cast<Offset>(matrix_.values.extent(0)), size);
   sweep_rows(exec_, "polychrome::ilu0::factor", matrix_.ordering.group_starts, progress_.data() + 1,
              crew_size, SplitLengths{matrix_.lower.lengths.data(), matrix_.upper.lengths.data()},
              elimination);

@@ -20,6 +20,7 @@ struct Segments {
   Index lane_limit;
   ConstArray<Index> cut_rows = {};
   ConstArray<Offset> piece_offsets = {};
+  const Index* row_of_piece = nullptr;
 
   struct Segment {
     Offset first;
@@ -36,7 +37,7 @@ struct Segments {
       return {row_lengths.offsets[row], static_cast<Index>(row_lengths(row)), element_of_row(row)};
     }
     const Index piece = segment - rows;
-    const Index cut = count_below(piece_offsets, Offset{piece} + 1) - 1;
+    const Index cut = row_of_piece[piece];
     const Offset skipped = (piece - piece_offsets(cut)) * piece_size();
     const Offset left = row_lengths(cut_rows(cut)) - skipped;
     return {row_lengths.offsets[cut_rows(cut)] + skipped,
@@ -63,8 +64,14 @@ Index cut_long_rows(const Execution& exec, Segments& segments, PackedPattern& pa
       KOKKOS_LAMBDA(Index i) { return divide_up(lengths(rows(i)), piece_size); });
   segments.cut_rows = rows;
   segments.piece_offsets = pattern.piece_offsets;
-  return segments.rows +
-         static_cast<Index>(read_element(exec, pattern.piece_offsets, length(rows)));
+  const auto offsets = pattern.piece_offsets;
+  const auto pieces = static_cast<Index>(read_element(exec, offsets, length(rows)));
+  pattern.row_of_piece = tabulate<Index>(
+      exec, "polychrome::packed::row_of_piece", pieces,
+      KOKKOS_LAMBDA(Index piece) { return count_below(offsets, Offset{piece} + 1) - 1; });
+  segments.row_of_piece = pattern.row_of_piece.data();
+  pattern.arrivals = allocate_filled(exec, "polychrome::packed::arrivals", length(rows), 0);
+  return segments.rows + pieces;
 }
 
 /// Whether the rows differ enough in length for a sort to save more than it costs.
@@ -243,13 +250,13 @@ PatternSizes make_pattern(const Execution& exec, const Graph& graph, const Place
   const Offset longest = longest_row(exec, graph);
   const Index count =
       longest > segments.piece_size() ? cut_long_rows(exec, segments, pattern) : rows;
-  const bool is_skewed = longest * rows > 8 * graph.entries();
+
   Array<Index> sorted;
   if (longest > lane_limit || is_ragged(exec, segments, graph.entries())) {
-    sorted = sort_segments(exec, segments, count,
-                           is_skewed ? tuning::skewed_window : tuning::mesh_window);
+    sorted = sort_segments(exec, segments, count, tuning::mesh_window);
   }
   pattern.rows = rows;
+  if (placement.has_hubs_first) pattern.hot_columns = tuning::hot_columns;
   pattern.lanes = length(sorted) > 0 ? length(sorted) : whole_slices(rows);
   if (length(sorted) + length(placement.visit_order) + length(placement.row_elements) > 0) {
     pattern.targets =

@@ -3,6 +3,7 @@
 
 #include <polychrome/core/handoff.hpp>
 #include <polychrome/core/intrinsics.hpp>
+#include <polychrome/core/launch.hpp>
 #include <polychrome/core/row_loops.hpp>
 
 namespace polychrome {
@@ -44,6 +45,11 @@ struct ListedColumns {
   static constexpr bool has_gaps = gaps;
   const Index* next;
 
+  template <class Scalar>
+  KOKKOS_FORCEINLINE_FUNCTION Scalar element(const Scalar* x, Index column) const {
+    return x[column];
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Index at(int step, int stride, int lane) const {
     return load_once(next + step * stride + lane);
   }
@@ -67,7 +73,9 @@ struct ItemRows {
   KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(const Scalar* x) const {
     ItemValues<Scalar> sums;
     ItemRows rest = *this;
-    for (; rest.width > 0; rest.width -= batch) {
+    // The short batch goes first, so that the last holds all the entries that a sweep waits for.
+    int steps = (width - 1) % batch + 1;
+    for (; rest.width > 0; rest.width -= steps, steps = batch) {
       prefetch_ahead(rest.values);
       const Index start = batch == 1 ? rest.columns.run_start() : no_index;
       if (start != no_index) {
@@ -76,11 +84,11 @@ struct ItemRows {
         }
       } else {
         for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
-          rest.template add_batch<source>(lane, x, sums[lane]);
+          rest.template add_batch<source>(batch == 1 ? 1 : steps, lane, x, sums[lane]);
         }
       }
-      rest.columns.advance(batch, stride);
-      rest.values += batch * stride;
+      rest.columns.advance(steps, stride);
+      rest.values += steps * stride;
     }
     return sums;
   }
@@ -88,22 +96,24 @@ struct ItemRows {
  private:
   /// Each loop issues all of its loads before anything waits for one.
   template <Source source>
-  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int lane, const Scalar* x, Scalar& sum) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int steps, int lane, const Scalar* x,
+                                             Scalar& sum) const {
     Index column[batch];
     Scalar value[batch];
     Scalar factor[batch];
     POLYCHROME_UNROLL
-    for (int k = 0; k < batch; ++k) column[k] = k < width ? columns.at(k, stride, lane) : no_index;
+    for (int k = 0; k < batch; ++k) column[k] = k < steps ? columns.at(k, stride, lane) : no_index;
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
-      value[k] = k < width ? load_once(values + k * stride + lane) : Scalar{0};
+      value[k] = k < steps ? load_once(values + k * stride + lane) : Scalar{0};
     }
     issue_loads();
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
       factor[k] = Scalar{0};
-      if (Columns::has_gaps ? column[k] == no_index : k >= width) continue;
-      factor[k] = source == Source::handed_over ? peek(x + column[k]) : x[column[k]];
+      if (Columns::has_gaps ? column[k] == no_index : k >= steps) continue;
+      factor[k] =
+          source == Source::handed_over ? peek(x + column[k]) : columns.element(x, column[k]);
     }
     while (source == Source::handed_over) {
       bool waiting = false;
@@ -126,18 +136,18 @@ using ItemBounds = Kokkos::LaunchBounds<tuning::team_size, tuning::resident_team
 template <class Bounds = ItemBounds, class Body>
 void for_each_item(const Execution& exec, const char* label, Index begin, Index end,
                    const Body& body) {
-  constexpr Index rows = tuning::rows_per_item;
   if (begin == end) return;
-#if !POLYCHROME_GPU
-  if (end - begin < tuning::min_threaded_items * rows) {
+#if POLYCHROME_GPU
+  launch<Bounds>(exec, label, begin, end, body);
+#else
+  constexpr Index rows = tuning::rows_per_item;
+  const Index items = (end - begin) / rows;
+  if (items < tuning::min_threaded_items || exec.concurrency() == 1) {
     for (Index first = begin; first < end; first += rows) body(first);
     return;
   }
+  for_each(exec, label, items, [=](Index item) { body(begin + item * rows); });
 #endif
-  using Policy = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Index>, Bounds>;
-  Kokkos::parallel_for(
-      label, Policy(exec, begin / rows, end / rows),
-      KOKKOS_LAMBDA(Index item) { body(item * rows); });
 }
 
 }  // namespace polychrome

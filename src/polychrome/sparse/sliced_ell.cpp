@@ -97,7 +97,7 @@ void rank_long_rows(const Execution& exec, const Graph& graph, const SortKeys& k
   const auto rows = indices_where(
       exec, "polychrome::split::long_rows", graph.rows(),
       KOKKOS_LAMBDA(Index row) { return lengths(row) > EntryRanks::longest_short_row; });
-  if (length(rows) == 0) return;
+
   const auto starts = offsets_of<Offset>(
       exec, "polychrome::split::long_offsets", length(rows),
       KOKKOS_LAMBDA(Index i) { return lengths(rows(i)); });
@@ -124,10 +124,11 @@ void rank_long_rows(const Execution& exec, const Graph& graph, const SortKeys& k
   ranks.of_long_rows = places;
 }
 
-/// SlicedEll::slice_offsets, for rows of these lengths.
+/// The offsets of L's slices and then of U's, for rows of these lengths.
 Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Ordering& ordering,
                            const ConstArray<Index>& lengths) {
-  const Index slices = length(lengths) / slice_width;
+  const Index positions = length(ordering.rows);
+  const Index slices = 2 * (positions / slice_width);
   const Index* const rows = ordering.rows.data();
   const RowLengths whole = graph.lengths();
   const Offset wide_row = ordering.wide_row;
@@ -135,13 +136,13 @@ Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Orde
   Kokkos::parallel_scan(
       "polychrome::sliced_ell::place_slices", Range(exec, 0, slices + 1),
       KOKKOS_LAMBDA(Index slice, Offset & total, bool is_final) {
-        const Index first = slice * slice_width;
-        const bool is_wide =
-            slice < slices && rows[first] != no_index && whole(rows[first]) > wide_row;
+        const Offset first = Offset{slice} * slice_width;
+        const Index first_row = slice < slices ? rows[first % positions] : no_index;
+        const bool is_wide = first_row != no_index && whole(first_row) > wide_row;
         if (is_final) offsets(slice) = total + (is_wide ? 1 : 0);
         if (slice == slices) return;
         Index longest = 0;
-        for (Index row = first; row < first + slice_width; ++row) {
+        for (Offset row = first; row < first + slice_width; ++row) {
           if (lengths(row) > longest) longest = lengths(row);
         }
         total += Offset{is_wide ? divide_up(longest, slice_width) : longest} * slice_width;
@@ -149,52 +150,24 @@ Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Orde
   return offsets;
 }
 
-Offset total_of(const Execution& exec, const ConstArray<Index>& lengths) {
-  return sum_of<Offset>(exec, "polychrome::sliced_ell::count_entries", length(lengths), lengths);
-}
-
-/// Room for rows of the given lengths, with nothing written yet.
+/// One row of L or U, as it is written.
 template <class Scalar>
-SlicedEll<Scalar> allocate_slices(const Execution& exec, const Graph& graph,
-                                  const Ordering& ordering, const Array<Index>& lengths) {
-  const auto offsets = place_slices(exec, graph, ordering, lengths);
-  const Offset stored = read_element(exec, offsets, length(offsets) - 1);
-  return {offsets, lengths, total_of(exec, lengths),
-          allocate<Index>("polychrome::sliced_ell::columns", stored),
-          allocate<Scalar>("polychrome::sliced_ell::values", stored)};
-}
+struct RowWriter {
+  RowPlace place;
+  Index size;
+  Index* columns;
+  Scalar* values;
 
-template <class Scalar>
-class RowWriter {
- public:
-  explicit RowWriter(const SlicedEll<Scalar>& matrix)
-      : offsets_(matrix.slice_offsets.data()),
-        lengths_(matrix.lengths.data()),
-        columns_(matrix.columns.data()),
-        values_(matrix.values.data()) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION RowPlace place(Index position) const { return {offsets_, position}; }
-  KOKKOS_FORCEINLINE_FUNCTION Index length(Index position) const { return lengths_[position]; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void put(Offset entry, Index column, Scalar value) const {
-    columns_[entry] = column;
-    values_[entry] = value;
+  KOKKOS_FORCEINLINE_FUNCTION void put(Offset k, Index column, Scalar value) const {
+    columns[place.entry(k, size)] = column;
+    values[place.entry(k, size)] = value;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void pad(Index position, const Crew& crew, Index zero_column) const {
-    const RowPlace row = place(position);
-    if (row.is_wide && position % slice_width != 0) return;
-    const Offset room = row.is_wide ? row.slice_entries : row.slice_entries / slice_width;
-    for (Offset k = length(position) + crew.member(); k < room; k += crew.size()) {
-      put(row.entry(k), zero_column, Scalar{0});
-    }
+    if (place.is_wide && position % slice_width != 0) return;
+    for (Offset k = size - place.room() + crew.member(); k < 0; k += crew.size())
+      put(k, zero_column, Scalar{0});
   }
-
- private:
-  const Offset* offsets_;
-  const Index* lengths_;
-  Index* columns_;
-  Scalar* values_;
 };
 
 /// The length of the CSR row at each position.
@@ -209,6 +182,11 @@ struct LengthsByPosition {
 
 }  // namespace
 
+Offset count_entries(const Execution& exec, const Triangle& triangle) {
+  return sum_of<Offset>(exec, "polychrome::split::count_entries", length(triangle.lengths),
+                        triangle.lengths);
+}
+
 template <class Scalar>
 void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<Scalar>& split) {
   const Index size = split.positions();
@@ -216,8 +194,10 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
   const Index* const positions = split.ordering.positions.data();
   const Index* const columns = matrix.columns.data();
   const Scalar* const values = matrix.values.data();
-  const RowWriter<Scalar> lower(split.lower);
-  const RowWriter<Scalar> upper(split.upper);
+  const Triangle lower_rows = split.lower;
+  const Triangle upper_rows = split.upper;
+  Index* const new_columns = split.columns.data();
+  Scalar* const new_values = split.values.data();
   Scalar* const diagonal = split.diagonal.data();
   const EntryRanks ranks = split.ranks;
   for_each_row(
@@ -230,9 +210,14 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
             entries > EntryRanks::longest_short_row
                 ? &ranks.of_long_rows(ranks.long_offsets(count_below(ranks.long_rows, row)))
                 : nullptr;
-        const RowPlace in_lower = lower.place(position);
-        const RowPlace in_upper = upper.place(position);
-        const Index below = lower.length(position);
+        const auto writer = [&](const Triangle& triangle) {
+          return RowWriter<Scalar>{{triangle.slice_offsets.data(), position},
+                                   triangle.lengths(position),
+                                   new_columns,
+                                   new_values};
+        };
+        const auto lower = writer(lower_rows);
+        const auto upper = writer(upper_rows);
         Scalar pivot{0};
         for (Offset k = crew.member(); k < entries; k += crew.size()) {
           const Index column = columns[first + k];
@@ -240,10 +225,10 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
           const Index rank = long_ranks != nullptr ? long_ranks[k] : ranks.of_short_rows(first + k);
           if (column == row) {
             pivot += value;
-          } else if (rank < below) {
-            lower.put(in_lower.entry(rank), positions[column], value);
+          } else if (rank < lower.size) {
+            lower.put(rank, positions[column], value);
           } else if (column != no_index) {
-            upper.put(in_upper.entry(rank - below), positions[column], value);
+            upper.put(rank - lower.size, positions[column], value);
           }
         }
         lower.pad(position, crew, size);
@@ -265,11 +250,19 @@ SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matri
   ranks.of_short_rows = allocate<std::uint8_t>("polychrome::split::ranks", graph.entries());
   count_and_rank(exec, graph, keys, lengths.data(), lengths.data() + size,
                  ranks.of_short_rows.data());
-  rank_long_rows(exec, graph, keys, ranks);
-  SplitMatrix<Scalar> split{
-      allocate_slices<Scalar>(exec, graph, ordering, part(lengths, 0, size)),
-      allocate<Scalar>("polychrome::split::diagonal", size),
-      allocate_slices<Scalar>(exec, graph, ordering, part(lengths, size, size)), ordering, ranks};
+  if (ordering.longest_row > EntryRanks::longest_short_row)
+    rank_long_rows(exec, graph, keys, ranks);
+  const auto offsets = place_slices(exec, graph, ordering, lengths);
+  const Index slices = size / slice_width;
+  const Offset stored = read_element(exec, offsets, Offset{2} * slices);
+  const auto values = allocate<Scalar>("polychrome::split::values", stored + size);
+  SplitMatrix<Scalar> split{{part(offsets, 0, slices + 1), part(lengths, 0, size)},
+                            {part(offsets, slices, slices + 1), part(lengths, size, size)},
+                            allocate<Index>("polychrome::split::columns", stored),
+                            part(values, 0, stored),
+                            part(values, stored, size),
+                            ordering,
+                            ranks};
   refill(exec, matrix, split);
   return split;
 }

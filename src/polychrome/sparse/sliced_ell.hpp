@@ -8,28 +8,20 @@
 
 namespace polychrome {
 
-/// Rows are stored in slices of tuning::slice_width: the first entry of each row of the slice, then
-/// the second, and so on. Short rows are padded with zeros whose column is one past the last, where
-/// vectors keep a zero. So padding needs no test, and cannot carry a NaN into another row.
+/// L or U. Rows are stored in slices of tuning::slice_width: the first entry of each row of the
+/// slice, then the second, and so on. Short rows are padded in front with zeros whose column is one
+/// past the last, where vectors keep a zero. So padding needs no test, and cannot carry a NaN into
+/// another row.
 ///
 /// A wide slice holds only its first row, with the entries side by side. Its offset is odd.
-template <class Scalar>
-struct SlicedEll {
+struct Triangle {
+  /// Into the arrays of the SplitMatrix.
   Array<Offset> slice_offsets;
-  /// Each row's entries that are not padding, and their total.
+  /// Each row's entries that are not padding.
   Array<Index> lengths;
-  Offset entries = 0;
-  Array<Index> columns;
-  Array<Scalar> values;
-
-  std::size_t bytes() const { return bytes_of(slice_offsets, lengths, columns, values); }
-  /// The bytes that a product must read.
-  double entry_bytes() const {
-    return static_cast<double>(entries) * (sizeof(Index) + sizeof(Scalar));
-  }
 };
 
-/// Where one row's entries lie in the arrays of a SlicedEll.
+/// Where one row's entries lie in the arrays.
 struct RowPlace {
   KOKKOS_FORCEINLINE_FUNCTION RowPlace(const Offset* slice_offsets, Index position) {
     const auto row = static_cast<std::uint32_t>(position);
@@ -41,7 +33,14 @@ struct RowPlace {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int stride() const { return is_wide ? 1 : tuning::slice_width; }
-  KOKKOS_FORCEINLINE_FUNCTION Offset entry(Offset k) const { return first + k * stride(); }
+  /// For entries and padding.
+  KOKKOS_FORCEINLINE_FUNCTION Offset room() const {
+    return is_wide ? slice_entries : slice_entries / tuning::slice_width;
+  }
+  /// Of entry k, in a row of `size`. The padding has negative k.
+  KOKKOS_FORCEINLINE_FUNCTION Offset entry(Offset k, Index size) const {
+    return first + (room() - size + k) * stride();
+  }
 
   Offset first;
   Offset slice_entries;
@@ -63,19 +62,24 @@ struct EntryRanks {
 /// A square matrix by position. A position that holds no row has a row of the identity.
 template <class Scalar>
 struct SplitMatrix {
-  SlicedEll<Scalar> lower;
+  Triangle lower;
+  Triangle upper;
+  Array<Index> columns;
+  Array<Scalar> values;
   Array<Scalar> diagonal;
-  SlicedEll<Scalar> upper;
   Ordering ordering;
   EntryRanks ranks;
 
   Index positions() const { return length(diagonal); }
   std::size_t bytes() const {
-    return lower.bytes() + upper.bytes() +
-           bytes_of(diagonal, ordering.positions, ordering.rows, ranks.of_short_rows,
+    return bytes_of(lower.slice_offsets, lower.lengths, upper.slice_offsets, upper.lengths, columns,
+                    values, diagonal, ordering.positions, ordering.rows, ranks.of_short_rows,
                     ranks.of_long_rows);
   }
 };
+
+/// The entries that are not padding. Waits for the result.
+Offset count_entries(const Execution& exec, const Triangle& triangle);
 
 /// `ordering` must have been made from this matrix's graph.
 template <class Scalar>

@@ -6,7 +6,7 @@
 
 namespace polychrome {
 
-/// One work item's rows of a SlicedEll.
+/// One work item's rows of L or U.
 template <class Scalar>
 struct SliceRows {
   ItemRows<Scalar, ListedColumns<false>> rows;
@@ -21,12 +21,12 @@ struct SliceRows {
   }
 };
 
-/// A SlicedEll as a kernel holds it: three pointers, which cost nothing to copy at a launch.
+/// L or U as a kernel holds it: three pointers, which cost nothing to copy at a launch.
 template <class Scalar>
 class Slices {
  public:
-  explicit Slices(const SlicedEll<Scalar>& matrix)
-      : offsets_(matrix.slice_offsets.data()),
+  Slices(const SplitMatrix<Scalar>& matrix, const Triangle& triangle)
+      : offsets_(triangle.slice_offsets.data()),
         columns_(matrix.columns.data()),
         values_(matrix.values.data()) {}
 
@@ -53,7 +53,9 @@ template <class Scalar>
 class WholeRows {
  public:
   explicit WholeRows(const SplitMatrix<Scalar>& matrix)
-      : lower_(matrix.lower), upper_(matrix.upper), diagonal_(matrix.diagonal.data()) {}
+      : lower_(matrix, matrix.lower),
+        upper_(matrix, matrix.upper),
+        diagonal_(matrix.diagonal.data()) {}
 
   KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(Index first, const Scalar* x) const {
     const auto lower_rows = lower_.rows_from(first);

@@ -13,6 +13,16 @@ KOKKOS_FORCEINLINE_FUNCTION void store_partial_sum(Scalar* partial_sums, Index f
   if (first % rows_per_sum == 0) partial_sums[first / rows_per_sum] = sum;
 }
 
+/// Columns from `hot` on are used too seldom to be worth a place in the nearest cache.
+struct RankedColumns : ListedColumns<true> {
+  Index hot;
+
+  template <class Scalar>
+  KOKKOS_FORCEINLINE_FUNCTION Scalar element(const Scalar* x, Index column) const {
+    return column < hot ? x[column] : load_from_afar(x + column);
+  }
+};
+
 /// The columns of a slice that is stored by diagonals.
 struct DiagonalColumns {
   static constexpr bool has_gaps = true;
@@ -25,6 +35,10 @@ struct DiagonalColumns {
     return (diagonal.lanes >> (first_lane + lane) & 1) != 0
                ? diagonal.first_column + first_lane + lane
                : no_index;
+  }
+  template <class Scalar>
+  KOKKOS_FORCEINLINE_FUNCTION Scalar element(const Scalar* x, Index column) const {
+    return x[column];
   }
   KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
     constexpr LaneMask whole_item = (LaneMask{1} << rows_per_item) - 1;
@@ -50,6 +64,35 @@ struct Destination {
   }
 };
 
+/// The rows that were cut. Whichever of a row's pieces ends last adds them all up, in their order.
+template <class Scalar>
+struct CutRows {
+  const Index* of_piece;
+  const Offset* piece_offsets;
+  const Index* targets;
+  Scalar* piece_sums;
+  Index* arrivals;
+  Index first_partial_sum;
+
+  KOKKOS_INLINE_FUNCTION void add_piece(Index piece, Scalar piece_sum,
+                                        const Destination<Scalar>& destination) const {
+    const Index cut = of_piece[piece];
+    const Offset begin = piece_offsets[cut];
+    const Offset end = piece_offsets[cut + 1];
+    piece_sums[piece] = piece_sum;
+    Kokkos::memory_fence();
+    if (Kokkos::atomic_fetch_add(arrivals + cut, 1) < end - begin - 1) return;
+    Kokkos::memory_fence();
+    arrivals[cut] = 0;
+    if (targets[cut] == no_index) return;
+    Scalar sum{0};
+    for (Offset other = begin; other < end; ++other) sum += piece_sums[other];
+    const auto term = destination.store(targets[cut], sum);
+    if (destination.dot.with != nullptr)
+      destination.dot.partial_sums[first_partial_sum + cut] = term;
+  }
+};
+
 template <class Scalar>
 struct PackedProduct {
   const SliceStart* starts;
@@ -58,7 +101,8 @@ struct PackedProduct {
   const Scalar* values;
   const Index* targets;
   Index rows;
-  Scalar* piece_sums;
+  Index hot_columns;
+  CutRows<Scalar> cut_rows;
   const Scalar* x;
   Destination<Scalar> destination;
 
@@ -84,9 +128,9 @@ struct PackedProduct {
         end.diagonals > start.diagonals
             ? Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
                   .times(x)
-            : Rows<ListedColumns<true>>{{columns + start.columns() + lane_in_slice},
-                                        own_values,
-                                        width}
+            : Rows<RankedColumns>{{{columns + start.columns() + lane_in_slice}, hot_columns},
+                                  own_values,
+                                  width}
                   .times(x);
     if (start.spread() > 0) sums.fold(first, 1 << start.spread());
 
@@ -94,7 +138,7 @@ struct PackedProduct {
     for (int lane = 0; lane < rows_per_item; ++lane) {
       const Index target = item_targets[lane];
       if (target >= 0) term += destination.store(target, sums[lane]);
-      if (target < no_index) piece_sums[piece_target(target)] = sums[lane];
+      if (target < no_index) cut_rows.add_piece(piece_target(target), sums[lane], destination);
     }
     if (destination.dot.with != nullptr)
       store_partial_sum(destination.dot.partial_sums, first, term);
@@ -106,26 +150,17 @@ void multiply_packed(const Execution& exec, const PackedRows<Scalar>& matrix, co
                      const Index* targets, const Destination<Scalar>& destination) {
   const PackedPattern& pattern = matrix.pattern;
   const Index lanes = pattern.lanes;
-  Scalar* const piece_sums = matrix.piece_sums.data();
-  for_each_item<Kokkos::LaunchBounds<tuning::team_size, tuning::resident_packed_teams>>(
+  const CutRows<Scalar> cut_rows{pattern.row_of_piece.data(),
+                                 pattern.piece_offsets.data(),
+                                 targets != nullptr ? targets + lanes : nullptr,
+                                 matrix.piece_sums.data(),
+                                 pattern.arrivals.data(),
+                                 partial_sum_count(lanes)};
+  for_each_item<Kokkos::LaunchBounds<tuning::packed_team_size, tuning::resident_packed_teams>>(
       exec, "polychrome::spmv::packed", 0, lanes,
       PackedProduct<Scalar>{pattern.starts.data(), pattern.columns.data(), pattern.diagonals.data(),
-                            matrix.values.data(), targets, pattern.rows, piece_sums, x,
-                            destination});
-
-  const RowLengths pieces{pattern.piece_offsets.data()};
-  const Index first_sum = partial_sum_count(lanes);
-  for_each_row(
-      exec, "polychrome::spmv::join_pieces", pattern.cut_rows(), tuning::warp_size, pieces,
-      KOKKOS_LAMBDA(Index cut, const Crew& crew) {
-        Scalar sum{0};
-        for (Offset k = crew.member(); k < pieces(cut); k += crew.size())
-          sum += piece_sums[pieces.offsets[cut] + k];
-        sum = crew.sum(sum);
-        if (!crew.leads() || targets[lanes + cut] == no_index) return;
-        const auto term = destination.store(targets[lanes + cut], sum);
-        if (destination.dot.with != nullptr) destination.dot.partial_sums[first_sum + cut] = term;
-      });
+                            matrix.values.data(), targets, pattern.rows, pattern.hot_columns,
+                            cut_rows, x, destination});
 }
 
 }  // namespace

@@ -30,14 +30,31 @@ KOKKOS_FORCEINLINE_FUNCTION void prepare_for_sweep([[maybe_unused]] Scalar* slot
   if constexpr (swept_source == Source::handed_over) mark_pending(slot);
 }
 
+/// Where a GPU's teams wait before they start, so that only those near the front poll for their
+/// rows' values, and the rest leave the cache in peace.
+template <class Scalar>
+struct Gates {
+  /// For each team, a position of `swept`, or no_index. Null for none at all.
+  const Index* positions = nullptr;
+  const Scalar* swept = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION void pass(Index team) const {
+    const Index gate = positions != nullptr ? positions[team] : no_index;
+    while (gate != no_index && is_pending(poll(swept + gate))) {
+    }
+  }
+};
+
 /// Queues body(first row) for each work item. `ticket` is a counter that is zero between sweeps.
-template <Direction direction, class Body>
+template <Direction direction, class Body, class Scalar = double>
 void sweep(const Execution& exec, const char* label, const std::vector<Index>& group_starts,
-           [[maybe_unused]] Index* ticket, const Body& body) {
+           [[maybe_unused]] Index* ticket, const Body& body,
+           [[maybe_unused]] const Gates<Scalar>& gates = {}) {
 #if POLYCHROME_GPU
   const Index rows = group_starts.back();
   for_each_in_turn<ItemBounds>(
       exec, label, rows, ticket, KOKKOS_LAMBDA(Index step) {
+        gates.pass(step / tuning::team_size);
         body(direction == Direction::forward ? step : rows - 1 - step);
       });
 #else

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <polychrome/sparse/split_rows.hpp>
 #include <polychrome/sparse/sweep_schedule.hpp>
 #include <polychrome/sparse/symmetric_sweep.hpp>
@@ -82,53 +84,82 @@ struct BackwardRows {
 };
 
 template <Guess guess_is, class Scalar>
-void sweep_both_ways(const Execution& exec, const SplitMatrix<Scalar>& matrix, Index* ticket,
-                     const Scalar* rhs, const Scalar* guess, Scalar* y, Scalar* kept, Scalar* x,
-                     Real<Scalar> rhs_weight = 1) {
-  const Slices<Scalar> lower(matrix.lower);
-  const Slices<Scalar> upper(matrix.upper);
+void sweep_both_ways(const Execution& exec, const SplitMatrix<Scalar>& matrix,
+                     const Array<Index>& schedule, const Scalar* rhs, const Scalar* guess,
+                     Scalar* y, Scalar* kept, Scalar* x, Real<Scalar> rhs_weight = 1) {
+  const Slices<Scalar> lower(matrix, matrix.lower);
+  const Slices<Scalar> upper(matrix, matrix.upper);
   const Scalar* const diagonal = matrix.diagonal.data();
+  Index* const ticket = schedule.data();
+  const Index teams = length(schedule) / 2;
+  const auto gates = [&](Index first, const Scalar* swept) {
+    return Gates<Scalar>{teams > 0 ? ticket + 1 + first : nullptr, swept};
+  };
   sweep<Direction::forward>(
       exec, "polychrome::sweep::forward", matrix.ordering.group_starts, ticket,
-      ForwardRows<Scalar, guess_is>{lower, upper, diagonal, rhs, guess, y, kept, x, rhs_weight});
+      ForwardRows<Scalar, guess_is>{lower, upper, diagonal, rhs, guess, y, kept, x, rhs_weight},
+      gates(0, y));
   sweep<Direction::backward>(
       exec, "polychrome::sweep::backward", matrix.ordering.group_starts, ticket,
-      BackwardRows<Scalar>{upper, diagonal, guess_is == Guess::zero ? y : kept, y, x});
+      BackwardRows<Scalar>{upper, diagonal, guess_is == Guess::zero ? y : kept, y, x},
+      gates(teams, x));
 }
 
+/// SymmetricSweep::schedule_. A gate is a row some levels ahead of the team's. A wide row takes
+/// long, so where there are any, all teams start as early as they can.
+Array<Index> make_schedule(const Execution& exec, const Ordering& ordering) {
+  if (!ordering.is_chain || ordering.longest_row > ordering.wide_row) {
+    return allocate_filled(exec, "polychrome::sweep::schedule", 1, 0);
+  }
+  const std::vector<Index>& starts = ordering.group_starts;
+  const Index rows = starts.back();
+  const auto groups = static_cast<Index>(starts.size()) - 1;
+  std::vector<Index> schedule{0};
+  for (const Direction direction : {Direction::forward, Direction::backward}) {
+    const bool is_forward = direction == Direction::forward;
+    Index group = is_forward ? 0 : groups - 1;
+    for (Offset step = 0; step < rows; step += tuning::team_size) {
+      const Offset position = is_forward ? step : rows - 1 - step;
+      while (position >= starts[group + 1]) ++group;
+      while (position < starts[group]) --group;
+      const Index ahead = group + (is_forward ? -tuning::gate_levels : tuning::gate_levels);
+      const bool is_near = ahead >= 0 && ahead < groups &&
+                           std::abs(starts[ahead] - position) < tuning::wavefront_lag_rows;
+      schedule.push_back(is_near ? starts[ahead] : no_index);
+    }
+  }
+  return to_device(exec, "polychrome::sweep::schedule", schedule);
+}
+
+/// The kept sums, and on a GPU the forward sweep's result with its closing zero.
 template <class Scalar>
-Array<Scalar> prepared_vector(const Execution& exec, Index positions) {
-  const auto vector = allocate<Scalar>("polychrome::sweep::forward_result", positions + 1);
+Array<Scalar> make_vectors(const Execution& exec, Offset positions) {
+  const auto vectors = allocate_filled(exec, "polychrome::sweep::vectors",
+                                       tuning::on_gpu ? 2 * positions + 1 : positions, Scalar{0});
+  Scalar* const forward_result = vectors.data() + positions;
   for_each(
-      exec, "polychrome::sweep::prepare", positions + 1, KOKKOS_LAMBDA(Index i) {
-        vector(i) = Scalar{0};
-        if (i < positions) prepare_for_sweep(&vector(i));
-      });
-  return vector;
+      exec, "polychrome::sweep::prepare", tuning::on_gpu ? static_cast<Index>(positions) : 0,
+      KOKKOS_LAMBDA(Index i) { prepare_for_sweep(forward_result + i); });
+  return vectors;
 }
 
 }  // namespace
 
 template <class Scalar>
 SymmetricSweep<Scalar>::SymmetricSweep(const Execution& exec, const SplitMatrix<Scalar>& matrix)
-    : exec_(exec),
-      matrix_(matrix),
-      kept_(allocate_filled(exec, "polychrome::sweep::kept", matrix.positions(), Scalar{0})) {
-  if constexpr (swept_source == Source::handed_over) {
-    forward_result_ = prepared_vector<Scalar>(exec, matrix.positions());
-    ticket_ = allocate_filled(exec, "polychrome::sweep::ticket", 1, Index{0});
-  }
+    : exec_(exec), matrix_(matrix), vectors_(make_vectors<Scalar>(exec, matrix.positions())) {
+  if (tuning::on_gpu) schedule_ = make_schedule(exec, matrix.ordering);
 }
 
 template <class Scalar>
 Scalar* SymmetricSweep<Scalar>::forward_result(const Array<Scalar>& x) const {
-  return swept_source == Source::handed_over ? forward_result_.data() : x.data();
+  return swept_source == Source::handed_over ? vectors_.data() + matrix_.positions() : x.data();
 }
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x,
                                        Real<Scalar> weight) const {
-  sweep_both_ways<Guess::zero, Scalar>(exec_, matrix_, ticket_.data(), b.data(), nullptr,
+  sweep_both_ways<Guess::zero, Scalar>(exec_, matrix_, schedule_, b.data(), nullptr,
                                        forward_result(x), nullptr, x.data(), weight);
 }
 
@@ -136,18 +167,18 @@ template <class Scalar>
 void SymmetricSweep<Scalar>::from_guess(const ConstArray<Scalar>& b,
                                         const ConstArray<Scalar>& guess,
                                         const Array<Scalar>& x) const {
-  sweep_both_ways<Guess::given, Scalar>(exec_, matrix_, ticket_.data(), b.data(), guess.data(),
-                                        forward_result(x), kept_.data(), x.data());
+  sweep_both_ways<Guess::given, Scalar>(exec_, matrix_, schedule_, b.data(), guess.data(),
+                                        forward_result(x), vectors_.data(), x.data());
 }
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::begin_from_guess(const ConstArray<Scalar>& b,
                                               const ConstArray<Scalar>& guess,
                                               const Array<Scalar>& x) const {
-  const Slices<Scalar> upper(matrix_.upper);
+  const Slices<Scalar> upper(matrix_, matrix_.upper);
   const Scalar* const rhs = b.data();
   const Scalar* const in = guess.data();
-  Scalar* const kept = kept_.data();
+  Scalar* const kept = vectors_.data();
   Scalar* const out = x.data();
   for_each_item(
       exec_, "polychrome::sweep::multiply_guess", 0, matrix_.positions(),
@@ -163,8 +194,8 @@ void SymmetricSweep<Scalar>::begin_from_guess(const ConstArray<Scalar>& b,
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::end_from_guess(const Array<Scalar>& x) const {
-  sweep_both_ways<Guess::multiplied, Scalar>(exec_, matrix_, ticket_.data(), x.data(), nullptr,
-                                             forward_result(x), kept_.data(), x.data());
+  sweep_both_ways<Guess::multiplied, Scalar>(exec_, matrix_, schedule_, x.data(), nullptr,
+                                             forward_result(x), vectors_.data(), x.data());
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class SymmetricSweep<Scalar>;

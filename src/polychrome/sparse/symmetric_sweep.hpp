@@ -27,7 +27,7 @@ class SymmetricSweep {
                         const Array<Scalar>& x) const;
   void end_from_guess(const Array<Scalar>& x) const;
 
-  std::size_t bytes() const { return bytes_of(forward_result_, kept_); }
+  std::size_t bytes() const { return bytes_of(vectors_, schedule_); }
 
  private:
   /// Where the forward sweep puts y. A CPU has no need to keep it apart from x.
@@ -35,9 +35,10 @@ class SymmetricSweep {
 
   Execution exec_;
   SplitMatrix<Scalar> matrix_;
-  Array<Scalar> forward_result_;
-  Array<Scalar> kept_;
-  Array<Index> ticket_;
+  /// The sums that the forward sweep keeps, and then its result.
+  Array<Scalar> vectors_;
+  /// On a GPU: the ticket, and then the gates of both sweeps if they have any.
+  Array<Index> schedule_;
 };
 
 }  // namespace polychrome

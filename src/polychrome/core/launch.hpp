@@ -1,0 +1,46 @@
+// Launches a Kokkos functor on a GPU in teams of a chosen size.
+//
+// A range policy picks the size itself, and searches for it at each launch, which takes a sixth of
+// the time of a small product.
+#pragma once
+
+#include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/core/parallel.hpp>
+#include <polychrome/core/tuning.hpp>
+
+#if POLYCHROME_GPU
+
+namespace polychrome {
+
+template <unsigned threads, unsigned resident, class Body>
+__global__ void __launch_bounds__(threads, resident)
+    run_range(Index begin, Index count, Body body) {
+  const unsigned i = blockIdx.x * blockDim.y + threadIdx.y;
+  if (i < static_cast<unsigned>(count)) body(begin + static_cast<Index>(i));
+}
+
+/// Queues body(i) for i in [begin, end). Bounds is a Kokkos::LaunchBounds.
+template <class Bounds, class Body>
+void launch(const Execution& exec, const char* label, Index begin, Index end, const Body& body) {
+  const Index count = end - begin;
+  // Small teams, until there are enough for every multiprocessor.
+  constexpr Index ample_teams = 512;
+  Index team = Bounds::maxTperB;
+  while (team > tuning::team_size && count / team < ample_teams) team /= 2;
+
+  const bool is_profiled = Kokkos::Tools::profileLibraryLoaded();
+  std::uint64_t kernel = 0;
+  if (is_profiled) {
+    Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &kernel);
+  }
+  void* arguments[] = {&begin, const_cast<Index*>(&count), const_cast<Body*>(&body)};
+  POLYCHROME_GPU_CALL(
+      LaunchKernel,
+      reinterpret_cast<const void*>(run_range<Bounds::maxTperB, Bounds::minBperSM, Body>),
+      dim3(divide_up(count, team)), dim3(1, team), arguments, 0, stream_of(exec));
+  if (is_profiled) Kokkos::Tools::endParallelFor(kernel);
+}
+
+}  // namespace polychrome
+
+#endif
