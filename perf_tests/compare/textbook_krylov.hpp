@@ -1,11 +1,11 @@
 // CG, BiCGStab and GMRES as a user writes them on a vendor's BLAS: one call for each step.
 #pragma once
 
-#include <chrono>
 #include <cmath>
 #include <tuple>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/core/stopwatch.hpp>
 
 #include "contestant.hpp"
 
@@ -41,13 +41,10 @@ class TextbookKrylov {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   /// Counts an iteration.
   bool goes_on(double residual) {
-    const std::chrono::duration<double> elapsed = Clock::now() - start_;
     progress_.was_cut_short =
-        ++progress_.iterations >= task_.max_iterations || elapsed.count() > task_.max_seconds;
+        ++progress_.iterations >= task_.max_iterations || watch_.seconds() > task_.max_seconds;
     return residual > target_ && !progress_.was_cut_short;
   }
 
@@ -146,7 +143,7 @@ class TextbookKrylov {
   double* x_;
   double* r_;
   double target_ = 0;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch watch_;
   Progress progress_;
 };
 

@@ -20,9 +20,54 @@ polychrome_compile_options(polychrome_io)
 target_link_libraries(polychrome_io PUBLIC polychrome_headers
                       PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp comm/*.cpp graph/*.cpp sparse/*.cpp linalg/*.cpp
-     precond/*.cpp krylov/*.cpp gallery/*.cpp)
-add_library(polychrome STATIC ${sources})
+add_library(polychrome STATIC
+  core/device.cpp
+  core/memory.cpp
+  core/replay.cpp
+  core/sort.cpp
+  core/stream.cpp
+  core/timeline.cpp
+  comm/communicator.cpp
+  comm/halo.cpp
+  comm/runtime.cpp
+  graph/colouring.cpp
+  graph/graph.cpp
+  graph/grouping.cpp
+  graph/locality.cpp
+  graph/ordering.cpp
+  sparse/ilu0.cpp
+  sparse/packed_rows.cpp
+  sparse/sliced_ell.cpp
+  sparse/spgemm.cpp
+  sparse/spmv.cpp
+  sparse/symmetric_sweep.cpp
+  linalg/host_input.cpp
+  linalg/matrix.cpp
+  linalg/matrix_product.cpp
+  linalg/operator.cpp
+  linalg/ordered_matrix.cpp
+  linalg/pattern.cpp
+  linalg/product.cpp
+  linalg/transposition.cpp
+  linalg/vector_ops.cpp
+  precond/chebyshev.cpp
+  precond/gauss_seidel.cpp
+  precond/incomplete_factors.cpp
+  precond/injection.cpp
+  precond/jacobi.cpp
+  precond/multigrid.cpp
+  krylov/bicgstab.cpp
+  krylov/cg.cpp
+  krylov/driver.cpp
+  krylov/gmres.cpp
+  krylov/monitor.cpp
+  krylov/result.cpp
+  solver/fallback.cpp
+  solver/solver.cpp
+  gallery/hierarchy.cpp
+  gallery/models.cpp
+  gallery/stencil.cpp
+  gallery/stencil_check.cpp)
 add_library(Polychrome::polychrome ALIAS polychrome)
 polychrome_compile_options(polychrome)
 target_link_libraries(polychrome PUBLIC polychrome_headers polychrome_io Kokkos::kokkos)

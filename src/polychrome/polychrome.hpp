@@ -2,9 +2,6 @@
 #pragma once
 
 #include <polychrome/comm/runtime.hpp>
-#include <polychrome/graph/colouring.hpp>
-#include <polychrome/krylov/cg.hpp>
 #include <polychrome/linalg/host_input.hpp>
 #include <polychrome/linalg/product.hpp>
-#include <polychrome/precond/multigrid.hpp>
 #include <polychrome/solver/solver.hpp>

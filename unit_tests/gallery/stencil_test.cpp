@@ -53,7 +53,7 @@ serial::Vector own_rows(const Matrix<double>& matrix, const serial::Vector& whol
 }
 
 serial::Vector times(const Matrix<double>& matrix, const serial::Vector& whole) {
-  const OrderedMatrix<double> ordered(matrix, order_by_level(Execution(), matrix.own().graph()));
+  const OrderedMatrix<double> ordered(matrix, RowOrder::natural);
   const auto y = ordered.make_vector();
   ordered.apply(ordered.to_ordered(on_device(own_rows(matrix, whole))), y);
   return on_host(ordered.to_natural(y));

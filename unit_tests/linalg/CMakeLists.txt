@@ -1,4 +1,3 @@
 find_package(KokkosKernels REQUIRED HINTS ${Kokkos_DIR}/../KokkosKernels)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-polychrome_add_suite(linalg SOURCES ${sources} RANKS 2 3 4 8 LIBRARIES Kokkos::kokkoskernels)
+polychrome_add_suite(linalg SOURCES linalg_test.cpp matrix_test.cpp product_test.cpp RANKS 2 3 4 8 LIBRARIES Kokkos::kokkoskernels)

@@ -63,7 +63,7 @@ OrderedMatrix<double> Spread::by_colour(const std::vector<int>& colours) const {
 }
 
 OrderedMatrix<double> Spread::by_level() const {
-  return {matrix, order_by_level(Execution(), matrix.own().graph())};
+  return {matrix, RowOrder::natural};
 }
 
 Array<double> poisoned_vector(const OrderedMatrix<double>& layout) {

@@ -7,7 +7,10 @@
 #include <string>
 
 #include <polychrome/graph/colouring.hpp>
+#include <polychrome/krylov/cg.hpp>
+#include <polychrome/linalg/vector_ops.hpp>
 #include <polychrome/polychrome.hpp>
+#include <polychrome/precond/multigrid.hpp>
 
 #include "support/serial.hpp"
 

@@ -3,8 +3,9 @@
 
 #include <string>
 
+#include <polychrome/core/stopwatch.hpp>
+
 #include "solve_record.hpp"
-#include "stopwatch.hpp"
 
 namespace polychrome::cli {
 

@@ -82,7 +82,7 @@ inline apps::ExitStatus solve(const Ranks& ranks, const SolveRequest& request,
   record.single_precision = request.single_precision;
   record.ranks = comm.size();
   record.device = describe_device();
-  record.tolerance = record.options.tolerance.value_or(request.single_precision ? 1e-5 : 1e-8);
+  record.tolerance = record.options.tolerance.value_or(default_tolerance(request.single_precision));
   Console console(console_kind(ranks, request));
   console.describe(record);
 

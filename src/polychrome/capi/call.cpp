@@ -99,13 +99,12 @@ Call::~Call() {
 
 void Call::trace_start(const std::string& arguments) {
   trace(message(name_, "(", arguments, ")"));
-  start_ = std::chrono::steady_clock::now();
+  watch_ = {};
 }
 
 void Call::trace_end(polychrome_status status) const {
   if (!is_tracing()) return;
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start_;
-  trace(message(name_, " -> ", polychrome_status_name(status), " in ", time.count(), " s",
+  trace(message(name_, " -> ", polychrome_status_name(status), " in ", watch_.seconds(), " s",
                 status == POLYCHROME_SUCCESS ? "" : message(": ", last_error.data())));
 }
 

@@ -1,7 +1,6 @@
 // The boundary with C: exceptions become statuses, ranks agree on them, and calls are traced.
 #pragma once
 
-#include <chrono>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include <polychrome/comm/communicator.hpp>
+#include <polychrome/core/stopwatch.hpp>
 #include <polychrome/polychrome.h>
 
 namespace polychrome::capi {
@@ -100,7 +100,7 @@ class Call {
 
  private:
   const char* name_;
-  std::chrono::steady_clock::time_point start_;
+  Stopwatch watch_;
 };
 
 /// The whole of an entry point: guard(POLYCHROME_CALL(its, arguments), body).

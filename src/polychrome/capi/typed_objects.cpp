@@ -134,7 +134,7 @@ class TypedMatrix : public AnyMatrix {
  public:
   TypedMatrix(const SharedContext& owner, polychrome_type type, const Matrix<Scalar>& matrix)
       : matrix_(matrix) {
-    describe(owner, type, matrix.partition(), matrix.column_partition(), matrix.given_entries());
+    describe(owner, type, matrix.partition(), matrix.column_partition(), matrix.entries());
   }
 
   TypedMatrix(const SharedContext& owner, polychrome_type type, const RowPartition& partition,

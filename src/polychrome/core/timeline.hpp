@@ -1,11 +1,11 @@
 // Timing of work that is queued on an execution space.
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <vector>
 
 #include <polychrome/core/array.hpp>
+#include <polychrome/core/stopwatch.hpp>
 
 namespace polychrome {
 
@@ -13,10 +13,10 @@ namespace polychrome {
 template <class Work>
 double seconds_for(const Execution& exec, const Work& work) {
   exec.fence();
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   work();
   exec.fence();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return watch.seconds();
 }
 
 /// Times consecutive phases without making the host wait for the device.

@@ -15,7 +15,6 @@ target_link_libraries(polychrome_host PUBLIC polychrome_headers polychrome_io
 # Under its own name, Eigen here could be merged with a caller's copy that aligns memory otherwise.
 target_compile_definitions(polychrome_host PRIVATE Eigen=PolychromeEigen)
 target_link_libraries(polychrome PUBLIC polychrome_host)
-target_sources(polychrome PRIVATE ../solver/fallback.cpp ../solver/solver.cpp)
 
 include(GNUInstallDirs)
 install(TARGETS polychrome_host EXPORT PolychromeTargets)

@@ -3,7 +3,6 @@
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/gallery/box.hpp>
 #include <polychrome/gallery/hierarchy.hpp>
-#include <polychrome/graph/colouring.hpp>
 
 namespace polychrome::gallery {
 namespace {
@@ -59,13 +58,11 @@ Array<Index> slab_times(const Execution& exec, const Box& box, Index reach) {
       });
 }
 
-Ordering order_rows(const StencilLevel& level, SweepOrder order) {
+Ordering order_points(const StencilLevel& level, SweepOrder order) {
   const Execution& exec = level.matrix.exec();
   const Graph graph = level.matrix.own().graph();
-  if (order == SweepOrder::natural) return order_by_level(exec, graph);
-  if (order == SweepOrder::graph_colours) {
-    return order_by_colour(exec, graph, colour_graph(exec, graph));
-  }
+  if (order == SweepOrder::natural) return order_rows(exec, graph, RowOrder::natural);
+  if (order == SweepOrder::graph_colours) return order_rows(exec, graph, RowOrder::colour);
   const Box box(level.grid.box_of(level.matrix.comm().rank()));
   Wavefront wavefront = Wavefront::tuned();
   wavefront.visit_times = slab_times(exec, box, wavefront.lag_rows / 4);
@@ -75,7 +72,7 @@ Ordering order_rows(const StencilLevel& level, SweepOrder order) {
 
 OrderedMatrix<double> order_level(const StencilLevel& level, SweepOrder order) {
   Ordering ordering;
-  level.matrix.comm().all_or_none([&] { ordering = order_rows(level, order); });
+  level.matrix.comm().all_or_none([&] { ordering = order_points(level, order); });
   return {level.matrix, ordering};
 }
 

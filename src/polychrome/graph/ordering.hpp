@@ -30,8 +30,4 @@ Ordering order_by_colour(const Execution& exec, const Graph& graph,
 /// An ordering for any graph. Natural order goes level by level, with a serial sweep's arithmetic.
 Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order);
 
-inline Ordering order_by_level(const Execution& exec, const Graph& graph) {
-  return order_rows(exec, graph, RowOrder::natural);
-}
-
 }  // namespace polychrome

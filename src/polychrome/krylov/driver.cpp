@@ -1,18 +1,12 @@
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
+#include <polychrome/core/stopwatch.hpp>
 #include <polychrome/krylov/driver.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
 
 namespace polychrome {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 /// Turns r from A x into scale (b - A x), and starts a pass from it.
 template <class Scalar>
@@ -72,7 +66,7 @@ template <class Scalar>
 Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
                              const Preconditioner<Scalar>* preconditioner,
                              const Stopping& stopping) {
-  const auto start = Clock::now();
+  const Stopwatch watch;
   const Communicator& comm = matrix_->comm();
   check_stopping(comm, stopping);
   comm.all_or_none([&] {
@@ -105,7 +99,7 @@ Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
   matrix_->exec().fence();
   timeline_.collect();
   result.reason = *stop;
-  result.seconds = times(seconds_since(start));
+  result.seconds = times(watch.seconds());
   return result;
 }
 
@@ -214,10 +208,10 @@ void Driver<Scalar>::add_across_ranks(int first, int count) {
   const auto on_host = part(host_sums_, first, count);
   Kokkos::deep_copy(exec, on_host, on_device);
   exec.fence();
-  const auto start = Clock::now();
+  const Stopwatch watch;
   matrix_->comm().reduce(Reduction::sum, reinterpret_cast<double*>(on_host.data()),
                          is_complex<Sum> ? 2 * count : count);
-  seconds_.reductions += seconds_since(start);
+  seconds_.reductions += watch.seconds();
   Kokkos::deep_copy(exec, on_device, on_host);
   charge(seconds_.dots);
 }

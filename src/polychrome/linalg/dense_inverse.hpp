@@ -6,7 +6,7 @@
 
 #include <polychrome/core/tuning.hpp>
 #include <polychrome/linalg/matrix.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome::dense {
 

@@ -72,7 +72,7 @@ Array<Scalar> Matrix<Scalar>::diagonal() const {
   const auto own = own_;
   const auto sums = allocate<Scalar>("polychrome::matrix::diagonal", rows());
   sum_rows<Scalar>(
-      exec(), "polychrome::matrix::diagonal", own.offsets,
+      exec(), "polychrome::matrix::diagonal", own.graph(),
       KOKKOS_LAMBDA(Index row, Offset k) {
         return own.columns(k) == row ? own.values(k) : Scalar{0};
       },

@@ -59,8 +59,7 @@ class Matrix {
   /// Whether every rank has as many columns as rows.
   bool is_square() const { return partition().starts() == column_partition().starts(); }
   /// This rank's entries, repeats included: the length that with_values() takes.
-  Offset given_entries() const { return pattern_->entries(); }
-  Offset entries() const { return given_entries(); }
+  Offset entries() const { return pattern_->entries(); }
   /// The number by which the caller knows the first row, for messages.
   int base() const { return pattern_->base; }
 

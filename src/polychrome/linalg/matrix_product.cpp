@@ -1,5 +1,5 @@
 #include <polychrome/linalg/matrix_product.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
 namespace {

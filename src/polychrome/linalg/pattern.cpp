@@ -3,7 +3,7 @@
 
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/linalg/pattern.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <polychrome/core/hash.hpp>
 #include <polychrome/linalg/pattern.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome::symmetry {
 
@@ -28,7 +28,7 @@ struct Block {
 /// Adds to each row's size: the sum of its magnitudes off the diagonal, and on it.
 inline void add_sizes(const Execution& exec, const Block& block, const Array<Pair>& sizes) {
   sum_rows<Pair>(
-      exec, "polychrome::symmetry::sizes", block.graph.offsets,
+      exec, "polychrome::symmetry::sizes", block.graph,
       KOKKOS_LAMBDA(Index row, Offset k) {
         const Index column = block.graph.columns(k);
         const Pair value = block.values(k);
@@ -51,7 +51,7 @@ inline void add_probes(const Execution& exec, const Block& block, GlobalIndex fi
                        const ConstArray<Pair>& sizes, const ConstArray<Pair>& column_sizes,
                        const Array<Pair>& probes) {
   sum_rows<Pair>(
-      exec, "polychrome::symmetry::probes", block.graph.offsets,
+      exec, "polychrome::symmetry::probes", block.graph,
       KOKKOS_LAMBDA(Index row, Offset k) {
         const Index column = block.graph.columns(k);
         if (column == no_index) return Pair();

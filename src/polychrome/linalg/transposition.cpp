@@ -1,5 +1,5 @@
 #include <polychrome/linalg/transposition.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 #include <polychrome/sparse/transpose.hpp>
 
 namespace polychrome {

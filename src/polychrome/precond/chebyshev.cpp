@@ -2,7 +2,7 @@
 #include <utility>
 
 #include <polychrome/precond/chebyshev.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
 namespace {
@@ -16,7 +16,7 @@ void add_weighted_rows(const VectorSpace<Scalar>& space, const Csr<Scalar>& bloc
   const Index* const columns = block.columns.data();
   const Scalar* const values = block.values.data();
   sum_rows<double>(
-      space.exec(), "polychrome::chebyshev::row_sums", block.offsets,
+      space.exec(), "polychrome::chebyshev::row_sums", block.graph(),
       KOKKOS_LAMBDA(Index /*row*/, Offset k) {
         if (columns[k] == no_index) return 0.0;
         return magnitude(values[k]) * real_part(weights[slot(columns[k])]);

@@ -1,24 +1,12 @@
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <utility>
 
 #include <polychrome/comm/communicator.hpp>
+#include <polychrome/core/stopwatch.hpp>
 #include <polychrome/solver/fallback.hpp>
 
 namespace polychrome {
-namespace {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
-}  // namespace
 
 /// What one solve has met so far.
 struct Fallback::Course {

@@ -16,7 +16,7 @@ namespace polychrome {
 /// What the host must hold of this rank's rows, in entries, before any fill.
 template <class Scalar>
 double host_size(const Matrix<Scalar>& matrix) {
-  return static_cast<double>(matrix.given_entries() + matrix.rows());
+  return static_cast<double>(matrix.entries() + matrix.rows());
 }
 
 /// Whether this rank's rows leave room for some fill.

@@ -53,6 +53,11 @@ struct Options {
   int max_factor_entries = 100'000'000;
 };
 
+/// What an unset tolerance stands for.
+constexpr double default_tolerance(bool is_single_precision) {
+  return is_single_precision ? 1e-5 : 1e-8;
+}
+
 /// One option, for help texts and front ends.
 struct OptionInfo {
   std::string name;

@@ -53,8 +53,8 @@ void check_same_as_rank_0(const Options& options, const Options& on_rank_0, int 
 
 /// Collective. The options, checked, with nothing left unset.
 Options settle(const Communicator& comm, Options options, Preconditioning given, bool has_entries,
-               double default_tolerance) {
-  options.tolerance = options.tolerance.value_or(default_tolerance);
+               double usual_tolerance) {
+  options.tolerance = options.tolerance.value_or(usual_tolerance);
   comm.all_or_none([&] {
     check_options(options);
     name_given_preconditioner(options, given, has_entries);
@@ -120,7 +120,7 @@ class Solver<Scalar>::State final : public StageRunner {
   State(System<Scalar> system, const Options& options)
       : system_(std::move(system)),
         options_(settle(comm(), options, system_.given(), system_.matrix.has_value(),
-                        std::is_same_v<Real<Scalar>, float> ? 1e-5 : 1e-8)),
+                        default_tolerance(std::is_same_v<Real<Scalar>, float>))),
         fallback_(*this, options_, system_.partition.global_rows(), epsilon) {}
 
   Fallback& fallback() { return fallback_; }

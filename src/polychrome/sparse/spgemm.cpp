@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <polychrome/core/tuning.hpp>
-#include <polychrome/sparse/row_loops.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 #include <polychrome/sparse/spgemm.hpp>
 
 namespace polychrome {
@@ -35,7 +35,7 @@ KOKKOS_FORCEINLINE_FUNCTION RightRow row_of(const StackedGraph& right, Index row
 Array<Offset> table_starts(const Execution& exec, const Graph& left, const StackedGraph& right) {
   const auto products = allocate<Index>("polychrome::spgemm::products", left.rows());
   sum_rows<Offset>(
-      exec, "polychrome::spgemm::count_products", left.offsets,
+      exec, "polychrome::spgemm::count_products", left,
       KOKKOS_LAMBDA(Index, Offset k) { return row_of(right, left.columns(k)).count; },
       KOKKOS_LAMBDA(Index row, Offset count) {
         products(row) = count < right.column_count ? static_cast<Index>(count) : right.column_count;

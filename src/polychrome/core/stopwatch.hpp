@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-namespace polychrome::cli {
+namespace polychrome {
 
 class Stopwatch {
  public:
@@ -15,4 +15,4 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-}  // namespace polychrome::cli
+}  // namespace polychrome
