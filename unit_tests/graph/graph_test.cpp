@@ -129,10 +129,10 @@ TEST(Locality, BringsAShuffledMeshsNeighboursTogether) {
 
 TEST(Locality, PutsHubsFirst) {
   const auto matrix = serial::with_hubs(3000, 1);
-  const auto order = on_host(find_locality(Execution(), whole_csr(matrix).graph(), 0).order);
+  const auto order = on_host(find_locality(Execution(), whole_csr(matrix).graph(), 0, 0).order);
   ASSERT_EQ(order.size(), matrix.size());
   EXPECT_GT(matrix[order.front()].size(), 2000);
-  EXPECT_LT(matrix[order.back()].size(), 10);
+  EXPECT_LT(matrix[order.back()].size(), 30);
 }
 
 TEST(Ordering, AWavefrontKeepsNeighboursNear) {

@@ -32,20 +32,6 @@ KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Part> load_once(const Kokkos::comple
   return *address;
 }
 
-/// Reads a value past a multiprocessor's own cache, so that it displaces nothing there.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T load_from_afar(const T* address) {
-#ifdef __CUDA_ARCH__
-  if constexpr (is_complex<T>) {
-    return *address;
-  } else {
-    return __ldcg(address);
-  }
-#else
-  return *address;
-#endif
-}
-
 /// Keeps the compiler from delaying earlier loads to save registers, which would add their latency
 /// to that of later ones. All the rows of a slice must call it.
 KOKKOS_FORCEINLINE_FUNCTION void issue_loads() {

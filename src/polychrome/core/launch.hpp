@@ -19,13 +19,15 @@ __global__ void __launch_bounds__(threads, resident)
   if (i < static_cast<unsigned>(count)) body(begin + static_cast<Index>(i));
 }
 
-/// Queues body(i) for i in [begin, end). Bounds is a Kokkos::LaunchBounds.
+/// Queues body(i) for i in [begin, end). Bounds is a Kokkos::LaunchBounds that allows
+/// `largest_team`.
 template <class Bounds, class Body>
-void launch(const Execution& exec, const char* label, Index begin, Index end, const Body& body) {
+void launch(const Execution& exec, const char* label, Index begin, Index end, const Body& body,
+            int largest_team) {
   const Index count = end - begin;
   // Small teams, until there are enough for every multiprocessor.
   constexpr Index ample_teams = 512;
-  Index team = Bounds::maxTperB;
+  Index team = largest_team;
   while (team > tuning::team_size && count / team < ample_teams) team /= 2;
 
   const bool is_profiled = Kokkos::Tools::profileLibraryLoaded();

@@ -44,11 +44,9 @@ inline constexpr int packed_batch = !on_gpu ? 1 : (sizeof(Scalar) > sizeof(doubl
 /// A large team keeps the rows of a sorting window on one multiprocessor, whose cache they share.
 inline constexpr int packed_team_size = 512;
 inline constexpr int resident_packed_teams = 2;
-/// The most used columns of a matrix with hubs, which a multiprocessor's cache is kept for.
-inline constexpr Index hot_columns = 16384;
 
 /// A sweep in natural order lets a team start when the front is this many levels away.
-inline constexpr int gate_levels = 6;
+inline constexpr int gate_levels = 8;
 
 /// Work items that add up their terms in registers. It divides every warp and wavefront.
 inline constexpr int items_per_partial_sum = on_gpu ? 32 : 1;
@@ -73,21 +71,23 @@ inline constexpr int entries_per_member = on_gpu ? 8 : 256;
 /// A sweep spreads a row over a whole slice if it is longer than this, and far above the average.
 inline constexpr Offset wide_row = 128;
 
-/// Rows are sorted by length within a window: a short one keeps a mesh's gathers together, and a
-/// long one is needed where a few rows are far longer than the rest.
-inline constexpr Index mesh_window = 16 * slice_width;
-inline constexpr Index skewed_window = 64 * slice_width;
+/// Rows are sorted by length within a window. A sweep takes a short one, which keeps a mesh's
+/// gathers together, unless a few rows are far longer than the rest.
+inline constexpr Index packed_window = on_gpu ? 1024 : 128;
+inline constexpr Index mesh_window = on_gpu ? 256 : 128;
+inline constexpr Index skewed_window = on_gpu ? 1024 : 512;
 
-/// A scattered matrix is reordered from this many rows: for products, where its vector outgrows the
-/// inner caches, and for sweeps, which gain less, where it outgrows them all.
+/// The rows from which a vector outgrows the inner caches, and all of them. A shuffled mesh is
+/// reordered for products from the first. Sweeps, and matrices with hubs, gain only from the
+/// second.
 inline constexpr Index least_reordered_rows = 1 << 18;
-inline constexpr Index least_reordered_swept_rows = on_gpu ? 1 << 21 : 1 << 18;
+inline constexpr Index uncached_rows = on_gpu ? 1 << 21 : 1 << 18;
 
 /// A product spreads a row over more lanes once each would get more than a share of all the
 /// entries, within these bounds. A GPU cannot end before its slowest thread.
 inline constexpr Offset busy_lanes = on_gpu ? 65536 : 1;
 inline constexpr Offset least_lane_limit = 16;
-inline constexpr Offset most_lane_limit = on_gpu ? 32 : 128;
+inline constexpr Offset most_lane_limit = on_gpu ? 64 : 128;
 
 }  // namespace polychrome::tuning
 

@@ -56,7 +56,7 @@ struct WithinClass {
 std::optional<std::map<Index, Index>> sample_diagonals(const Execution& exec, const Graph& graph) {
   constexpr Index most = 128;
   const Index rows = graph.rows();
-  const Index samples = std::min(rows, std::clamp(rows / 1024, 32, 1024));
+  const Index samples = std::min(rows, std::clamp(rows / 8192, 32, 256));
   const auto distances = tabulate<Index>(
       exec, "polychrome::graph::sample_diagonals", samples * most, KOKKOS_LAMBDA(Index i) {
         const auto row = static_cast<Index>(rows == samples ? i / most : scramble(i / most) % rows);

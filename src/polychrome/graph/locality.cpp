@@ -5,21 +5,20 @@
 namespace polychrome {
 namespace {
 
-/// Whether most of a sample of the entries are far from the diagonal.
-bool is_scattered(const Execution& exec, const Graph& graph) {
+/// The share of a sample of the entries that is far from the diagonal.
+double scattered_share(const Execution& exec, const Graph& graph) {
   constexpr Index samples = 4096;
+  const auto entries = static_cast<std::uint64_t>(graph.entries());
   const Index rows = graph.rows();
-  const auto balance = sum_of<Index>(
+  const auto far = sum_of<Index>(
       exec, "polychrome::locality::sample", samples, KOKKOS_LAMBDA(Index i) {
-        const auto row = static_cast<Index>(scramble(i) % rows);
-        const Offset size = graph.offsets(row + 1) - graph.offsets(row);
-        if (size == 0) return 0;
-        const auto pick = static_cast<Offset>(scramble(row) % static_cast<std::uint64_t>(size));
-        const Index column = graph.columns(graph.offsets(row) + pick);
-        if (column == no_index || column == row) return 0;
-        return (column < row ? row - column : column - row) > rows / 16 ? 1 : -1;
+        const auto entry = static_cast<Offset>(scramble(i) % entries);
+        const Index row = count_below(graph.offsets, entry + 1) - 1;
+        const Index column = graph.columns(entry);
+        if (column == no_index) return 0;
+        return (column < row ? row - column : column - row) > rows / 16 ? 1 : 0;
       });
-  return balance > 0;
+  return static_cast<double>(far) / samples;
 }
 
 Array<Index> count_uses(const Execution& exec, const Graph& graph) {
@@ -32,23 +31,26 @@ Array<Index> count_uses(const Execution& exec, const Graph& graph) {
   return uses;
 }
 
-/// Whether a quarter of the entries are in columns that are used far more than the average.
+/// Whether an eighth of the entries are in columns that are used far more than the average.
 bool has_hubs(const Execution& exec, const ConstArray<Index>& uses, Offset entries) {
   const Offset many = 4 * divide_up<Offset>(entries, length(uses));
   return sum_of<Offset>(
              exec, "polychrome::locality::hub_entries", length(uses),
-             KOKKOS_LAMBDA(Index i) { return uses(i) > many ? uses(i) : 0; }) > entries / 4;
+             KOKKOS_LAMBDA(Index i) { return uses(i) > many ? uses(i) : 0; }) > entries / 8;
 }
 
-Array<Index> order_by_use(const Execution& exec, const ConstArray<Index>& uses) {
-  constexpr Index unused = 31;
+/// Columns go by the power of two of their uses. Those used less than the average keep their order,
+/// and with it what locality they have.
+Array<Index> order_by_use(const Execution& exec, const ConstArray<Index>& uses, Offset entries) {
+  constexpr Index seldom = 31;
+  const Offset average = entries / length(uses);
   const auto keys = tabulate<Index>(
       exec, "polychrome::locality::use_keys", length(uses), KOKKOS_LAMBDA(Index i) {
-        Index key = unused;
-        for (Index rest = uses(i); rest > 0; rest /= 2) --key;
+        Index key = seldom;
+        for (Index rest = uses(i); rest > average; rest /= 2) --key;
         return key;
       });
-  return sorted_order<Index>(exec, keys, unused);
+  return sorted_order<Index>(exec, keys, seldom);
 }
 
 /// A breadth-first search from many seeds at once, each of which gathers a cell. Rows join the
@@ -144,11 +146,18 @@ Array<Index> order_by_cell(const Execution& exec, const Graph& graph) {
 
 }  // namespace
 
-Locality find_locality(const Execution& exec, const Graph& graph, Index least_rows) {
-  if (graph.rows() == 0 || graph.rows() < least_rows || !is_scattered(exec, graph)) return {};
+Locality find_locality(const Execution& exec, const Graph& graph, Index least_rows,
+                       Index least_rows_with_hubs) {
+  if (graph.entries() == 0 || graph.rows() < least_rows) return {};
+  const double scattered = scattered_share(exec, graph);
+  if (scattered < 0.2) return {};
   const auto uses = count_uses(exec, graph);
-  if (has_hubs(exec, uses, graph.entries())) return {order_by_use(exec, uses), true};
-  return {order_by_cell(exec, graph), false};
+  if (has_hubs(exec, uses, graph.entries())) {
+    if (graph.rows() < least_rows_with_hubs) return {};
+    return {order_by_use(exec, uses, graph.entries()), true};
+  }
+  // Cells cut some edges of their own, and would spoil an order that is half good.
+  return scattered > 0.5 ? Locality{order_by_cell(exec, graph), false} : Locality{};
 }
 
 Array<Index> places_in(const Execution& exec, const ConstArray<Index>& order) {

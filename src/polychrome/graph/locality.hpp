@@ -12,8 +12,9 @@ struct Locality {
   bool has_hubs = false;
 };
 
-/// Leaves a graph of fewer than `least_rows` rows alone: its vectors stay in cache.
-Locality find_locality(const Execution& exec, const Graph& graph, Index least_rows);
+/// Leaves a graph with fewer rows than the bound for its kind alone: its vectors stay in cache.
+Locality find_locality(const Execution& exec, const Graph& graph, Index least_rows,
+                       Index least_rows_with_hubs = tuning::uncached_rows);
 
 /// Each row's place in `order`.
 Array<Index> places_in(const Execution& exec, const ConstArray<Index>& order);

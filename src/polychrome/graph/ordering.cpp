@@ -200,7 +200,7 @@ Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order) {
     if (grouping) return place_rows(exec, graph, *grouping, shape, order);
   }
 
-  const Locality locality = find_locality(exec, graph, tuning::least_reordered_swept_rows);
+  const Locality locality = find_locality(exec, graph, tuning::uncached_rows);
   const auto number_rows = order == RowOrder::natural
                                ? level_sets
                                : (shape.has_wide_rows ? colour_by_length : colour_graph);

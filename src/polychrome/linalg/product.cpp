@@ -1,4 +1,5 @@
 #include <polychrome/core/intrinsics.hpp>
+#include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/halo_block.hpp>
 #include <polychrome/linalg/product.hpp>
 
@@ -37,7 +38,7 @@ class ProductOperator final : public Operator<Scalar> {
   ProductOperator(const Matrix<Scalar>& matrix, const Locality& locality,
                   const ConstArray<Index>& positions)
       : Operator<Scalar>(matrix.exec(), matrix.partition(), positions, whole_slices(matrix.rows())),
-        product_(matrix, *this, *this, locality) {}
+        product_(matrix, *this, *this, locality.order) {}
 
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
     product_.apply(x, y);
@@ -124,15 +125,14 @@ Product<Scalar>::Product(const Matrix<Scalar>& matrix) : parts_(std::make_shared
     parts_->pack(matrix,
                  {{},
                   places_in(matrix.exec(), locality.order),
-                  locality.has_hubs ? Array<Index>() : locality.order,
-                  locality.has_hubs},
+                  locality.has_hubs ? Array<Index>() : locality.order},
                  {});
   });
 }
 
 template <class Scalar>
 Product<Scalar>::Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& from,
-                         const VectorSpace<Scalar>& to, const Locality& locality)
+                         const VectorSpace<Scalar>& to, const ConstArray<Index>& visit_order)
     : parts_(std::make_shared<Parts>()) {
   matrix.comm().all_or_none([&] {
     if (to.rows() != matrix.rows() || from.rows() != matrix.columns()) {
@@ -142,8 +142,7 @@ Product<Scalar>::Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>
     }
     parts_->x_length = from.size() + 1;
     parts_->y_length = to.size() + 1;
-    parts_->pack(matrix, {to.positions(), from.positions(), locality.order, locality.has_hubs},
-                 from.positions());
+    parts_->pack(matrix, {to.positions(), from.positions(), visit_order}, from.positions());
   });
 }
 

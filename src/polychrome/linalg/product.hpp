@@ -3,7 +3,6 @@
 
 #include <memory>
 
-#include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/operator.hpp>
 
 namespace polychrome {
@@ -14,10 +13,10 @@ class Product {
  public:
   /// Collective. For vectors in the caller's order.
   explicit Product(const Matrix<Scalar>& matrix);
-  /// Collective. For ordered vectors: x belongs to `from`, and y to `to`. `locality` is what put
-  /// both in their order, if anything did.
+  /// Collective. For ordered vectors: x belongs to `from`, and y to `to`. The rows are stored in
+  /// `visit_order`, if there is one.
   Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& from,
-          const VectorSpace<Scalar>& to, const Locality& locality = {});
+          const VectorSpace<Scalar>& to, const ConstArray<Index>& visit_order = {});
 
   /// Queues y = alpha A x + beta y. Collective. With a zero beta, y is never read.
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha = 1,

@@ -88,8 +88,7 @@ bool is_ragged(const Execution& exec, const Segments& segments, Offset entries) 
 }
 
 /// The segment at the first lane of each, or no_index. The longest come first, to start first.
-Array<Index> sort_segments(const Execution& exec, const Segments& segments, Index count,
-                           Index window) {
+Array<Index> sort_segments(const Execution& exec, const Segments& segments, Index count) {
   constexpr Index widest = 7;
   const auto sizes = tabulate<Index>(
       exec, "polychrome::packed::sizes", count,
@@ -98,7 +97,7 @@ Array<Index> sort_segments(const Execution& exec, const Segments& segments, Inde
       exec, "polychrome::packed::keys", count,
       KOKKOS_LAMBDA(Index i) { return widest - segments.spread_of(sizes(i)); });
   const auto lanes_of = [](Index key) { return Index{1} << (widest - key); };
-  return group_rows(exec, {keys, widest, {}, {{sizes, window}}, lanes_of}).rows;
+  return group_rows(exec, {keys, widest, {}, {{sizes, tuning::packed_window}}, lanes_of}).rows;
 }
 
 /// Fills in each lane's entries and target. Returns each slice's spread.
@@ -253,10 +252,10 @@ PatternSizes make_pattern(const Execution& exec, const Graph& graph, const Place
 
   Array<Index> sorted;
   if (longest > lane_limit || is_ragged(exec, segments, graph.entries())) {
-    sorted = sort_segments(exec, segments, count, tuning::mesh_window);
+    sorted = sort_segments(exec, segments, count);
   }
   pattern.rows = rows;
-  if (placement.has_hubs_first) pattern.hot_columns = tuning::hot_columns;
+
   pattern.lanes = length(sorted) > 0 ? length(sorted) : whole_slices(rows);
   if (length(sorted) + length(placement.visit_order) + length(placement.row_elements) > 0) {
     pattern.targets =

@@ -5,8 +5,6 @@
 // diagonals, it stores one column for each diagonal instead of one for each entry.
 #pragma once
 
-#include <limits>
-
 #include <polychrome/sparse/csr.hpp>
 
 namespace polychrome {
@@ -39,8 +37,6 @@ struct Placement {
   ConstArray<Index> column_elements = {};
   /// The order in which to store the rows.
   ConstArray<Index> visit_order = {};
-  /// Whether the elements of x that are used most come first.
-  bool has_hubs_first = false;
 };
 
 /// The target of the lane that leaves its sum in piece_sums(piece), and the reverse.
@@ -64,8 +60,6 @@ struct PackedPattern {
   Array<Index> row_of_piece;
   /// How many pieces of each have ended. Zero between products.
   Array<Index> arrivals;
-  /// The elements of x that are worth keeping in the nearest cache.
-  Index hot_columns = std::numeric_limits<Index>::max();
   /// Each lane's first CSR entry, and how many it has.
   Array<Offset> first_entries;
   Array<Index> entry_counts;

@@ -45,11 +45,6 @@ struct ListedColumns {
   static constexpr bool has_gaps = gaps;
   const Index* next;
 
-  template <class Scalar>
-  KOKKOS_FORCEINLINE_FUNCTION Scalar element(const Scalar* x, Index column) const {
-    return x[column];
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION Index at(int step, int stride, int lane) const {
     return load_once(next + step * stride + lane);
   }
@@ -112,8 +107,7 @@ struct ItemRows {
     for (int k = 0; k < batch; ++k) {
       factor[k] = Scalar{0};
       if (Columns::has_gaps ? column[k] == no_index : k >= steps) continue;
-      factor[k] =
-          source == Source::handed_over ? peek(x + column[k]) : columns.element(x, column[k]);
+      factor[k] = source == Source::handed_over ? peek(x + column[k]) : x[column[k]];
     }
     while (source == Source::handed_over) {
       bool waiting = false;
@@ -135,10 +129,10 @@ using ItemBounds = Kokkos::LaunchBounds<tuning::team_size, tuning::resident_team
 /// Queues body(first row) for each work item of rows [begin, end), which are whole slices.
 template <class Bounds = ItemBounds, class Body>
 void for_each_item(const Execution& exec, const char* label, Index begin, Index end,
-                   const Body& body) {
+                   const Body& body, [[maybe_unused]] int largest_team = tuning::team_size) {
   if (begin == end) return;
 #if POLYCHROME_GPU
-  launch<Bounds>(exec, label, begin, end, body);
+  launch<Bounds>(exec, label, begin, end, body, largest_team);
 #else
   constexpr Index rows = tuning::rows_per_item;
   const Index items = (end - begin) / rows;

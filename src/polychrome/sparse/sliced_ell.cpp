@@ -51,7 +51,7 @@ KOKKOS_FORCEINLINE_FUNCTION void rank_short_row(const std::uint32_t* own_keys, I
   POLYCHROME_UNROLL
   for (int k = 0; k < turns; ++k) {
     const int entry = k * crew.size() + crew.member();
-    if (entry < entries) ranks[entry] = static_cast<std::uint8_t>(counts[k]);
+    if (entry < entries) ranks[counts[k]] = static_cast<std::uint8_t>(entry);
   }
 }
 
@@ -114,14 +114,9 @@ void rank_long_rows(const Execution& exec, const Graph& graph, const SortKeys& k
                keys(lengths.offsets[rows(i)] + (k - starts(i)), keys.positions[rows(i)]);
       });
   const auto order = sorted_order<GlobalIndex>(exec, all_keys, length(rows) * keys_per_row);
-  const auto places = allocate<Index>("polychrome::split::long_ranks", entries);
-  for_each(
-      exec, "polychrome::split::rank_long_rows", length(order), KOKKOS_LAMBDA(Index k) {
-        places(order(k)) = static_cast<Index>(k - starts(count_below(starts, Offset{k} + 1) - 1));
-      });
   ranks.long_rows = rows;
   ranks.long_offsets = starts;
-  ranks.of_long_rows = places;
+  ranks.of_long_rows = order;
 }
 
 /// The offsets of L's slices and then of U's, for rows of these lengths.
@@ -206,10 +201,9 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
         const Index row = lengths.rows[position];
         const Offset entries = lengths(position);
         const Offset first = row == no_index ? 0 : lengths.lengths.offsets[row];
-        const Index* const long_ranks =
-            entries > EntryRanks::longest_short_row
-                ? &ranks.of_long_rows(ranks.long_offsets(count_below(ranks.long_rows, row)))
-                : nullptr;
+        const bool is_long = entries > EntryRanks::longest_short_row;
+        const Offset long_start =
+            is_long ? ranks.long_offsets(count_below(ranks.long_rows, row)) : 0;
         const auto writer = [&](const Triangle& triangle) {
           return RowWriter<Scalar>{{triangle.slice_offsets.data(), position},
                                    triangle.lengths(position),
@@ -219,10 +213,11 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
         const auto lower = writer(lower_rows);
         const auto upper = writer(upper_rows);
         Scalar pivot{0};
-        for (Offset k = crew.member(); k < entries; k += crew.size()) {
-          const Index column = columns[first + k];
-          const Scalar value = values[first + k];
-          const Index rank = long_ranks != nullptr ? long_ranks[k] : ranks.of_short_rows(first + k);
+        for (Offset rank = crew.member(); rank < entries; rank += crew.size()) {
+          const Offset entry = first + (is_long ? ranks.of_long_rows(long_start + rank) - long_start
+                                                : ranks.of_short_rows(first + rank));
+          const Index column = columns[entry];
+          const Scalar value = values[entry];
           if (column == row) {
             pivot += value;
           } else if (rank < lower.size) {

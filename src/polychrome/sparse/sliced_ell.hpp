@@ -47,13 +47,15 @@ struct RowPlace {
   bool is_wide;
 };
 
-/// Each CSR entry's place in its row, when L's entries ascend and then U's descend. So the entry
-/// that a sweep has to wait longest for comes last.
+/// The entries of each CSR row by rank, when L's ascend and then U's descend. So the entry that a
+/// sweep has to wait longest for comes last.
 struct EntryRanks {
   static constexpr Index longest_short_row = 256;
 
+  /// Entries count from the start of their row.
   Array<std::uint8_t> of_short_rows;
-  /// The other rows, ascending, and where each one's ranks begin.
+  /// The other rows, ascending, and where each begins among all their entries, which count from
+  /// there.
   Array<Index> long_rows;
   Array<Offset> long_offsets;
   Array<Index> of_long_rows;

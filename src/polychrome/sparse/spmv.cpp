@@ -13,16 +13,6 @@ KOKKOS_FORCEINLINE_FUNCTION void store_partial_sum(Scalar* partial_sums, Index f
   if (first % rows_per_sum == 0) partial_sums[first / rows_per_sum] = sum;
 }
 
-/// Columns from `hot` on are used too seldom to be worth a place in the nearest cache.
-struct RankedColumns : ListedColumns<true> {
-  Index hot;
-
-  template <class Scalar>
-  KOKKOS_FORCEINLINE_FUNCTION Scalar element(const Scalar* x, Index column) const {
-    return column < hot ? x[column] : load_from_afar(x + column);
-  }
-};
-
 /// The columns of a slice that is stored by diagonals.
 struct DiagonalColumns {
   static constexpr bool has_gaps = true;
@@ -35,10 +25,6 @@ struct DiagonalColumns {
     return (diagonal.lanes >> (first_lane + lane) & 1) != 0
                ? diagonal.first_column + first_lane + lane
                : no_index;
-  }
-  template <class Scalar>
-  KOKKOS_FORCEINLINE_FUNCTION Scalar element(const Scalar* x, Index column) const {
-    return x[column];
   }
   KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
     constexpr LaneMask whole_item = (LaneMask{1} << rows_per_item) - 1;
@@ -101,7 +87,6 @@ struct PackedProduct {
   const Scalar* values;
   const Index* targets;
   Index rows;
-  Index hot_columns;
   CutRows<Scalar> cut_rows;
   const Scalar* x;
   Destination<Scalar> destination;
@@ -128,9 +113,9 @@ struct PackedProduct {
         end.diagonals > start.diagonals
             ? Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
                   .times(x)
-            : Rows<RankedColumns>{{{columns + start.columns() + lane_in_slice}, hot_columns},
-                                  own_values,
-                                  width}
+            : Rows<ListedColumns<true>>{{columns + start.columns() + lane_in_slice},
+                                        own_values,
+                                        width}
                   .times(x);
     if (start.spread() > 0) sums.fold(first, 1 << start.spread());
 
@@ -159,8 +144,8 @@ void multiply_packed(const Execution& exec, const PackedRows<Scalar>& matrix, co
   for_each_item<Kokkos::LaunchBounds<tuning::packed_team_size, tuning::resident_packed_teams>>(
       exec, "polychrome::spmv::packed", 0, lanes,
       PackedProduct<Scalar>{pattern.starts.data(), pattern.columns.data(), pattern.diagonals.data(),
-                            matrix.values.data(), targets, pattern.rows, pattern.hot_columns,
-                            cut_rows, x, destination});
+                            matrix.values.data(), targets, pattern.rows, cut_rows, x, destination},
+      targets != nullptr ? tuning::packed_team_size : tuning::team_size);
 }
 
 }  // namespace
