@@ -15,7 +15,8 @@ constexpr const char* legend =
     "Ratios come first: the best peer's time over ours. Times and ratios are, for\n"
     "  spmv: the product\n"
     "  symgs: set-up / sweep in the library's order / sweep in the caller's order\n"
-    "  solves: set-up and solve / solve alone; ours are in colour order, then in natural order\n";
+    "  solves: set-up and solve / solve alone; ours are in the default order, then the natural "
+    "one\n";
 
 std::vector<std::unique_ptr<Library>> open_peers(const Communicator& comm) {
   std::vector<std::unique_ptr<Library>> peers;

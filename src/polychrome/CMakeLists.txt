@@ -35,10 +35,11 @@ add_library(polychrome STATIC
   graph/grouping.cpp
   graph/locality.cpp
   graph/ordering.cpp
+  sparse/entry_ranks.cpp
   sparse/ilu0.cpp
   sparse/packed_rows.cpp
-  sparse/sliced_ell.cpp
   sparse/spgemm.cpp
+  sparse/split_matrix.cpp
   sparse/spmv.cpp
   sparse/symmetric_sweep.cpp
   linalg/host_input.cpp

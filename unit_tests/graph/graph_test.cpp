@@ -80,13 +80,14 @@ TEST(Ordering, NeighboursKeepTheOrderOfTheirColours) {
 
 TEST(Ordering, SeparatesNeighboursInAnyGraph) {
   auto samples = serial::samples();
+  samples.push_back({"large levels", serial::grid(200, 200)});
   // One edge, which a sample of the rows misses, breaks every period.
   samples.push_back({"nearly a grid", serial::grid(70, 70)});
   for (int period = 2; period <= 64; ++period)
     samples.back().matrix[1234].emplace_back(1234 + period, 1);
   for (const auto& [name, matrix] : samples) {
     const auto neighbours = serial::neighbours(matrix);
-    for (const RowOrder order : {RowOrder::colour, RowOrder::natural}) {
+    for (const RowOrder order : {RowOrder::automatic, RowOrder::colour, RowOrder::natural}) {
       const auto groups = groups_of(order_rows(Execution(), whole_csr(matrix).graph(), order));
       int wrong = 0;
       for (int row = 0; row < static_cast<int>(matrix.size()); ++row) {

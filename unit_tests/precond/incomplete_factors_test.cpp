@@ -95,7 +95,7 @@ testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder 
   }
   const Matrix<Scalar> first(spread.matrix.pattern(), on_device(doubled));
   OrderedMatrix<Scalar> ordered(first, order);
-  IncompleteFactors<Scalar> factors(first, ordered, kind);
+  IncompleteFactors<Scalar> factors(ordered, kind);
   const auto second = first.with_values(on_device(values));
   ordered.update_values(second);
   factors.update_values(second);
@@ -142,7 +142,7 @@ TEST(IncompleteFactorsAcrossRanks, AreExactForABadlyScaledMatrix) {
 
 IncompleteFactors<double> factors_of(const serial::Matrix& whole, Factorisation kind) {
   const Spread spread(whole);
-  return {spread.matrix, spread.by_level(), kind};
+  return {spread.by_level(), kind};
 }
 
 TEST(IncompleteFactors, NameTheRowThatStopsThem) {

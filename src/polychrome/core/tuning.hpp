@@ -61,6 +61,9 @@ inline constexpr Index wavefront_lag_rows = on_gpu ? 131072 : 16384;
 /// Several CPU threads meet at a barrier after each group, so each needs this many times the rows.
 inline constexpr Index wavefront_thread_factor = 4;
 
+/// The rows that each of several CPU threads needs in a level, for natural order to beat colours.
+inline constexpr Offset level_rows_per_thread = 512;
+
 /// The most keys that one warp or CPU thread walks in a pass of the radix sort.
 inline constexpr Index radix_chunk = on_gpu ? 2048 : 65536;
 

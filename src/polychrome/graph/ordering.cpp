@@ -160,6 +160,19 @@ std::optional<Grouping> group_by_period(const Execution& exec, const Graph& grap
   return Grouping{keys, *last_key};
 }
 
+/// Nothing unless the levels are so large that sweeping them costs no more than sweeping colours.
+std::optional<Grouping> group_by_large_levels(const Execution& exec, const Graph& graph,
+                                              Index reach) {
+  const int threads = host_thread_count();
+  const Offset enough =
+      threads == 1 ? 8 * tuning::slice_width : threads * tuning::level_rows_per_thread;
+  // Rows that are `reach` apart are neighbours, which keeps levels smaller than that.
+  if (tuning::on_gpu || reach < enough) return std::nullopt;
+  Grouping levels = group_by_key(exec, level_sets(exec, graph));
+  if (levels.largest_key * enough > graph.rows()) return std::nullopt;
+  return levels;
+}
+
 }  // namespace
 
 Wavefront Wavefront::tuned() {
@@ -195,6 +208,10 @@ Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order) {
   const auto period = shape.has_wide_rows ? std::nullopt : colour_period(exec, graph);
   // Rows on a few diagonals have like lengths already, and a sort would scatter their gathers.
   if (period) {
+    if (order == RowOrder::automatic) {
+      const auto levels = group_by_large_levels(exec, graph, period->reach);
+      if (levels) return place_rows(exec, graph, *levels, shape, RowOrder::natural);
+    }
     const auto grouping = order == RowOrder::natural ? group_by_key(exec, level_sets(exec, graph))
                                                      : group_by_period(exec, graph, *period);
     if (grouping) return place_rows(exec, graph, *grouping, shape, order);

@@ -38,8 +38,7 @@ struct IncompleteFactors<Scalar>::Parts {
 };
 
 template <class Scalar>
-IncompleteFactors<Scalar>::IncompleteFactors(const Matrix<Scalar>& /*matrix*/,
-                                             const OrderedMatrix<Scalar>& ordered,
+IncompleteFactors<Scalar>::IncompleteFactors(const OrderedMatrix<Scalar>& ordered,
                                              Factorisation kind) {
   ordered.comm().all_or_none([&] {
     parts_ = std::make_shared<Parts>(ordered, kind);

@@ -19,9 +19,8 @@ enum class Factorisation {
 template <class Scalar>
 class IncompleteFactors final : public Preconditioner<Scalar> {
  public:
-  /// Collective. `ordered` was made from `matrix`.
-  IncompleteFactors(const Matrix<Scalar>& matrix, const OrderedMatrix<Scalar>& ordered,
-                    Factorisation kind);
+  /// Collective.
+  IncompleteFactors(const OrderedMatrix<Scalar>& ordered, Factorisation kind);
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   void update_values(const Matrix<Scalar>& matrix) override;

@@ -112,7 +112,7 @@ const std::vector<Rule>& rules() {
                      "single precision"),
       number("max_iterations", &Options::max_iterations, {0, std::numeric_limits<int>::max()},
              "The most iterations in a solve, over all the methods that it tries"),
-      choice("ordering", &Options::ordering, {"colour", "natural"},
+      choice("ordering", &Options::ordering, {"auto", "colour", "natural"},
              "The order in which symgs, ssor, ilu0, ic0 and multigrid sweep the rows"),
       number("restart", &Options::restart, {1, 1000}, "The iterations after which gmres restarts"),
       number("relaxation", &Options::relaxation, {0, 2, false}, "The factor omega of ssor"),

@@ -40,7 +40,7 @@ struct Options {
   /// For one solve, all the methods that it tries counted together.
   int max_iterations = 10000;
   /// The order in which symgs, ssor, ilu0, ic0 and multigrid sweep the rows.
-  RowOrder ordering = RowOrder::colour;
+  RowOrder ordering = RowOrder::automatic;
   int restart = 30;
   /// SSOR's omega.
   double relaxation = 1.2;

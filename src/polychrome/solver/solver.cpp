@@ -261,10 +261,9 @@ class Solver<Scalar>::State final : public StageRunner {
       case Preconditioning::ssor:
         return std::make_unique<SymmetricGaussSeidel<Scalar>>(*ordered(), options_.relaxation);
       case Preconditioning::ilu0:
-        return std::make_unique<IncompleteFactors<Scalar>>(*matrix, *ordered(), Factorisation::lu);
+        return std::make_unique<IncompleteFactors<Scalar>>(*ordered(), Factorisation::lu);
       case Preconditioning::ic0:
-        return std::make_unique<IncompleteFactors<Scalar>>(*matrix, *ordered(),
-                                                           Factorisation::cholesky);
+        return std::make_unique<IncompleteFactors<Scalar>>(*ordered(), Factorisation::cholesky);
       case Preconditioning::ilut:
       case Preconditioning::direct:
         return std::make_unique<HostFactors<Scalar>>(*matrix, *operator_, options_, stage);

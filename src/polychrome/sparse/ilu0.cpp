@@ -2,49 +2,11 @@
 #include <limits>
 
 #include <polychrome/sparse/ilu0.hpp>
+#include <polychrome/sparse/open_row.hpp>
 #include <polychrome/sparse/sweep_schedule.hpp>
 
 namespace polychrome {
 namespace {
-
-/// Entries by descending column. Of those with the same column, the first carries the value.
-template <class Scalar>
-struct Run {
-  const Index* columns;
-  Scalar* values;
-  Index size;
-  int stride;
-
-  KOKKOS_FORCEINLINE_FUNCTION Index column(Index k) const { return columns[Offset{k} * stride]; }
-  KOKKOS_FORCEINLINE_FUNCTION Scalar& value(Index k) const { return values[Offset{k} * stride]; }
-
-  /// The first entry from `k` on whose column is at most `wanted`, or size.
-  KOKKOS_FORCEINLINE_FUNCTION Index seek(Index k, Index wanted) const {
-    // A CPU walks a short way faster than it can bisect.
-    constexpr Index walked = tuning::on_gpu ? 0 : 32;
-    for (Index end = size; end - k > walked;) {
-      const Index middle = k + (end - k) / 2;
-      if (column(middle) > wanted) {
-        k = middle + 1;
-      } else {
-        end = middle;
-      }
-    }
-    while (walked > 0 && k < size && column(k) > wanted) ++k;
-    return k;
-  }
-
-  /// Takes the values that `given` has in the same places, and adds up the repeated ones.
-  KOKKOS_INLINE_FUNCTION void load(const Scalar* given, const Crew& crew) const {
-    for (Index k = crew.member(); k < size; k += crew.size()) {
-      Scalar sum{0};
-      const bool carries = k == 0 || column(k - 1) != column(k);
-      for (Index j = k; carries && j < size && column(j) == column(k); ++j)
-        sum += given[Offset{j} * stride];
-      value(k) = sum;
-    }
-  }
-};
 
 /// L or U: A's values, and the factors' in the same places.
 template <class Scalar>
@@ -58,16 +20,16 @@ struct FactorRows {
         values(factor.values.data()) {}
 
   /// L is stored ascending, so it is read `reversed`.
-  KOKKOS_FORCEINLINE_FUNCTION Run<Scalar> row(Index position, bool reversed) const {
+  KOKKOS_FORCEINLINE_FUNCTION EntryRun<Scalar> row(Index position, bool reversed) const {
     const RowPlace place(offsets, position);
     const Index size = lengths[position];
     const Offset first = size > 0 ? place.entry(reversed ? size - 1 : 0, size) : 0;
     return {columns + first, values + first, size, reversed ? -place.stride() : place.stride()};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Run<Scalar> loaded_row(Index position, bool reversed,
-                                                     const Crew& crew) const {
-    const Run<Scalar> run = row(position, reversed);
+  KOKKOS_FORCEINLINE_FUNCTION EntryRun<Scalar> loaded_row(Index position, bool reversed,
+                                                          const Crew& crew) const {
+    const EntryRun<Scalar> run = row(position, reversed);
     run.load(given + (run.values - values), crew);
     return run;
   }
@@ -77,60 +39,6 @@ struct FactorRows {
   const Index* columns;
   const Scalar* given;
   Scalar* values;
-};
-
-/// A row while it is eliminated. Each member holds a share of the pivot.
-template <class Scalar>
-struct OpenRow {
-  Index position;
-  Run<Scalar> upper;
-  /// The entries that have not been eliminated yet.
-  Run<Scalar> lower;
-  Scalar pivot;
-
-  /// Subtracts `scale` times a finished row of U, on this row's pattern.
-  KOKKOS_FORCEINLINE_FUNCTION void subtract(Scalar scale, const Run<Scalar>& other,
-                                            const Crew& crew) {
-    if (other.size / 8 > upper.size + lower.size + crew.size()) {
-      subtract_by_own_entries(scale, other, crew);
-      return;
-    }
-    Index in_upper = 0;
-    Index in_lower = 0;
-    for (Index k = crew.member(); k < other.size; k += crew.size()) {
-      const Index column = other.column(k);
-      const Scalar change = scale * other.value(k);
-      // This also skips repeats, whose members would otherwise write the same entry.
-      if (change == Scalar{0}) continue;
-      if (column == position) {
-        pivot -= change;
-        continue;
-      }
-      const bool is_upper = column > position;
-      const Run<Scalar> own = is_upper ? upper : lower;
-      const Index found = own.seek(is_upper ? in_upper : in_lower, column);
-      (is_upper ? in_upper : in_lower) = found;
-      if (found < own.size && own.column(found) == column) own.value(found) -= change;
-    }
-  }
-
-  /// The same where the other row is far longer, and so is the one to search.
-  KOKKOS_INLINE_FUNCTION void subtract_by_own_entries(Scalar scale, const Run<Scalar>& other,
-                                                      const Crew& crew) {
-    const auto change_at = [&](Index column) {
-      const Index found = other.seek(0, column);
-      return found < other.size && other.column(found) == column ? scale * other.value(found)
-                                                                 : Scalar{0};
-    };
-    const auto update = [&](const Run<Scalar>& own) {
-      for (Index k = crew.member(); k < own.size; k += crew.size()) {
-        if (k == 0 || own.column(k - 1) != own.column(k)) own.value(k) -= change_at(own.column(k));
-      }
-    };
-    update(upper);
-    update(lower);
-    if (crew.leads()) pivot -= change_at(position);
-  }
 };
 
 template <class Scalar>
@@ -148,7 +56,7 @@ struct Elimination {
 
   /// Waits until the row of the last of `entries` is finished. Returns how many entries are left
   /// when those that are known to be ready have gone, so that one fence serves them all.
-  KOKKOS_FORCEINLINE_FUNCTION Index await(const Run<Scalar>& entries, const Crew& crew) const {
+  KOKKOS_FORCEINLINE_FUNCTION Index await(const EntryRun<Scalar>& entries, const Crew& crew) const {
     if (!tuning::on_gpu) return 0;
     Index left = entries.size;
     for (int ready = 0;
@@ -172,6 +80,7 @@ struct Elimination {
     OpenRow<Scalar> row{position, upper.loaded_row(position, false, crew),
                         lower.loaded_row(position, true, crew),
                         crew.leads() ? diagonal : Scalar{0}};
+    row.use_table_if_short();
     while (row.lower.size > 0) {
       for (const Index left = await(row.lower, crew); row.lower.size > left;) {
         crew.meet();

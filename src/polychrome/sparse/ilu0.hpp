@@ -1,7 +1,7 @@
 // Incomplete factorisation with no fill, on one rank.
 #pragma once
 
-#include <polychrome/sparse/sliced_ell.hpp>
+#include <polychrome/sparse/split_matrix.hpp>
 
 namespace polychrome {
 

@@ -36,6 +36,16 @@ struct ItemValues {
   }
 };
 
+/// array[index], or `other` for no_index, with no branch that a CPU could mispredict.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T& element_or(T* array, Index index, T& other) {
+  const auto first = reinterpret_cast<std::uintptr_t>(array);
+  const std::uintptr_t to_other = reinterpret_cast<std::uintptr_t>(&other) - first + sizeof(T);
+  const std::intptr_t wide = index;
+  const std::uintptr_t place = first + wide * sizeof(T) + (to_other & (wide >> 63));
+  return *reinterpret_cast<T*>(place);  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// Whether a vector is complete, or is being handed over by other threads of the same kernel.
 enum class Source { complete, handed_over };
 
@@ -72,15 +82,10 @@ struct ItemRows {
     int steps = (width - 1) % batch + 1;
     for (; rest.width > 0; rest.width -= steps, steps = batch) {
       prefetch_ahead(rest.values);
-      const Index start = batch == 1 ? rest.columns.run_start() : no_index;
-      if (start != no_index) {
-        for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
-          sums[lane] += rest.values[lane] * x[start + lane];
-        }
+      if constexpr (tuning::on_gpu) {
+        rest.template add_batch<source>(steps, x, sums[0]);
       } else {
-        for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
-          rest.template add_batch<source>(batch == 1 ? 1 : steps, lane, x, sums[lane]);
-        }
+        rest.add_step(x, sums);
       }
       rest.columns.advance(steps, stride);
       rest.values += steps * stride;
@@ -89,18 +94,36 @@ struct ItemRows {
   }
 
  private:
-  /// Each loop issues all of its loads before anything waits for one.
+  /// A CPU's turn: one entry of each row. With no branch for a lane, the sums stay in vector
+  /// registers.
+  KOKKOS_FORCEINLINE_FUNCTION void add_step(const Scalar* x, ItemValues<Scalar>& sums) const {
+    constexpr int lanes = tuning::rows_per_item;
+    ItemValues<Scalar> factors;
+    if (const Index start = columns.run_start(); start != no_index) {
+      factors = ItemValues<Scalar>::load(x + start);
+    } else {
+      const Scalar zero{0};
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Index column = columns.at(0, stride, lane);
+        factors[lane] = Columns::has_gaps ? element_or(x, column, zero) : x[column];
+      }
+    }
+    for (int lane = 0; lane < tuning::rows_per_item; ++lane)
+      sums[lane] += values[lane] * factors[lane];
+  }
+
+  /// A GPU's turn: several entries of one row. Each loop issues all of its loads before anything
+  /// waits for one.
   template <Source source>
-  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int steps, int lane, const Scalar* x,
-                                             Scalar& sum) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int steps, const Scalar* x, Scalar& sum) const {
     Index column[batch];
     Scalar value[batch];
     Scalar factor[batch];
     POLYCHROME_UNROLL
-    for (int k = 0; k < batch; ++k) column[k] = k < steps ? columns.at(k, stride, lane) : no_index;
+    for (int k = 0; k < batch; ++k) column[k] = k < steps ? columns.at(k, stride, 0) : no_index;
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
-      value[k] = k < steps ? load_once(values + k * stride + lane) : Scalar{0};
+      value[k] = k < steps ? load_once(values + k * stride) : Scalar{0};
     }
     issue_loads();
     POLYCHROME_UNROLL

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polychrome/sparse/row_products.hpp>
-#include <polychrome/sparse/sliced_ell.hpp>
+#include <polychrome/sparse/split_matrix.hpp>
 
 namespace polychrome {
 

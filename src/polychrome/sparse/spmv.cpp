@@ -1,3 +1,4 @@
+#include <polychrome/core/device.hpp>
 #include <polychrome/sparse/split_rows.hpp>
 #include <polychrome/sparse/spmv.hpp>
 
@@ -31,6 +32,7 @@ struct DiagonalColumns {
     return (next->lanes >> first_lane & whole_item) == whole_item ? next->first_column + first_lane
                                                                   : no_index;
   }
+
   KOKKOS_FORCEINLINE_FUNCTION void advance(int steps, int /*stride*/) { next += steps; }
 };
 
@@ -100,12 +102,11 @@ struct PackedProduct {
         static_cast<int>(static_cast<std::uint32_t>(first) % tuning::slice_width);
     const SliceStart start = starts[slice];
     const SliceStart end = starts[slice + 1];
-    ItemValues<Index> item_targets;
-    for (int lane = 0; lane < rows_per_item; ++lane) {
-      const Index row = first + lane;
-      item_targets[lane] =
-          targets != nullptr ? load_once(targets + row) : (row < rows ? row : no_index);
-    }
+    const auto target_of = [&](Index row) {
+      return targets != nullptr ? load_once(targets + row) : (row < rows ? row : no_index);
+    };
+    // A GPU asks early, to wait for it along with the entries.
+    const Index first_target = target_of(first);
     const Scalar* const own_values = values + start.values() + lane_in_slice;
     const auto width = static_cast<Index>(
         static_cast<std::uint64_t>(end.values() - start.values()) / tuning::slice_width);
@@ -120,10 +121,16 @@ struct PackedProduct {
     if (start.spread() > 0) sums.fold(first, 1 << start.spread());
 
     Wide<Scalar> term{0};
-    for (int lane = 0; lane < rows_per_item; ++lane) {
-      const Index target = item_targets[lane];
-      if (target >= 0) term += destination.store(target, sums[lane]);
-      if (target < no_index) cut_rows.add_piece(piece_target(target), sums[lane], destination);
+    if (!tuning::on_gpu && targets == nullptr && first + rows_per_item <= rows) {
+      // With no test for each lane, this becomes vector instructions.
+      const Destination<Scalar> to = destination;
+      for (int lane = 0; lane < rows_per_item; ++lane) term += to.store(first + lane, sums[lane]);
+    } else {
+      for (int lane = 0; lane < rows_per_item; ++lane) {
+        const Index target = lane == 0 ? first_target : target_of(first + lane);
+        if (target >= 0) term += destination.store(target, sums[lane]);
+        if (target < no_index) cut_rows.add_piece(piece_target(target), sums[lane], destination);
+      }
     }
     if (destination.dot.with != nullptr)
       store_partial_sum(destination.dot.partial_sums, first, term);
@@ -141,10 +148,38 @@ void multiply_packed(const Execution& exec, const PackedRows<Scalar>& matrix, co
                                  matrix.piece_sums.data(),
                                  pattern.arrivals.data(),
                                  partial_sum_count(lanes)};
+  const PackedProduct<Scalar> product{pattern.starts.data(),
+                                      pattern.columns.data(),
+                                      pattern.diagonals.data(),
+                                      matrix.values.data(),
+                                      targets,
+                                      pattern.rows,
+                                      cut_rows,
+                                      x,
+                                      destination};
+  constexpr const char* label = "polychrome::spmv::packed";
+#if !POLYCHROME_GPU
+  // The longest rows come first, so threads take equal shares of the entries, not of the lanes.
+  const Index threads = host_thread_count();
+  const Index slices = lanes / tuning::slice_width;
+  if (threads > 1 && slices >= tuning::min_threaded_items) {
+    const auto work_before = [&](Index slice) {
+      return product.starts[slice].values() + Offset{slice} * tuning::slice_width;
+    };
+    const auto first_lane = [&](Index thread) {
+      const Offset work = work_before(slices) * thread / threads;
+      return partition_point(slices, [&](Index slice) { return work_before(slice) < work; }) *
+             tuning::slice_width;
+    };
+    for_each(exec, label, threads, [&](Index thread) {
+      const Index end = first_lane(thread + 1);
+      for (Index first = first_lane(thread); first < end; first += rows_per_item) product(first);
+    });
+    return;
+  }
+#endif
   for_each_item<Kokkos::LaunchBounds<tuning::packed_team_size, tuning::resident_packed_teams>>(
-      exec, "polychrome::spmv::packed", 0, lanes,
-      PackedProduct<Scalar>{pattern.starts.data(), pattern.columns.data(), pattern.diagonals.data(),
-                            matrix.values.data(), targets, pattern.rows, cut_rows, x, destination},
+      exec, label, 0, lanes, product,
       targets != nullptr ? tuning::packed_team_size : tuning::team_size);
 }
 

@@ -1,7 +1,7 @@
 // A forward and a backward Gauss-Seidel sweep over one rank's rows.
 #pragma once
 
-#include <polychrome/sparse/sliced_ell.hpp>
+#include <polychrome/sparse/split_matrix.hpp>
 
 namespace polychrome {
 

@@ -1,10 +1,8 @@
-// Sliced-ELL storage, and the split of a reordered matrix into L, D and U.
+// A reordered matrix, split into L, D and U and stored in sliced-ELL.
 #pragma once
 
-#include <vector>
-
-#include <polychrome/graph/ordering.hpp>
 #include <polychrome/sparse/csr.hpp>
+#include <polychrome/sparse/entry_ranks.hpp>
 
 namespace polychrome {
 
@@ -45,20 +43,6 @@ struct RowPlace {
   Offset first;
   Offset slice_entries;
   bool is_wide;
-};
-
-/// The entries of each CSR row by rank, when L's ascend and then U's descend. So the entry that a
-/// sweep has to wait longest for comes last.
-struct EntryRanks {
-  static constexpr Index longest_short_row = 256;
-
-  /// Entries count from the start of their row.
-  Array<std::uint8_t> of_short_rows;
-  /// The other rows, ascending, and where each begins among all their entries, which count from
-  /// there.
-  Array<Index> long_rows;
-  Array<Offset> long_offsets;
-  Array<Index> of_long_rows;
 };
 
 /// A square matrix by position. A position that holds no row has a row of the identity.

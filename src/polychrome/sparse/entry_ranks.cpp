@@ -1,0 +1,134 @@
+#include <limits>
+
+#include <polychrome/core/error.hpp>
+#include <polychrome/core/sort.hpp>
+#include <polychrome/sparse/entry_ranks.hpp>
+
+namespace polychrome {
+namespace {
+
+/// Keys by which a row's entries sort as EntryRanks says. Those of L are below `size`.
+struct SortKeys {
+  const Index* columns;
+  const Index* positions;
+  std::uint32_t size;
+
+  /// Of the diagonal, and of entries that are not part of the matrix.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t last() const { return 2 * size; }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t operator()(Offset entry, Index own_position) const {
+    const Index column = columns[entry];
+    const Index position = column == no_index ? own_position : positions[column];
+    if (position == own_position) return last();
+    return position < own_position ? position : last() - position;
+  }
+};
+
+/// Ranks the entries of a short row by counting smaller keys, which needs only registers.
+KOKKOS_FORCEINLINE_FUNCTION void rank_short_row(const std::uint32_t* own_keys, Index entries,
+                                                const Crew& crew, std::uint8_t* ranks) {
+  constexpr int most = tuning::entries_per_member;
+  // A GPU unrolls the loops to keep the arrays in registers, and skips the turns past the end.
+  const int used = divide_up<int>(entries, crew.size());
+  const int turns = tuning::on_gpu ? most : used;
+  int counts[most];
+  POLYCHROME_UNROLL
+  for (int k = 0; k < turns; ++k) counts[k] = 0;
+  POLYCHROME_UNROLL
+  for (int j = 0; j < turns; ++j) {
+    for (int member = 0; j < used && member < crew.size(); ++member) {
+      const std::uint32_t other = crew.value_of(own_keys[j], member);
+      POLYCHROME_UNROLL
+      for (int k = 0; k < turns; ++k) {
+        if (k >= used) break;
+        const bool is_earlier = j < k || (j == k && member < crew.member());
+        counts[k] += other < own_keys[k] + (is_earlier ? 1 : 0) ? 1 : 0;
+      }
+    }
+  }
+  POLYCHROME_UNROLL
+  for (int k = 0; k < turns; ++k) {
+    const int entry = k * crew.size() + crew.member();
+    if (entry < entries) ranks[counts[k]] = static_cast<std::uint8_t>(entry);
+  }
+}
+
+/// Counts each position's entries in L and U, and ranks those of the short rows.
+void count_and_rank(const Execution& exec, const Graph& graph, const SortKeys& keys,
+                    Index* lower_lengths, Index* upper_lengths, std::uint8_t* ranks) {
+  const Offset* const offsets = graph.offsets.data();
+  for_each_row(
+      exec, "polychrome::split::count_and_rank", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        constexpr int most = tuning::entries_per_member;
+        const Index position = keys.positions[row];
+        const Offset first = offsets[row];
+        const Offset entries = offsets[row + 1] - first;
+        Index below = 0;
+        Index above = 0;
+        const auto take_key = [&](Offset k) {
+          const std::uint32_t key = k < entries ? keys(first + k, position) : keys.last();
+          below += key < keys.size ? 1 : 0;
+          above += key >= keys.size && key < keys.last() ? 1 : 0;
+          return key;
+        };
+        if (entries > EntryRanks::longest_short_row) {
+          for (Offset k = crew.member(); k < entries; k += crew.size()) take_key(k);
+        } else {
+          std::uint32_t own_keys[most];
+          const int turns = tuning::on_gpu ? most : static_cast<int>(entries);
+          POLYCHROME_UNROLL
+          for (int k = 0; k < turns; ++k) own_keys[k] = take_key(k * crew.size() + crew.member());
+          rank_short_row(own_keys, static_cast<Index>(entries), crew, ranks + first);
+        }
+        below = crew.sum(below);
+        above = crew.sum(above);
+        if (!crew.leads()) return;
+        lower_lengths[position] = below;
+        upper_lengths[position] = above;
+      });
+}
+
+/// One sort does all the long rows, by row and then by key.
+void rank_long_rows(const Execution& exec, const Graph& graph, const SortKeys& keys,
+                    EntryRanks& ranks) {
+  const RowLengths lengths = graph.lengths();
+  const auto rows = indices_where(
+      exec, "polychrome::split::long_rows", graph.rows(),
+      KOKKOS_LAMBDA(Index row) { return lengths(row) > EntryRanks::longest_short_row; });
+
+  const auto starts = offsets_of<Offset>(
+      exec, "polychrome::split::long_offsets", length(rows),
+      KOKKOS_LAMBDA(Index i) { return lengths(rows(i)); });
+  const Offset entries = read_element(exec, starts, length(rows));
+  if (entries >= std::numeric_limits<Index>::max()) {
+    throw Error(message("A rank has ", entries, " entries in rows longer than ",
+                        EntryRanks::longest_short_row, "; the limit is 2^31 - 2. Use more ranks."));
+  }
+  const GlobalIndex keys_per_row = GlobalIndex{keys.last()} + 1;
+  const auto all_keys = tabulate<GlobalIndex>(
+      exec, "polychrome::split::long_keys", static_cast<Index>(entries), KOKKOS_LAMBDA(Index k) {
+        const Index i = count_below(starts, Offset{k} + 1) - 1;
+        return i * keys_per_row +
+               keys(lengths.offsets[rows(i)] + (k - starts(i)), keys.positions[rows(i)]);
+      });
+  const auto order = sorted_order<GlobalIndex>(exec, all_keys, length(rows) * keys_per_row);
+  ranks.long_rows = rows;
+  ranks.long_offsets = starts;
+  ranks.of_long_rows = order;
+}
+
+}  // namespace
+
+EntryRanks rank_entries(const Execution& exec, const Graph& graph, const Ordering& ordering,
+                        Index* lower_lengths, Index* upper_lengths) {
+  const SortKeys keys{graph.columns.data(), ordering.positions.data(),
+                      static_cast<std::uint32_t>(length(ordering.rows))};
+  EntryRanks ranks;
+  ranks.of_short_rows = allocate<std::uint8_t>("polychrome::split::ranks", graph.entries());
+  count_and_rank(exec, graph, keys, lower_lengths, upper_lengths, ranks.of_short_rows.data());
+  if (ordering.longest_row > EntryRanks::longest_short_row)
+    rank_long_rows(exec, graph, keys, ranks);
+  return ranks;
+}
+
+}  // namespace polychrome
