@@ -14,9 +14,6 @@ target_link_libraries(polychrome_compare PRIVATE compare_host Polychrome::polych
 if(KokkosKernels_FOUND)
   target_compile_definitions(polychrome_compare PRIVATE POLYCHROME_HAVE_KOKKOS_KERNELS=1)
   target_link_libraries(polychrome_compare PRIVATE Kokkos::kokkoskernels)
-  # Version 3.4 copies functors that have unset members.
-  set_source_files_properties(kokkos_kernels.cpp PROPERTIES COMPILE_OPTIONS
-                              "-Wno-uninitialized;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 endif()
 
 if("CUDA" IN_LIST Kokkos_DEVICES)

@@ -2,6 +2,10 @@
 #include "contestant.hpp"
 
 #if POLYCHROME_HAVE_KOKKOS_KERNELS
+#ifndef __clang__
+// Version 3.4 copies functors that have unset members.
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <KokkosKernels_Handle.hpp>
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_gauss_seidel.hpp>

@@ -5,6 +5,7 @@
 #include <polychrome/core/device.hpp>
 
 #include "ours.hpp"
+#include "ours_in_c.hpp"
 #include "referee.hpp"
 #include "run_on_ranks.hpp"
 
@@ -98,7 +99,8 @@ class Tournament {
     const std::string label =
         message(std::filesystem::path(source.name).filename().string(), ':', problem.global_rows);
     Ours ours(system, referee.input(), referee.output());
-    std::vector<Library*> libraries{&ours};
+    OursInC ours_in_c(system, referee.input(), referee.output());
+    std::vector<Library*> libraries{&ours, &ours_in_c};
     for (const auto& peer : peers_) libraries.push_back(peer.get());
 
     for (const std::string& comparison : settings_.comparisons) {
@@ -116,7 +118,7 @@ class Tournament {
           if (std::count(skipped.begin(), skipped.end(), contestant.name) > 0) continue;
           Entry& entry = results.emplace_back();
           entry.name = contestant.name;
-          entry.is_ours = library == &ours;
+          entry.is_ours = library == &ours || library == &ours_in_c;
           double& pace = paces_[message(comparison, ' ', source.name, ' ', entry.name)];
           attempt(entry, pace * entries, [&] {
             if (is_product) {

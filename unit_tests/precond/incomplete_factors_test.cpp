@@ -57,8 +57,8 @@ std::vector<Complex> substitute(const Block& factors, const std::vector<int>& pl
     for (const auto& [k, value] : row->second) x[i] -= k > i ? value * x[k] : 0;
     x[i] /= row->second.at(i);
   }
-  std::vector<Complex> answer;
-  for (std::size_t row = 0; row < b.size(); ++row) answer.push_back(x[places[row]]);
+  std::vector<Complex> answer(b.size());
+  for (std::size_t row = 0; row < b.size(); ++row) answer[row] = x[places[row]];
   return answer;
 }
 
