@@ -16,7 +16,9 @@ Wording wording_of(StopReason reason) {
       return {"recurrence_met_tolerance",
               "The recurrence's residual meets the tolerance. The true one was not computed."};
     case StopReason::stagnated:
-      return {"stagnated", "The true residual stopped falling before it met the tolerance."};
+      return {"stagnated",
+              "The true residual has stopped falling: in this precision, rounding errors in A x "
+              "can exceed the tolerance."};
     case StopReason::iteration_limit:
       return {"iteration_limit", "The iteration limit came before the tolerance."};
     case StopReason::indefinite:
