@@ -27,7 +27,7 @@ struct DiagonalColumns {
                ? diagonal.first_column + first_lane + lane
                : no_index;
   }
-  KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
+  [[maybe_unused]] KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
     constexpr LaneMask whole_item = (LaneMask{1} << rows_per_item) - 1;
     return (next->lanes >> first_lane & whole_item) == whole_item ? next->first_column + first_lane
                                                                   : no_index;
