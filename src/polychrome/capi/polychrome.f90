@@ -662,9 +662,10 @@ contains
     status = update_matrix_at(matrix, packed%array)
   end function
 
+  ! Arrays that are written go by value: gfortran takes intent(in) to cover what they point to.
   integer function multiply_at(matrix, x, y, alpha, beta) result(status)
     type(polychrome_matrix), intent(in) :: matrix
-    type(polychrome_array), intent(in) :: x, y
+    type(polychrome_array), value :: x, y
     class(*), intent(in), optional :: alpha, beta
     complex(c_double), target :: factors(2)
     status = c_multiply(matrix%handle, scalar_as(x%type, alpha, 1, factors(1)), x, &
@@ -767,7 +768,7 @@ contains
 
   integer function solve_at(solver, b, x, result) result(status)
     type(polychrome_solver), intent(in) :: solver
-    type(polychrome_array), intent(in) :: b, x
+    type(polychrome_array), value :: b, x
     type(polychrome_result), intent(inout) :: result
     type(c_result) :: plain
     status = c_solve(solver%handle, b, x, plain)

@@ -68,10 +68,10 @@ inline std::vector<Neighbour> in_entries(const Execution& exec, std::vector<Neig
 
 /// Collective. Plans to send `count` rows of a matrix with these offsets. `to` and `from` count
 /// rows.
-inline RowExchange plan_row_exchange(const Execution& exec, const Communicator& comm,
-                                     const ConstArray<Offset>& offsets, IndexMap rows, Index count,
-                                     const std::vector<Neighbour>& to,
-                                     const std::vector<Neighbour>& from) {
+static inline RowExchange plan_row_exchange(const Execution& exec, const Communicator& comm,
+                                            const ConstArray<Offset>& offsets, IndexMap rows,
+                                            Index count, const std::vector<Neighbour>& to,
+                                            const std::vector<Neighbour>& from) {
   const auto sent_length = KOKKOS_LAMBDA(Index i) {
     return offsets(rows(i) + 1) - offsets(rows(i));
   };

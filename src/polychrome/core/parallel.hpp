@@ -1,4 +1,7 @@
 // The loop shapes that the kernels use, each on the caller's execution space instance.
+//
+// A function in a header that holds a KOKKOS_LAMBDA is static. nvcc keeps a lambda's helpers in
+// each file's own variables, so a copy that the linker took from another file would call null.
 #pragma once
 
 #include <polychrome/core/array.hpp>
@@ -20,7 +23,7 @@ void for_each(const Execution& exec, const char* label, Index count, const Body&
 
 /// The sum of term(i) over i below `count`. Waits for the result.
 template <class T, class Term>
-T sum_of(const Execution& exec, const char* label, Index count, const Term& term) {
+static T sum_of(const Execution& exec, const char* label, Index count, const Term& term) {
   T total{};
   Kokkos::parallel_reduce(
       label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, T & sum) { sum += term(i); }, total);
@@ -29,8 +32,8 @@ T sum_of(const Execution& exec, const char* label, Index count, const Term& term
 
 /// Queues the same sum into total(0), on the device, without waiting.
 template <class T, class Term>
-void sum_into(const Execution& exec, const char* label, Index count, const Term& term,
-              const Array<T>& total) {
+static void sum_into(const Execution& exec, const char* label, Index count, const Term& term,
+                     const Array<T>& total) {
   Kokkos::parallel_reduce(
       label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, T & sum) { sum += term(i); },
       Kokkos::View<T, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>(total.data()));
@@ -38,7 +41,7 @@ void sum_into(const Execution& exec, const char* label, Index count, const Term&
 
 /// The largest of `floor` and term(i) over i below `count`. Waits for the result.
 template <class T, class Count, class Term>
-T max_of(const Execution& exec, const char* label, Count count, T floor, const Term& term) {
+static T max_of(const Execution& exec, const char* label, Count count, T floor, const Term& term) {
   if (count == 0) return floor;
   T largest = floor;
   Kokkos::parallel_reduce(
@@ -53,7 +56,8 @@ T max_of(const Execution& exec, const char* label, Count count, T floor, const T
 
 /// The first i below `count` for which matches(i) holds, or no_index.
 template <class Count, class Predicate>
-Count find_first(const Execution& exec, const char* label, Count count, const Predicate& matches) {
+static Count find_first(const Execution& exec, const char* label, Count count,
+                        const Predicate& matches) {
   const Count from_end = max_of(
       exec, label, count, Count{0}, KOKKOS_LAMBDA(Count i) { return matches(i) ? count - i : 0; });
   return from_end == 0 ? no_index : count - from_end;
@@ -61,7 +65,8 @@ Count find_first(const Execution& exec, const char* label, Count count, const Pr
 
 /// The count + 1 running totals of size(i), starting from zero.
 template <class T, class Size>
-Array<T> offsets_of(const Execution& exec, const char* label, Index count, const Size& size) {
+static Array<T> offsets_of(const Execution& exec, const char* label, Index count,
+                           const Size& size) {
   const auto offsets = allocate<T>(label, Offset{count} + 1);
   Kokkos::parallel_scan(
       label, Range(exec, 0, count + 1), KOKKOS_LAMBDA(Index i, T & total, bool is_final) {
@@ -73,8 +78,8 @@ Array<T> offsets_of(const Execution& exec, const char* label, Index count, const
 
 /// Every i below `count` for which matches(i) holds, ascending.
 template <class Predicate>
-Array<Index> indices_where(const Execution& exec, const char* label, Index count,
-                           const Predicate& matches) {
+static Array<Index> indices_where(const Execution& exec, const char* label, Index count,
+                                  const Predicate& matches) {
   const auto found =
       sum_of<Index>(exec, label, count, KOKKOS_LAMBDA(Index i) { return matches(i) ? 1 : 0; });
   const auto indices = allocate<Index>(label, found);
@@ -90,7 +95,8 @@ Array<Index> indices_where(const Execution& exec, const char* label, Index count
 
 /// The array of value(i) for each i below `count`.
 template <class T, class Value>
-Array<T> tabulate(const Execution& exec, const char* label, Index count, const Value& value) {
+static Array<T> tabulate(const Execution& exec, const char* label, Index count,
+                         const Value& value) {
   const auto table = allocate<T>(label, count);
   for_each(exec, label, count, KOKKOS_LAMBDA(Index i) { table(i) = value(i); });
   return table;
@@ -98,9 +104,9 @@ Array<T> tabulate(const Execution& exec, const char* label, Index count, const V
 
 /// The array of source(indices(i)).
 template <class View>
-Array<typename View::non_const_value_type> gather(const Execution& exec, const char* label,
-                                                  const View& source,
-                                                  const ConstArray<Index>& indices) {
+static Array<typename View::non_const_value_type> gather(const Execution& exec, const char* label,
+                                                         const View& source,
+                                                         const ConstArray<Index>& indices) {
   return tabulate<typename View::non_const_value_type>(
       exec, label, length(indices), KOKKOS_LAMBDA(Index i) { return source(indices(i)); });
 }

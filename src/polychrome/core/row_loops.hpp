@@ -57,8 +57,8 @@ KOKKOS_FORCEINLINE_FUNCTION Index row_of(Offset thread, Index rows, int crew_siz
 
 /// Queues body(row, crew) for each row.
 template <class Length, class Body>
-void for_each_row(const Execution& exec, const char* label, Index rows, int crew_size,
-                  const Length& length_of, const Body& body) {
+static void for_each_row(const Execution& exec, const char* label, Index rows, int crew_size,
+                         const Length& length_of, const Body& body) {
   if (rows == 0) return;
   using Policy = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>,
                                      Kokkos::LaunchBounds<tuning::team_size, 1>>;
@@ -74,8 +74,8 @@ void for_each_row(const Execution& exec, const char* label, Index rows, int crew
 /// start, whatever order the hardware chose. So a warp may wait for earlier warps, which are all
 /// running, and cannot deadlock. `ticket` is a counter that is zero between kernels.
 template <class Bounds, class Count, class Body>
-void for_each_in_turn(const Execution& exec, const char* label, Count threads, Index* ticket,
-                      const Body& body) {
+static void for_each_in_turn(const Execution& exec, const char* label, Count threads, Index* ticket,
+                             const Body& body) {
   if (threads == 0) return;
   using Policy = Kokkos::TeamPolicy<Execution, Bounds>;
   using Team = typename Policy::member_type;

@@ -49,7 +49,7 @@ void for_each_row(const Execution& exec, const char* label, const Graph& graph, 
 
 /// The offsets of the rows that are left when only entries with keep(row, column) stay.
 template <class Keep>
-Array<Offset> kept_offsets(const Execution& exec, const Graph& graph, const Keep& keep) {
+static Array<Offset> kept_offsets(const Execution& exec, const Graph& graph, const Keep& keep) {
   const auto counts = allocate<Index>("polychrome::graph::kept_counts", graph.rows());
   for_each_row(
       exec, "polychrome::graph::count_kept", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
@@ -64,8 +64,8 @@ Array<Offset> kept_offsets(const Execution& exec, const Graph& graph, const Keep
 
 /// The elements of `data`, one for each entry, that belong to those rows.
 template <class T, class Keep>
-Array<T> kept_entries(const Execution& exec, const Graph& graph, const Keep& keep,
-                      const ConstArray<Offset>& kept, const ConstArray<T>& data) {
+static Array<T> kept_entries(const Execution& exec, const Graph& graph, const Keep& keep,
+                             const ConstArray<Offset>& kept, const ConstArray<T>& data) {
   const auto result =
       allocate<T>("polychrome::graph::kept_entries", read_element(exec, kept, graph.rows()));
   for_each_row(

@@ -118,8 +118,8 @@ struct Elimination {
 };
 
 template <class T>
-Elimination<T> eliminate(const Execution& exec, const std::vector<T>& whole, Index size,
-                         double negligible) {
+static Elimination<T> eliminate(const Execution& exec, const std::vector<T>& whole, Index size,
+                                double negligible) {
   Elimination<T> work{size,
                       negligible,
                       to_device(exec, "polychrome::dense::table", whole),
@@ -139,7 +139,7 @@ Elimination<T> eliminate(const Execution& exec, const std::vector<T>& whole, Ind
 /// Collective. The matrix is square, with fewer than 2^15 rows. If it is singular to rounding,
 /// the result still solves every system that has a solution.
 template <class Scalar>
-Matrix<Scalar> inverse(const Matrix<Scalar>& matrix) {
+static Matrix<Scalar> inverse(const Matrix<Scalar>& matrix) {
   const Execution& exec = matrix.exec();
   const auto size = static_cast<Index>(matrix.partition().global_rows());
   const auto first = static_cast<Index>(matrix.partition().first_row());

@@ -26,7 +26,7 @@ struct Block {
 };
 
 /// Adds to each row's size: the sum of its magnitudes off the diagonal, and on it.
-inline void add_sizes(const Execution& exec, const Block& block, const Array<Pair>& sizes) {
+static inline void add_sizes(const Execution& exec, const Block& block, const Array<Pair>& sizes) {
   sum_rows<Pair>(
       exec, "polychrome::symmetry::sizes", block.graph,
       KOKKOS_LAMBDA(Index row, Offset k) {
@@ -47,9 +47,9 @@ KOKKOS_INLINE_FUNCTION double weight(std::uint64_t bits, int field) {
 /// Adds to each row two randomly weighted sums of its entries. An entry and its mirror image get
 /// weights that cancel, and are divided by the size of the smaller of their rows, so that large
 /// rows cannot hide small ones. The sums are linear in the values, so repeats add up.
-inline void add_probes(const Execution& exec, const Block& block, GlobalIndex first_row,
-                       const ConstArray<Pair>& sizes, const ConstArray<Pair>& column_sizes,
-                       const Array<Pair>& probes) {
+static inline void add_probes(const Execution& exec, const Block& block, GlobalIndex first_row,
+                              const ConstArray<Pair>& sizes, const ConstArray<Pair>& column_sizes,
+                              const Array<Pair>& probes) {
   sum_rows<Pair>(
       exec, "polychrome::symmetry::probes", block.graph,
       KOKKOS_LAMBDA(Index row, Offset k) {
@@ -75,8 +75,8 @@ inline void add_probes(const Execution& exec, const Block& block, GlobalIndex fi
 }
 
 /// Collective. The pattern is square.
-inline bool is_hermitian(const Pattern& pattern, const ValueReader& own_values,
-                         const ValueReader& external_values) {
+static inline bool is_hermitian(const Pattern& pattern, const ValueReader& own_values,
+                                const ValueReader& external_values) {
   const Execution& exec = pattern.exec;
   const RowPartition& partition = pattern.partition;
   const Block own{pattern.own, own_values, {}, nullptr};

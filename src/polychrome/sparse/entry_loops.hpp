@@ -14,8 +14,8 @@ KOKKOS_INLINE_FUNCTION Index row_of_entry(const ConstArray<Offset>& offsets, Off
 
 /// The array of value(k), for any number of entries.
 template <class T, class Value>
-Array<T> tabulate_entries(const Execution& exec, const char* label, Offset count,
-                          const Value& value) {
+static Array<T> tabulate_entries(const Execution& exec, const char* label, Offset count,
+                                 const Value& value) {
   const auto table = allocate<T>(label, count);
   Kokkos::parallel_for(
       label, EntryRange(exec, 0, count), KOKKOS_LAMBDA(Offset k) { table(k) = value(k); });
@@ -24,8 +24,8 @@ Array<T> tabulate_entries(const Execution& exec, const char* label, Offset count
 
 /// The array of source(indices(k)).
 template <class T>
-Array<T> gather_entries(const Execution& exec, const char* label, const Array<const T>& source,
-                        const ConstArray<Offset>& indices) {
+static Array<T> gather_entries(const Execution& exec, const char* label,
+                               const Array<const T>& source, const ConstArray<Offset>& indices) {
   return tabulate_entries<T>(
       exec, label, static_cast<Offset>(indices.extent(0)),
       KOKKOS_LAMBDA(Offset k) { return source(indices(k)); });
@@ -33,8 +33,8 @@ Array<T> gather_entries(const Execution& exec, const char* label, const Array<co
 
 /// Queues store(row, the sum of term(row, k) over the row's entries k) for each row.
 template <class T, class Term, class Store>
-void sum_rows(const Execution& exec, const char* label, const Graph& graph, const Term& term,
-              const Store& store) {
+static void sum_rows(const Execution& exec, const char* label, const Graph& graph, const Term& term,
+                     const Store& store) {
   for_each_row(
       exec, label, graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
         T sum{};

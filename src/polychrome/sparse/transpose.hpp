@@ -18,7 +18,7 @@ struct Transposed {
 };
 
 /// The columns of `graph` are below `column_count`, or are no_index and left out.
-inline Transposed transpose(const Execution& exec, const Graph& graph, Index column_count) {
+static inline Transposed transpose(const Execution& exec, const Graph& graph, Index column_count) {
   if (graph.columns.extent(0) >= std::size_t{std::numeric_limits<Index>::max()}) {
     throw Error(message("A rank can transpose fewer than 2^31 entries, not ",
                         graph.columns.extent(0), "."));
