@@ -1,17 +1,19 @@
 // Kokkos Kernels' own SpMV and its point multicolour Gauss-Seidel.
-#include "contestant.hpp"
-
-#if POLYCHROME_HAVE_KOKKOS_KERNELS
 #ifndef __clang__
 // Version 3.4 copies functors that have unset members.
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
+
+#include <polychrome/core/array.hpp>
+
+#include "contestant.hpp"
+
+// Clang rejects the headers of version 3.4.
+#if POLYCHROME_HAVE_KOKKOS_KERNELS && (KOKKOS_VERSION >= 40600 || !defined(__clang__))
 #include <KokkosKernels_Handle.hpp>
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_gauss_seidel.hpp>
 #include <KokkosSparse_spmv.hpp>
-
-#include <polychrome/core/array.hpp>
 
 namespace polychrome::compare {
 namespace {
