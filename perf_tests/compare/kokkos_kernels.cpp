@@ -10,6 +10,7 @@
 
 // Clang rejects the headers of version 3.4.
 #if POLYCHROME_HAVE_KOKKOS_KERNELS && (KOKKOS_VERSION >= 40600 || !defined(__clang__))
+#define POLYCHROME_RUNS_KOKKOS_KERNELS
 #include <KokkosKernels_Handle.hpp>
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_gauss_seidel.hpp>
@@ -124,7 +125,7 @@ class KokkosKernelsPeer final : public Library {
 #endif
 
 std::unique_ptr<polychrome::compare::Library> polychrome::compare::open_kokkos_kernels() {
-#if POLYCHROME_HAVE_KOKKOS_KERNELS
+#ifdef POLYCHROME_RUNS_KOKKOS_KERNELS
   return std::make_unique<KokkosKernelsPeer>();
 #else
   return nullptr;
