@@ -76,9 +76,9 @@ inline constexpr Offset wide_row = 128;
 
 /// Rows are sorted by length within a window. A sweep takes a short one, which keeps a mesh's
 /// gathers together, unless a few rows are far longer than the rest.
-inline constexpr Index packed_window = on_gpu ? 1024 : 128;
-inline constexpr Index mesh_window = on_gpu ? 256 : 128;
-inline constexpr Index skewed_window = on_gpu ? 1024 : 512;
+inline constexpr Index packed_window = (on_gpu ? 32 : 16) * slice_width;
+inline constexpr Index mesh_window = (on_gpu ? 8 : 16) * slice_width;
+inline constexpr Index skewed_window = (on_gpu ? 32 : 64) * slice_width;
 
 /// The rows from which a vector outgrows the inner caches, and all of them. A shuffled mesh is
 /// reordered for products from the first. Sweeps, and matrices with hubs, gain only from the
