@@ -73,7 +73,7 @@ TEST(SlicedEll, VeryLongRowsDoNotPadTheOthers) {
   const auto split =
       split_matrix(Execution(), csr, order_rows(Execution(), csr.graph(), RowOrder::colour));
   EXPECT_LT(split.values.size(), 2 * entries);
-  EXPECT_LT(pack_rows(Execution(), csr, {}).values.size(), entries * 3 / 2);
+  EXPECT_LT(pack_rows(Execution(), csr, {}).values.size(), entries * 5 / 4);
 }
 
 TEST(SlicedEll, RowsOnDiagonalsStoreFewColumns) {

@@ -76,7 +76,7 @@ inline constexpr Offset wide_row = 128;
 
 /// Rows are sorted by length within a window. A sweep takes a short one, which keeps a mesh's
 /// gathers together, unless a few rows are far longer than the rest.
-inline constexpr Index packed_window = (on_gpu ? 32 : 16) * slice_width;
+inline constexpr Index packed_window = (slice_width > 8 ? 32 : 16) * slice_width;
 inline constexpr Index mesh_window = (on_gpu ? 8 : 16) * slice_width;
 inline constexpr Index skewed_window = (on_gpu ? 32 : 64) * slice_width;
 
