@@ -28,6 +28,7 @@ function(polychrome_add_suite name)
   endif()
 endfunction()
 
-foreach(folder core comm graph sparse linalg precond krylov solver io gallery capi hpcg polychrome)
+foreach(folder core comm graph sparse primitives linalg precond krylov solver io gallery capi hpcg
+               polychrome)
   add_subdirectory(${folder})
 endforeach()

@@ -24,6 +24,7 @@ add_library(polychrome STATIC
   core/device.cpp
   core/memory.cpp
   core/replay.cpp
+  core/scratch.cpp
   core/sort.cpp
   core/stream.cpp
   core/timeline.cpp
@@ -75,5 +76,6 @@ target_link_libraries(polychrome PUBLIC polychrome_headers polychrome_io Kokkos:
 if(POLYCHROME_ENABLE_MPI)
   target_link_libraries(polychrome PUBLIC MPI::MPI_CXX)
 endif()
+add_subdirectory(primitives)
 add_subdirectory(factor)
 add_subdirectory(capi)

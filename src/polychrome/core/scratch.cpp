@@ -1,0 +1,82 @@
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <new>
+
+#include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/core/scratch.hpp>
+
+namespace polychrome {
+
+#if POLYCHROME_GPU
+
+namespace {
+
+using Pool = POLYCHROME_GPU_API(MemPool_t);
+
+int device_of(const Execution& exec) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return exec.cuda_device();
+#else
+  return exec.hip_device();
+#endif
+}
+
+Pool make_pool(int device) {
+  POLYCHROME_GPU_API(MemPoolProps) properties{};
+  properties.allocType = POLYCHROME_GPU_API(MemAllocationTypePinned);
+  properties.location.type = POLYCHROME_GPU_API(MemLocationTypeDevice);
+  properties.location.id = device;
+  Pool pool{};
+  POLYCHROME_GPU_CALL(MemPoolCreate, &pool, &properties);
+  // What is free beyond this goes back to the device at the next wait.
+  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  POLYCHROME_GPU_CALL(MemPoolSetAttribute, pool, POLYCHROME_GPU_API(MemPoolAttrReleaseThreshold),
+                      &kept_bytes);
+  return pool;
+}
+
+/// The library's own, which leaves the settings of the application's default pool alone.
+Pool pool_of(int device) {
+  static std::mutex guard;
+  static std::map<int, Pool> pools;
+  const std::lock_guard lock(guard);
+  if (pools.count(device) == 0) {
+    pools.emplace(device, make_pool(device));
+    Kokkos::push_finalize_hook([device] {
+      static_cast<void>(POLYCHROME_GPU_API(MemPoolDestroy)(pools.extract(device).mapped()));
+    });
+  }
+  return pools.at(device);
+}
+
+}  // namespace
+
+std::shared_ptr<void> borrow_bytes(const Execution& exec, std::size_t bytes) {
+  if (bytes == 0) return {};
+  const auto stream = stream_of(exec);
+  void* data = nullptr;
+  const auto status =
+      POLYCHROME_GPU_API(MallocFromPoolAsync)(&data, bytes, pool_of(device_of(exec)), stream);
+  if (status == POLYCHROME_GPU_API(ErrorMemoryAllocation)) {
+    static_cast<void>(POLYCHROME_GPU_API(GetLastError)());
+    throw std::bad_alloc();
+  }
+  check_gpu_status(status, "MallocFromPoolAsync");
+  return {data, [stream](void* unused) {
+            static_cast<void>(POLYCHROME_GPU_API(FreeAsync)(unused, stream));
+          }};
+}
+
+#else
+
+std::shared_ptr<void> borrow_bytes(const Execution& /*exec*/, std::size_t bytes) {
+  constexpr std::align_val_t cache_line{64};
+  void* const data = ::operator new(bytes, cache_line);
+  prefer_huge_pages(data, bytes);
+  return {data, [](void* unused) { ::operator delete(unused, cache_line); }};
+}
+
+#endif
+
+}  // namespace polychrome
