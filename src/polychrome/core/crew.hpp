@@ -21,6 +21,15 @@ KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(std::uint64_t bits) {
   return count_bits(~bits & (bits - 1));
 }
 
+/// The number of the highest bit that is set, of one or more.
+KOKKOS_FORCEINLINE_FUNCTION int highest_bit(std::uint64_t bits) {
+#ifdef POLYCHROME_DEVICE_PASS
+  return 63 - __clzll(static_cast<long long>(bits));
+#else
+  return 63 - __builtin_clzll(bits);
+#endif
+}
+
 /// All members make the same calls together.
 class Crew {
  public:
@@ -32,6 +41,15 @@ class Crew {
 #endif
   {
   }
+
+  /// The same, where all the crews of a warp make their calls together, which is cheaper.
+  static KOKKOS_FORCEINLINE_FUNCTION Crew in_step(int size) {
+    Crew crew(size);
+    crew.is_in_step_ = true;
+    return crew;
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION Crew warp() { return in_step(tuning::warp_size); }
 
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return tuning::on_gpu ? size_ : 1; }
   KOKKOS_FORCEINLINE_FUNCTION int member() const { return tuning::on_gpu ? member_ : 0; }
@@ -45,7 +63,7 @@ class Crew {
     memcpy(words, static_cast<const void*>(&value), sizeof value);
     for (int& word : words) {
 #ifdef __CUDA_ARCH__
-      word = __shfl_sync(lanes(), word, from, size_);
+      word = __shfl_sync(callers(), word, from, size_);
 #else
       word = __shfl(word, from, size_);
 #endif
@@ -58,17 +76,19 @@ class Crew {
   /// One bit for each member.
   KOKKOS_FORCEINLINE_FUNCTION std::uint64_t votes(bool vote) const {
 #if defined(__CUDA_ARCH__)
-    return (__ballot_sync(lanes(), vote) & lanes()) >> (lane() - member_);
+    return __ballot_sync(callers(), vote) >> first_lane() & members();
 #elif defined(__HIP_DEVICE_COMPILE__)
-    return (__ballot(vote) & lanes()) >> (lane() - member_);
+    return __ballot(vote) >> first_lane() & members();
 #else
     return vote ? 1 : 0;
 #endif
   }
 
-  /// How many members before this one are among `members`.
-  KOKKOS_FORCEINLINE_FUNCTION int count_before(std::uint64_t members) const {
-    return count_bits(members & ((std::uint64_t{1} << member()) - 1));
+  KOKKOS_FORCEINLINE_FUNCTION bool any(bool vote) const { return votes(vote) != 0; }
+
+  /// How many members before this one are among `chosen`.
+  KOKKOS_FORCEINLINE_FUNCTION int count_before(std::uint64_t chosen) const {
+    return count_bits(chosen & ((std::uint64_t{1} << member()) - 1));
   }
 
   /// Gives every member the same result. `join` is commutative.
@@ -90,10 +110,20 @@ class Crew {
     return combine(value, [](T a, T b) { return a > b ? a : b; });
   }
 
+  /// The sum over this member and those before it.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T running_sum(T value) const {
+    for (int distance = 1; distance < size(); distance *= 2) {
+      const T before = value_of(value, (member() - distance) & (size() - 1));
+      if (distance <= member()) value += before;
+    }
+    return value;
+  }
+
   /// After this, each member sees what the others wrote before it.
   KOKKOS_FORCEINLINE_FUNCTION void meet() const {
 #if defined(__CUDA_ARCH__)
-    __syncwarp(lanes());
+    __syncwarp(callers());
 #elif defined(__HIP_DEVICE_COMPILE__)
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
@@ -114,13 +144,14 @@ class Crew {
   }
 
   using Lanes = std::conditional_t<(tuning::warp_size > 32), std::uint64_t, std::uint32_t>;
-  __device__ Lanes lanes() const {
-    return ~Lanes{0} >> (8 * sizeof(Lanes) - size_) << (lane() - member_);
-  }
+  __device__ int first_lane() const { return lane() & (tuning::warp_size - size_); }
+  __device__ Lanes members() const { return ~Lanes{0} >> (8 * sizeof(Lanes) - size_); }
+  __device__ Lanes callers() const { return is_in_step_ ? ~Lanes{0} : members() << first_lane(); }
 #endif
 
   int size_ = 1;
   int member_ = 0;
+  [[maybe_unused]] bool is_in_step_ = false;
 };
 
 }  // namespace polychrome

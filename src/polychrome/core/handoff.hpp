@@ -81,6 +81,16 @@ KOKKOS_FORCEINLINE_FUNCTION T poll(const T* slot) {
   return value;
 }
 
+/// Leaves the multiprocessor and the cache to other warps for about this long.
+KOKKOS_FORCEINLINE_FUNCTION void doze([[maybe_unused]] int nanoseconds) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  __nanosleep(nanoseconds);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  // Each takes about 128 clocks.
+  for (int slept = 0; slept < nanoseconds; slept += 80) __builtin_amdgcn_s_sleep(2);
+#endif
+}
+
 /// A first look, through the multiprocessor's own cache. A slot changes once in a kernel, so a
 /// stale copy can only look pending.
 template <class T>

@@ -44,6 +44,23 @@ KOKKOS_FORCEINLINE_FUNCTION void share_rows(Index row, int crew_size, const Leng
   }
 }
 
+/// The same with the crews in step: every thread makes every call, with no_index if its crew has
+/// nothing to do.
+template <class Length, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void share_rows_in_step(Index row, int crew_size,
+                                                    const Length& length_of, const Body& body) {
+  const Crew warp = Crew::warp();
+  const bool is_long = tuning::on_gpu && row != no_index &&
+                       length_of(row) > Offset{tuning::entries_per_member} * crew_size;
+  std::uint64_t long_rows = warp.votes(is_long && Crew(crew_size).leads());
+  for (Index next = is_long ? no_index : row;; long_rows &= long_rows - 1) {
+    if (warp.any(next != no_index)) body(next, Crew::in_step(crew_size));
+    if (long_rows == 0) return;
+    next = warp.value_of(row, lowest_bit(long_rows));
+    crew_size = tuning::warp_size;
+  }
+}
+
 /// The threads that `rows` crews take up, in whole warps.
 inline Offset threads_for(Index rows, int crew_size) {
   return divide_up<Offset>(Offset{rows} * crew_size, tuning::warp_size) * tuning::warp_size;
