@@ -68,7 +68,15 @@ std::shared_ptr<void> borrow_bytes(const Execution& exec, std::size_t bytes) {
           }};
 }
 
+void zero_bytes(const Execution& exec, void* data, std::size_t bytes) {
+  if (bytes > 0) POLYCHROME_GPU_CALL(MemsetAsync, data, 0, bytes, stream_of(exec));
+}
+
 #else
+
+void zero_bytes(const Execution& exec, void* data, std::size_t bytes) {
+  Kokkos::deep_copy(exec, Array<char>(static_cast<char*>(data), bytes), 0);
+}
 
 std::shared_ptr<void> borrow_bytes(const Execution& /*exec*/, std::size_t bytes) {
   constexpr std::align_val_t cache_line{64};

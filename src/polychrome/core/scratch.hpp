@@ -12,7 +12,10 @@ namespace polychrome {
 /// as soon as that work is queued. The stream must outlive them.
 std::shared_ptr<void> borrow_bytes(const Execution& exec, std::size_t bytes);
 
-/// An array of such bytes.
+/// Queues the zeroing of any of the device's memory, with no kernel of its own.
+void zero_bytes(const Execution& exec, void* data, std::size_t bytes);
+
+/// An array of borrowed bytes.
 template <class T>
 class Scratch {
  public:

@@ -21,6 +21,20 @@ void check_dimension(Offset count, const char* name) {
   }
 }
 
+void check_entries(Offset count, const char* name) {
+  check_not_negative(count, "", name);
+  if (count >= Offset{1} << 56)
+    throw ArgumentError(Fault::size_too_large, name, " is ", count, ", but must be below 2^56.");
+}
+
+void check_apart(const void* first, std::size_t first_bytes, const void* second,
+                 std::size_t second_bytes, const char* names) {
+  const auto a = reinterpret_cast<std::uintptr_t>(first);
+  const auto b = reinterpret_cast<std::uintptr_t>(second);
+  if (first_bytes > 0 && second_bytes > 0 && a < b + second_bytes && b < a + first_bytes)
+    throw ArgumentError(Fault::invalid_pointer, names, " overlap.");
+}
+
 void check_base(int base) {
   if (base != 0 && base != 1)
     throw ArgumentError(Fault::bad_base, "base is ", base, ", but must be 0 or 1.");

@@ -37,6 +37,8 @@ class ArgumentError : public Error {
 
 /// For rows or columns: from 0 to below 2^31 - 1.
 void check_dimension(Offset count, const char* name);
+/// For a number of entries: from 0 to below 2^56, so that their bytes can be counted.
+void check_entries(Offset count, const char* name);
 void check_base(int base);
 /// The array has exactly `needed` elements, and is there unless that is none.
 void check_array(const void* data, Offset size, Offset needed, const char* name);
@@ -52,6 +54,15 @@ inline void check_array(const ConstIndices& indices, Offset needed, const char* 
 template <class T, class... Properties>
 void check_array(const Kokkos::View<T*, Properties...>& array, Offset needed, const char* name) {
   check_array(array.data(), static_cast<Offset>(array.extent(0)), needed, name);
+}
+
+/// The two share no byte.
+void check_apart(const void* first, std::size_t first_bytes, const void* second,
+                 std::size_t second_bytes, const char* names);
+
+template <class First, class Second>
+void check_apart(const First& first, const Second& second, const char* names) {
+  check_apart(first.data(), bytes_of(first), second.data(), bytes_of(second), names);
 }
 
 }  // namespace polychrome::primitives
