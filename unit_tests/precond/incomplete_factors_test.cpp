@@ -6,6 +6,7 @@
 #include <polychrome/precond/incomplete_factors.hpp>
 
 #include "support/fixtures.hpp"
+#include "support/textbook_ilu0.hpp"
 
 namespace polychrome::test {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 using Complex = std::complex<double>;
 
 /// This rank's diagonal block, renumbered by position, with repeats added up.
-using Block = std::map<int, std::map<int, Complex>>;
+using Block = SparseRows;
 
 template <class Value>
 Block block_of(const Spread& spread, const serial::Matrix& whole, const std::vector<int>& places,
@@ -28,21 +29,6 @@ Block block_of(const Spread& spread, const serial::Matrix& whole, const std::vec
     }
   }
   return block;
-}
-
-/// The textbook ILU0, in place, with a unit L.
-void factor(Block& block) {
-  for (auto& [i, row] : block) {
-    for (auto& [k, multiplier] : row) {
-      if (k >= i) break;
-      const auto& earlier = block[k];
-      multiplier /= earlier.at(k);
-      for (auto entry = earlier.upper_bound(k); entry != earlier.end(); ++entry) {
-        if (const auto own = row.find(entry->first); own != row.end())
-          own->second -= multiplier * entry->second;
-      }
-    }
-  }
 }
 
 std::vector<Complex> substitute(const Block& factors, const std::vector<int>& places,
@@ -104,7 +90,7 @@ testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder 
   const auto places =
       order == RowOrder::natural ? serial::natural_order(b.size()) : on_host(ordered.positions());
   Block block = block_of(spread, whole, places, value_of);
-  factor(block);
+  factor_ilu0(block);
   return are_close(applied(factors, ordered, b), parts_of(substitute(block, places, b)),
                    1000 * std::numeric_limits<Real<Scalar>>::epsilon());
 }

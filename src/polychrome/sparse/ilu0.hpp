@@ -30,7 +30,7 @@ class Ilu0 {
   Execution exec_;
   SplitMatrix<Scalar> matrix_;
   SplitMatrix<Scalar> factors_;
-  /// The first bad pivot, the sweep's ticket, and on a GPU a flag for each finished row.
+  /// The first bad pivot, and the sweep's ticket.
   Array<Index> progress_;
 };
 
