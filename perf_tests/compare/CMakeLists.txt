@@ -1,11 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
+# What the host's files of both comparing programs use.
+add_library(compare_support INTERFACE)
+target_link_libraries(compare_support INTERFACE CLI11::CLI11 fmt::fmt-header-only)
+
 # These need no Kokkos, so the host compiler builds them. The file of an absent peer is nearly empty.
 add_library(compare_host STATIC cusparse.cpp petsc.cpp scoreboard.cpp settings.cpp)
 polychrome_compile_options(compare_host)
 target_include_directories(compare_host PUBLIC ${PROJECT_SOURCE_DIR}/src/apps)
-target_link_libraries(compare_host PRIVATE polychrome_headers CLI11::CLI11 fmt::fmt-header-only)
+target_link_libraries(compare_host PRIVATE polychrome_headers compare_support)
 
 add_executable(polychrome_compare kokkos_kernels.cpp main.cpp)
 polychrome_compile_options(polychrome_compare)
@@ -22,10 +26,10 @@ if("CUDA" IN_LIST Kokkos_DEVICES)
   find_library(CUSPARSE_LIBRARY cusparse HINTS ${CUDAToolkit_LIBRARY_DIR})
   find_library(CUBLAS_LIBRARY cublas HINTS ${CUDAToolkit_LIBRARY_DIR})
   if(CUSPARSE_INCLUDE_DIR AND CUSPARSE_LIBRARY AND CUBLAS_LIBRARY)
-    message(STATUS "polychrome_compare uses ${CUSPARSE_LIBRARY}")
-    target_compile_definitions(compare_host PRIVATE POLYCHROME_HAVE_CUSPARSE=1)
-    target_include_directories(compare_host SYSTEM PRIVATE ${CUSPARSE_INCLUDE_DIR})
-    target_link_libraries(compare_host PRIVATE ${CUSPARSE_LIBRARY} ${CUBLAS_LIBRARY})
+    message(STATUS "The comparisons use ${CUSPARSE_LIBRARY}")
+    target_compile_definitions(compare_support INTERFACE POLYCHROME_HAVE_CUSPARSE=1)
+    target_include_directories(compare_support SYSTEM INTERFACE ${CUSPARSE_INCLUDE_DIR})
+    target_link_libraries(compare_support INTERFACE ${CUSPARSE_LIBRARY} ${CUBLAS_LIBRARY})
   endif()
 elseif(POLYCHROME_ENABLE_MPI AND NOT "HIP" IN_LIST Kokkos_DEVICES)
   option(POLYCHROME_COMPARE_PETSC "Compare with PETSc (real, 32-bit indices) if it is found" ON)

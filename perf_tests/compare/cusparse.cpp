@@ -2,86 +2,36 @@
 #include "contestant.hpp"
 
 #if POLYCHROME_HAVE_CUSPARSE
-// csrilu02 is deprecated, and has no successor.
-#define DISABLE_CUSPARSE_DEPRECATED
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#include <cusparse.h>
 
+#include "cusparse_calls.hpp"
 #include "textbook_krylov.hpp"
 
 namespace polychrome::compare {
+
+static void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw Error(cublasGetStatusName(status));
+}
+
 namespace {
 
-constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
-constexpr auto int32 = CUSPARSE_INDEX_32I;
 constexpr double one = 1;
 constexpr double zero = 0;
 
-void check(cusparseStatus_t status) {
-  if (status != CUSPARSE_STATUS_SUCCESS) throw Error(cusparseGetErrorName(status));
-}
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw Error(cublasGetStatusName(status));
-}
-void check(cudaError_t status) {
-  if (status == cudaSuccess) return;
-  // Otherwise Kokkos would later find it, and take it for its own.
-  cudaGetLastError();
-  throw Error(cudaGetErrorName(status));
+cusparseSpMatDescr_t csr_of(Holdings& held, const Problem& problem, const double* values) {
+  return held.csr(problem.rows, problem.rows, problem.csr.entries, problem.csr.offsets,
+                  problem.csr.columns, values);
 }
 
-/// Frees memory and descriptors with itself, the newest first.
-class Holdings {
- public:
-  Holdings() = default;
-  Holdings(const Holdings&) = delete;
-  Holdings& operator=(const Holdings&) = delete;
-  ~Holdings() {
-    while (!held_.empty()) held_.pop_back();
-  }
-
-  template <class Handle, class Destroy, class... Arguments, class... Given>
-  Handle make(cusparseStatus_t (*create)(Handle*, Arguments...), Destroy destroy, Given... given) {
-    Handle handle = nullptr;
-    check(create(&handle, given...));
-    held_.emplace_back(handle, destroy);
-    return handle;
-  }
-
-  template <class T>
-  T* allocate(std::size_t count) {
-    void* data = nullptr;
-    check(cudaMalloc(&data, std::max<std::size_t>(count, 1) * sizeof(T)));
-    held_.emplace_back(data, cudaFree);
-    return static_cast<T*>(data);
-  }
-
-  cusparseDnVecDescr_t vector(int rows, const double* values) {
-    return make(cusparseCreateDnVec, cusparseDestroyDnVec, rows, const_cast<double*>(values),
-                CUDA_R_64F);
-  }
-
-  cusparseSpMatDescr_t csr(const Problem& problem, const double* values) {
-    return make(cusparseCreateCsr, cusparseDestroySpMat, problem.rows, problem.rows,
-                problem.csr.entries, const_cast<int*>(problem.csr.offsets),
-                const_cast<int*>(problem.csr.columns), const_cast<double*>(values), int32, int32,
-                CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
-  }
-
-  cusparseSpMatDescr_t sliced_ell(const Problem& problem) {
-    constexpr int height = 32;
-    const SparseArrays slices = problem.make_slices(height);
-    held_.push_back(slices.owner);
-    return make(cusparseCreateSlicedEll, cusparseDestroySpMat, problem.rows, problem.rows,
-                problem.csr.entries, slices.entries, height, const_cast<int*>(slices.offsets),
-                const_cast<int*>(slices.columns), const_cast<double*>(slices.values), int32, int32,
-                CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
-  }
-
- private:
-  std::vector<std::shared_ptr<void>> held_;
-};
+cusparseSpMatDescr_t sliced_ell_of(Holdings& held, const Problem& problem) {
+  constexpr int height = 32;
+  const SparseArrays slices = problem.make_slices(height);
+  held.keep(slices.owner);
+  return held.make(cusparseCreateSlicedEll, cusparseDestroySpMat, problem.rows, problem.rows,
+                   problem.csr.entries, slices.entries, height, const_cast<int*>(slices.offsets),
+                   const_cast<int*>(slices.columns), const_cast<double*>(slices.values), int32,
+                   int32, from_zero, CUDA_R_64F);
+}
 
 struct Handles {
   cudaStream_t stream = nullptr;
@@ -94,8 +44,8 @@ class Multiplier {
   Multiplier(cusparseHandle_t handle, const Problem& problem, cusparseSpMVAlg_t algorithm)
       : handle_(handle),
         algorithm_(algorithm),
-        matrix_(algorithm == CUSPARSE_SPMV_SELL_ALG1 ? held_.sliced_ell(problem)
-                                                     : held_.csr(problem, problem.csr.values)),
+        matrix_(algorithm == CUSPARSE_SPMV_SELL_ALG1 ? sliced_ell_of(held_, problem)
+                                                     : csr_of(held_, problem, problem.csr.values)),
         x_(held_.vector(problem.rows, problem.input)),
         y_(held_.vector(problem.rows, problem.output)) {
     std::size_t bytes = 0;
@@ -137,70 +87,32 @@ class Ilu0 {
     auto* const values = held_.allocate<double>(problem.csr.entries);
     check(cudaMemcpyAsync(values, problem.csr.values, sizeof(double) * problem.csr.entries,
                           cudaMemcpyDeviceToDevice, handles.stream));
-    factorise(problem, values);
-    lower_ = analyse(held_.csr(problem, values), CUSPARSE_FILL_MODE_LOWER, CUSPARSE_DIAG_TYPE_UNIT,
-                     r_, between_);
-    upper_ = analyse(held_.csr(problem, values), CUSPARSE_FILL_MODE_UPPER,
-                     CUSPARSE_DIAG_TYPE_NON_UNIT, between_, z_);
+    const Csrilu02<double> factorisation(handle_, held_, problem.rows, problem.csr.entries,
+                                         problem.csr.offsets, problem.csr.columns, values,
+                                         CUSPARSE_SOLVE_POLICY_USE_LEVEL);
+    factorisation.analyse();
+    factorisation.factor();
+    factorisation.require_pivots();
+    triangles_.emplace_back(handle_, held_, csr_of(held_, problem, values), /*is_lower=*/true, r_,
+                            between_);
+    triangles_.emplace_back(handle_, held_, csr_of(held_, problem, values), /*is_lower=*/false,
+                            between_, z_);
+    for (const auto& triangle : triangles_) triangle.analyse();
   }
 
   void apply(double* r, double* z) const {
     check(cusparseDnVecSetValues(r_, r));
     check(cusparseDnVecSetValues(z_, z));
-    for (const Triangle& part : {lower_, upper_}) {
-      check(cusparseSpSV_solve(handle_, as_is, &one, part.matrix, part.from, part.to, CUDA_R_64F,
-                               CUSPARSE_SPSV_ALG_DEFAULT, part.analysis));
-    }
+    for (const auto& triangle : triangles_) triangle.solve();
   }
 
  private:
-  struct Triangle {
-    cusparseSpMatDescr_t matrix;
-    cusparseDnVecDescr_t from;
-    cusparseDnVecDescr_t to;
-    cusparseSpSVDescr_t analysis;
-  };
-
-  void factorise(const Problem& problem, double* values) {
-    constexpr auto policy = CUSPARSE_SOLVE_POLICY_USE_LEVEL;
-    const SparseArrays& csr = problem.csr;
-    // A new descriptor is that of a general matrix with base 0.
-    auto* const general = held_.make(cusparseCreateMatDescr, cusparseDestroyMatDescr);
-    auto* const info = held_.make(cusparseCreateCsrilu02Info, cusparseDestroyCsrilu02Info);
-    int bytes = 0;
-    check(cusparseDcsrilu02_bufferSize(handle_, problem.rows, csr.entries, general, values,
-                                       csr.offsets, csr.columns, info, &bytes));
-    if (bytes < 0) throw Error("csrilu02's buffer size overflows");
-    void* const buffer = held_.allocate<char>(bytes);
-    check(cusparseDcsrilu02_analysis(handle_, problem.rows, csr.entries, general, values,
-                                     csr.offsets, csr.columns, info, policy, buffer));
-    check(cusparseDcsrilu02(handle_, problem.rows, csr.entries, general, values, csr.offsets,
-                            csr.columns, info, policy, buffer));
-    int zero_pivot = 0;
-    check(cusparseXcsrilu02_zeroPivot(handle_, info, &zero_pivot));
-  }
-
-  Triangle analyse(cusparseSpMatDescr_t matrix, cusparseFillMode_t fill,
-                   cusparseDiagType_t diagonal, cusparseDnVecDescr_t from,
-                   cusparseDnVecDescr_t to) {
-    check(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
-    check(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
-    auto* const analysis = held_.make(cusparseSpSV_createDescr, cusparseSpSV_destroyDescr);
-    std::size_t bytes = 0;
-    check(cusparseSpSV_bufferSize(handle_, as_is, &one, matrix, from, to, CUDA_R_64F,
-                                  CUSPARSE_SPSV_ALG_DEFAULT, analysis, &bytes));
-    check(cusparseSpSV_analysis(handle_, as_is, &one, matrix, from, to, CUDA_R_64F,
-                                CUSPARSE_SPSV_ALG_DEFAULT, analysis, held_.allocate<char>(bytes)));
-    return {matrix, from, to, analysis};
-  }
-
   Holdings held_;
   cusparseHandle_t handle_;
   cusparseDnVecDescr_t r_;
   cusparseDnVecDescr_t between_;
   cusparseDnVecDescr_t z_;
-  Triangle lower_{};
-  Triangle upper_{};
+  std::vector<FactorSolve<double>> triangles_;
 };
 
 /// The operations of a TextbookKrylov. Scalars come back to the host, as in NVIDIA's samples.

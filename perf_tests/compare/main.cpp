@@ -1,5 +1,4 @@
 // polychrome_compare: Polychrome and its peers on the same matrices, in one run.
-#include <filesystem>
 #include <iostream>
 
 #include <polychrome/core/device.hpp>
@@ -96,8 +95,7 @@ class Tournament {
     Referee referee(system);
     const Problem problem = make_problem(system, referee.input(), referee.output());
     const auto entries = static_cast<double>(comm_.reduce(Reduction::sum, system.csr.entries()));
-    const std::string label =
-        message(std::filesystem::path(source.name).filename().string(), ':', problem.global_rows);
+    const std::string label = label_of(source, system);
     Ours ours(system, referee.input(), referee.output());
     OursInC ours_in_c(system, referee.input(), referee.output());
     std::vector<Library*> libraries{&ours, &ours_in_c};
@@ -114,13 +112,13 @@ class Tournament {
                                             : is_sweep
                                                 ? library->sweeps(problem)
                                                 : library->solvers(problem, task.preconditioner)) {
-          const auto& skipped = settings_.skipped;
-          if (std::count(skipped.begin(), skipped.end(), contestant.name) > 0) continue;
+          if (settings_.skips(contestant.name)) continue;
           Entry& entry = results.emplace_back();
           entry.name = contestant.name;
           entry.is_ours = library == &ours || library == &ours_in_c;
-          double& pace = paces_[message(comparison, ' ', source.name, ' ', entry.name)];
-          attempt(entry, pace * entries, [&] {
+          Pace& pace = paces_[message(comparison, ' ', source.name, ' ', entry.name)];
+          if (pace.rules_out(entries, settings_.max_seconds, entry)) continue;
+          attempt(entry, [&] {
             if (is_product) {
               referee.time_product(contestant, entry);
             } else if (is_sweep) {
@@ -128,8 +126,7 @@ class Tournament {
             } else {
               referee.time_solve(contestant, task, entry);
             }
-            // A short time is mostly latency, and says little about a larger matrix.
-            pace = referee.start_seconds() > 0.1 ? referee.start_seconds() / entries : 0;
+            pace.record(referee.start_seconds(), entries);
           });
         }
       }
@@ -138,12 +135,9 @@ class Tournament {
     }
   }
 
-  void attempt(Entry& entry, double expected_seconds, const std::function<void()>& work) {
-    if (expected_seconds > 2 * settings_.max_seconds) {
-      entry.remark = "not run: the last size suggests " + show_seconds(expected_seconds);
-    } else if (const auto failure = failure_of(work)) {
-      entry.figures.clear();
-      entry.remark = failure->substr(0, std::min<std::size_t>(failure->find('\n'), 120));
+  void attempt(Entry& entry, const std::function<void()>& work) {
+    if (const auto failure = failure_of(work)) {
+      entry.fail(*failure);
       ours_failed_ = ours_failed_ || entry.is_ours;
     }
   }
@@ -152,8 +146,8 @@ class Tournament {
   Settings settings_;
   std::vector<std::unique_ptr<Library>> peers_;
   Scoreboard board_;
-  /// By comparison, model and contestant: the seconds an entry that it last took to get started.
-  std::map<std::string, double> paces_;
+  /// By comparison, model and contestant.
+  std::map<std::string, Pace> paces_;
   bool is_warm_ = false;
   bool ours_failed_ = false;
 };

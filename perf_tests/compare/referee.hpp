@@ -2,25 +2,13 @@
 #pragma once
 
 #include <iomanip>
-#include <numeric>
 
 #include <polychrome/comm/timing.hpp>
 
-#include "scoreboard.hpp"
+#include "sampling.hpp"
 #include "system.hpp"
 
 namespace polychrome::compare {
-
-/// The median of up to five samples. A slow one is not repeated.
-inline double median_of(double enough_seconds, const std::function<double()>& sample) {
-  std::vector<double> samples;
-  do {
-    samples.push_back(sample());
-  } while (samples.size() < 5 &&
-           std::accumulate(samples.begin(), samples.end(), 0.0) < enough_seconds);
-  std::sort(samples.begin(), samples.end());
-  return samples[(samples.size() - 1) / 2];
-}
 
 class Referee {
  public:
@@ -56,8 +44,9 @@ class Referee {
                            show_seconds(set_up_seconds), ", ", megabytes(prepared));
   }
 
-  /// Colourings differ, and so do the answers. Each must lower the error of a random guess, and
-  /// leave the solution as it is.
+  /// Colourings differ, and so do the answers. Each must leave the solution as it is, and make
+  /// progress from a random guess. A right sweep may raise the error, but it still solves the
+  /// equations that it relaxes last.
   void time_sweep(const Contestant& contestant, Entry& entry) {
     Kokkos::deep_copy(system_.exec, input_, image_);
     Prepared prepared;
@@ -67,10 +56,16 @@ class Referee {
     const double first = seconds(prepared.run);
     start_seconds_ = set_up + first;
     const double reduction = relative_error(system_, output_, solution_) / before;
-    require_below("error ratio", reduction, 0.99);
+    if (!(reduction < 0.99)) {
+      require_below("least residual", least_error(system_, plain_product(system_, output_), image_),
+                    1e-10);
+    }
     Kokkos::deep_copy(system_.exec, output_, solution_);
+    prepared.run();
+    // What raises an error raises rounding errors too.
+    require_below("drift", relative_error(system_, output_, solution_) / std::max(reduction, 1.0),
+                  1e-8);
     const double whole = time_kernel(first, prepared.run);
-    require_below("drift", relative_error(system_, output_, solution_), 1e-8);
     entry.figures = {{"set-up", set_up},
                      {"sweep", time_kernel(first, prepared.run_bare)},
                      {"sweep in the caller's order", whole}};

@@ -1,6 +1,7 @@
 // Prints each case as it ends, and the ratios over all cases.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,6 +22,11 @@ struct Entry {
   /// The figures are only what it had taken by then.
   bool was_cut_short = false;
   std::string remark;
+
+  void fail(const std::string& reason) {
+    figures.clear();
+    remark = reason.substr(0, std::min<std::size_t>(reason.find('\n'), 120));
+  }
 };
 
 std::string show_seconds(double seconds);

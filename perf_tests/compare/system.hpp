@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <tuple>
 
@@ -94,6 +95,11 @@ inline System load_system(const Execution& exec, const Communicator& comm, const
                      info.is_symmetric, info.model != gallery::Model::web);
 }
 
+inline std::string label_of(const Source& source, const System& system) {
+  return message(std::filesystem::path(source.name).filename().string(), ':',
+                 system.partition.global_rows());
+}
+
 /// Values in [-1, 1) that depend on the global row.
 inline Array<double> random_vector(const System& system, std::uint64_t seed) {
   const GlobalIndex first = system.partition.first_row();
@@ -145,6 +151,15 @@ inline double relative_error(const System& system, const ConstArray<double>& act
           KOKKOS_LAMBDA(Index i) { return squared_magnitude(expected(i)); })};
   system.comm().reduce(Reduction::sum, squares, 2);
   return std::sqrt(squares[0] / squares[1]);
+}
+
+/// The least |actual - expected| / |expected| of any element, over all ranks.
+inline double least_error(const System& system, const ConstArray<double>& actual,
+                          const ConstArray<double>& expected) {
+  const double closeness = max_of(
+      system.exec, "compare::least_error", length(actual), 0.0,
+      KOKKOS_LAMBDA(Index i) { return magnitude(expected(i) / (actual(i) - expected(i))); });
+  return 1 / system.comm().reduce(Reduction::max, closeness);
 }
 
 inline SparseArrays make_slices(const System& system, int height) {

@@ -1,0 +1,15 @@
+# These need no Kokkos, so the host compiler builds them.
+add_library(primitives_host STATIC cusparse.cpp settings.cpp)
+polychrome_compile_options(primitives_host)
+target_include_directories(primitives_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(primitives_host PUBLIC compare_host PRIVATE polychrome_headers compare_support)
+
+add_executable(polychrome_primitives main.cpp ours.cpp)
+polychrome_compile_options(polychrome_primitives)
+target_link_libraries(polychrome_primitives PRIVATE primitives_host Polychrome::polychrome)
+
+if(KokkosKernels_FOUND AND Kokkos_VERSION VERSION_GREATER_EQUAL 4.6)
+  target_sources(polychrome_primitives PRIVATE kokkos_kernels.cpp)
+  target_compile_definitions(polychrome_primitives PRIVATE POLYCHROME_HAVE_KOKKOS_KERNELS=1)
+  target_link_libraries(polychrome_primitives PRIVATE Kokkos::kokkoskernels)
+endif()

@@ -1,0 +1,97 @@
+// polychrome_primitives: each sparse primitive and its peers on the same arrays, in one run.
+#include <polychrome/core/device.hpp>
+#include <polychrome/core/stream.hpp>
+
+#include "dense_cases.hpp"
+#include "run_on_ranks.hpp"
+
+namespace polychrome::bench {
+namespace {
+
+constexpr const char* legend =
+    "Ratios come first: the best peer's time over each of ours. ilu0 has two, analysis and factor "
+    "/ factor,\nand so have lower and upper, analysis / solve. The rate is the last time's, on the "
+    "bytes that must move.\n";
+
+/// An input that cannot be made does not end the run.
+void try_input(const std::string& name, const std::function<void()>& play) {
+  try {
+    play();
+  } catch (const std::exception& error) {
+    std::cout << name << " is left out: " << error.what() << '\n';
+  }
+}
+
+void play_all(const Communicator& comm, Referee& referee, const Settings& settings) {
+  for (const compare::Source& source : settings.sources) {
+    try_input(source.name, [&] {
+      const MatrixCases cases = [&] {
+        const compare::System system = compare::load_system(Execution(), comm, source);
+        return MatrixCases(referee, settings, label_of(source, system),
+                           sparse_of(system, settings.is_float));
+      }();
+      cases.play();
+    });
+  }
+  const auto at_each_density = [&](Index rows, Index columns, const auto& play) {
+    for (const double density : settings.densities) {
+      try_input(message(rows, 'x', columns),
+                [&] { play(referee, settings, {rows, columns, density, settings.is_float}); });
+    }
+  };
+  if (settings.runs("dense-to-sparse") || settings.runs("sparse-to-dense")) {
+    for (const auto& [rows, columns] : settings.shapes) at_each_density(rows, columns, play_dense);
+  }
+  if (settings.runs("scatter") || settings.runs("gather")) {
+    for (const double size : settings.sizes) {
+      at_each_density(1, static_cast<Index>(size), play_vectors);
+    }
+  }
+}
+
+/// Libraries load their kernels at the first use.
+void warm_up(const Communicator& comm, Referee& referee, Settings settings) {
+  if (!settings.sources.empty()) settings.sources = {{"powerlaw", 1000}, {"poisson7", 1000}};
+  settings.shapes = {{100, 100}};
+  settings.sizes = {1000};
+  settings.densities = {0.1};
+  play_all(comm, referee, settings);
+}
+
+/// In bytes a second, the better of reading alone and of the triad.
+double stream_rate(const Referee& referee) {
+  const StreamKernels stream(Execution(), static_cast<std::size_t>(StreamKernels::ample_bytes(1)));
+  return stream.bytes() / std::min(referee.seconds_per_call([&] { stream.read(); }),
+                                   referee.seconds_per_call([&] { stream.triad(); }));
+}
+
+/// Whether all of ours gave right answers.
+bool run(const Communicator& comm, const Settings& settings) {
+  Referee referee(comm, settings);
+  const double rate = stream_rate(referee);
+  std::cout << describe_device() << ", " << (settings.is_float ? "float" : "double") << ", stream "
+            << std::round(rate * 1e-9) << " GB/s\n"
+            << legend;
+  warm_up(comm, referee, settings);
+  referee.start(rate);
+  play_all(comm, referee, settings);
+  std::cout << '\n' << referee.summary();
+  return !referee.ours_failed();
+}
+
+}  // namespace
+}  // namespace polychrome::bench
+
+int main(int argc, char** argv) try {
+  using namespace polychrome;
+  return apps::run_on_ranks("polychrome_primitives", [&](Runtime& runtime) {
+    const auto settings = bench::parse_settings(argc, argv, runtime.world().rank() == 0);
+    if (settings.exit_status) return *settings.exit_status;
+    if (runtime.world().size() > 1) throw CollectiveError("the primitives run on one rank");
+    runtime.start_kokkos();
+    return bench::run(runtime.world(), settings) ? apps::done : apps::fell_short;
+  });
+} catch (const std::exception& error) {
+  std::cerr << "polychrome_primitives: " << error.what() << '\n';
+  return polychrome::apps::bad_input;
+}
