@@ -8,54 +8,61 @@
 namespace polychrome::capi {
 namespace {
 
+/// What an argument must hold, or what a type is good for.
+enum class Role { index, value, any };
+
 struct TypeFacts {
   const char* name;
   std::size_t size;
+  Role role;
 };
 
 bool is_known(polychrome_type type) {
-  return type >= POLYCHROME_FLOAT && type <= POLYCHROME_INT64;
+  return type >= POLYCHROME_FLOAT && type <= POLYCHROME_BFLOAT16;
 }
 
-TypeFacts facts_of(polychrome_type type) {
-  static constexpr std::array<TypeFacts, 7> facts{{{"unknown", 0},
-                                                   {"float", 4},
-                                                   {"double", 8},
-                                                   {"complex float", 8},
-                                                   {"complex double", 16},
-                                                   {"int32", 4},
-                                                   {"int64", 8}}};
+const TypeFacts& facts_of(polychrome_type type) {
+  static constexpr std::array<TypeFacts, 10> facts{{{"unknown", 0, Role::any},
+                                                    {"float", 4, Role::value},
+                                                    {"double", 8, Role::value},
+                                                    {"complex float", 8, Role::value},
+                                                    {"complex double", 16, Role::value},
+                                                    {"int32", 4, Role::index},
+                                                    {"int64", 8, Role::index},
+                                                    {"int8", 1, Role::any},
+                                                    {"half", 2, Role::any},
+                                                    {"bfloat16", 2, Role::any}}};
   return facts[is_known(type) ? type : 0];
 }
 
-bool is_index_type(polychrome_type type) {
-  return type == POLYCHROME_INT32 || type == POLYCHROME_INT64;
-}
-
-void check_type(polychrome_type type, bool wants_indices, const char* name) {
+void check_type(polychrome_type type, Role role, const char* name) {
   if (!is_known(type)) {
     throw Refusal(POLYCHROME_BAD_ENUM, "The type of ", name, " is ", type,
                   ", which is no polychrome_type.");
   }
-  if (is_index_type(type) != wants_indices) {
+  if (role != Role::any && facts_of(type).role != role) {
     throw Refusal(POLYCHROME_TYPE_MISMATCH, "The type of ", name, " must be ",
-                  wants_indices ? "int32 or int64" : "real or complex", ", not ", name_of(type),
-                  ".");
+                  role == Role::index ? "int32 or int64" : "float, double or complex", ", not ",
+                  name_of(type), ".");
   }
 }
 
-void check_array(const polychrome_array& array, bool wants_indices, const char* name) {
-  check_type(array.type, wants_indices, name);
-  check_memory(array.memory, name);
-  if (array.length < 0) {
-    throw Refusal(POLYCHROME_NEGATIVE_SIZE, "The length of ", name, " is ", array.length, ".");
-  }
-  if (array.length == 0) return;
-  const std::size_t size = size_of(array.type);
-  if (static_cast<std::size_t>(array.length) > std::numeric_limits<std::ptrdiff_t>::max() / size) {
-    throw Refusal(POLYCHROME_SIZE_TOO_LARGE, "The length of ", name, " is ", array.length,
+void check_extent(polychrome_type type, std::int64_t length, const char* name) {
+  if (length < 0)
+    throw Refusal(POLYCHROME_NEGATIVE_SIZE, "The length of ", name, " is ", length, ".");
+  std::ptrdiff_t bytes = 0;
+  if (__builtin_mul_overflow(length, size_of(type), &bytes)) {
+    throw Refusal(POLYCHROME_SIZE_TOO_LARGE, "The length of ", name, " is ", length,
                   ", which no memory can hold.");
   }
+}
+
+void check_array(const polychrome_array& array, Role role, const char* name) {
+  check_type(array.type, role, name);
+  check_memory(array.memory, name);
+  check_extent(array.type, array.length, name);
+  if (array.length == 0) return;
+  const std::size_t size = size_of(array.type);
   if (array.data == nullptr) {
     throw Refusal(POLYCHROME_NULL_POINTER, "The data of ", name, " is null, but its length is ",
                   array.length, ".");
@@ -89,7 +96,7 @@ bool is_complex_type(polychrome_type type) {
 }
 
 bool is_aligned(const void* data, std::size_t alignment) {
-  return reinterpret_cast<std::uintptr_t>(data) % alignment == 0;
+  return (reinterpret_cast<std::uintptr_t>(data) & (alignment - 1)) == 0;
 }
 
 void check_count(std::int64_t count, const char* name) {
@@ -114,24 +121,43 @@ void check_memory(polychrome_memory memory, const char* name) {
 }
 
 void check_scalar_type(polychrome_type type, const char* name) {
-  check_type(type, false, name);
+  check_type(type, Role::value, name);
+}
+
+void check_allocation(polychrome_type type, std::int64_t length) {
+  check_type(type, Role::any, "the array");
+  check_extent(type, length, "the array");
+}
+
+void check_host_value(const void* value, const char* name) {
+  check_given(value, name);
+  if (is_in_memory(value, POLYCHROME_HOST)) return;
+  throw Refusal(POLYCHROME_INVALID_POINTER, name, " must be in host memory.");
+}
+
+void check_same_type(const polychrome_array& array, polychrome_type type, const char* name,
+                     const char* other) {
+  if (array.type == type) return;
+  throw Refusal(POLYCHROME_TYPE_MISMATCH, "The type of ", name, " is ", name_of(array.type),
+                ", but that of ", other, " is ", name_of(type), ".");
+}
+
+void check_elements(const polychrome_array& array, const char* name) {
+  check_array(array, Role::any, name);
 }
 
 void check_indices(const polychrome_array& array, const char* name) {
-  check_array(array, true, name);
+  check_array(array, Role::index, name);
 }
 
 void check_values(const polychrome_array& array, const char* name) {
-  check_array(array, false, name);
+  check_array(array, Role::value, name);
 }
 
 void check_values(const polychrome_array& array, polychrome_type type, std::int64_t length,
                   const char* name) {
   check_values(array, name);
-  if (array.type != type) {
-    throw Refusal(POLYCHROME_TYPE_MISMATCH, "The type of ", name, " is ", name_of(array.type),
-                  ", but that of the matrix is ", name_of(type), ".");
-  }
+  check_same_type(array, type, name, "the matrix");
   check_length(array, length, name);
 }
 

@@ -78,6 +78,36 @@ std::string traced(const polychrome_array& array) {
                  array.length, "] at ", traced(array.data));
 }
 
+std::string traced(const polychrome_array* array) {
+  return array == nullptr ? "null" : traced(*array);
+}
+
+#define POLYCHROME_FIELDS(...) message("{", describe_arguments(#__VA_ARGS__, __VA_ARGS__), "}")
+
+std::string traced(const polychrome_sparse* matrix) {
+  if (matrix == nullptr) return "null";
+  const auto& [format, rows, columns, base, offsets, indices, values] = *matrix;
+  return POLYCHROME_FIELDS(format, rows, columns, base, offsets, indices, values);
+}
+
+std::string traced(const polychrome_coo* matrix) {
+  if (matrix == nullptr) return "null";
+  const auto& [rows, columns, base, row_indices, column_indices, values] = *matrix;
+  return POLYCHROME_FIELDS(rows, columns, base, row_indices, column_indices, values);
+}
+
+std::string traced(const polychrome_bsr* matrix) {
+  if (matrix == nullptr) return "null";
+  const auto& [rows, columns, block_size, order, base, offsets, indices, values] = *matrix;
+  return POLYCHROME_FIELDS(rows, columns, block_size, order, base, offsets, indices, values);
+}
+
+std::string traced(const polychrome_dense* matrix) {
+  if (matrix == nullptr) return "null";
+  const auto& [rows, columns, order, leading_dimension, values] = *matrix;
+  return POLYCHROME_FIELDS(rows, columns, order, leading_dimension, values);
+}
+
 std::string name_values(const char* names, const std::vector<std::string>& values) {
   std::istringstream list(names);
   std::string text;
@@ -99,12 +129,12 @@ Call::~Call() {
 
 void Call::trace_start(const std::string& arguments) {
   trace(message(name_, "(", arguments, ")"));
-  watch_ = {};
+  watch_ = std::make_unique<Stopwatch>();
 }
 
 void Call::trace_end(polychrome_status status) const {
-  if (!is_tracing()) return;
-  trace(message(name_, " -> ", polychrome_status_name(status), " in ", watch_.seconds(), " s",
+  if (!watch_) return;
+  trace(message(name_, " -> ", polychrome_status_name(status), " in ", watch_->seconds(), " s",
                 status == POLYCHROME_SUCCESS ? "" : message(": ", last_error.data())));
 }
 
@@ -153,6 +183,10 @@ const char* polychrome_status_name(polychrome_status status) {
     POLYCHROME_NAME(TYPE_MISMATCH);
     POLYCHROME_NAME(BAD_VALUE);
     POLYCHROME_NAME(UNKNOWN_OPTION);
+    POLYCHROME_NAME(BAD_BLOCK_SIZE);
+    POLYCHROME_NAME(BAD_BLOCK_COUNT);
+    POLYCHROME_NAME(BAD_LEADING_DIMENSION);
+    POLYCHROME_NAME(SMALL_WORKSPACE);
     POLYCHROME_NAME(BAD_DATA);
     POLYCHROME_NAME(BAD_FILE);
     POLYCHROME_NAME(OUT_OF_MEMORY);

@@ -1,6 +1,7 @@
 // The boundary with C: exceptions become statuses, ranks agree on them, and calls are traced.
 #pragma once
 
+#include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -69,6 +70,11 @@ void trace(const std::string& line);
 
 std::string traced(const char* text);
 std::string traced(const polychrome_array& array);
+std::string traced(const polychrome_array* array);
+std::string traced(const polychrome_sparse* matrix);
+std::string traced(const polychrome_coo* matrix);
+std::string traced(const polychrome_bsr* matrix);
+std::string traced(const polychrome_dense* matrix);
 template <class T>
 std::string traced(const T& value) {
   if constexpr (std::is_pointer_v<T>) {
@@ -100,7 +106,8 @@ class Call {
 
  private:
   const char* name_;
-  Stopwatch watch_;
+  /// Only a traced call reads the clock.
+  std::unique_ptr<Stopwatch> watch_;
 };
 
 /// The whole of an entry point: guard(POLYCHROME_CALL(its, arguments), body).

@@ -1,10 +1,13 @@
 // Contexts, and the lives of MPI and Kokkos. Neither can start twice, so they outlast every
 // context.
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <mutex>
 
 #include <polychrome/capi/staging.hpp>
 #include <polychrome/core/device.hpp>
+#include <polychrome/core/scratch.hpp>
 
 namespace polychrome::capi {
 namespace {
@@ -62,6 +65,9 @@ void start_kokkos(const Communicator& node, bool has_stream) {
     on_exit(finalise_on_exit, nullptr);
   }
   if (watches_kokkos) return;
+  // Hooks run in reverse. This has the scratch pool push its own first, so that it outlasts what
+  // the handles have borrowed from it.
+  borrow_bytes(Execution(), 1);
   watches_kokkos = true;
   Kokkos::push_finalize_hook([] {
     handles::release_all();
@@ -74,11 +80,21 @@ Context::Queue queue_on([[maybe_unused]] void* stream) {
   const Execution exec = stream == nullptr
                              ? Execution()
                              : Execution(static_cast<POLYCHROME_GPU_API(Stream_t)>(stream));
-  return {exec, stream_of(exec)};
+  return {exec, stream_of(exec), {}};
 #else
   return {};
 #endif
 }
+
+#ifdef KOKKOS_ENABLE_CUDA
+bool cuda_places(const void* data, polychrome_memory memory) {
+  cudaPointerAttributes place{};
+  POLYCHROME_GPU_CALL(PointerGetAttributes, &place, data);
+  if (place.type == cudaMemoryTypeUnregistered) return memory == POLYCHROME_HOST;
+  if (place.type != cudaMemoryTypeDevice) return true;
+  return memory == POLYCHROME_DEVICE && place.device == Kokkos::device_id();
+}
+#endif
 
 }  // namespace
 
@@ -108,12 +124,15 @@ void finalise() {
 
 bool is_in_memory([[maybe_unused]] const void* data, [[maybe_unused]] polychrome_memory memory) {
 #ifdef KOKKOS_ENABLE_CUDA
-  cudaPointerAttributes place{};
-  POLYCHROME_GPU_CALL(PointerGetAttributes, &place, data);
-  if (place.type == cudaMemoryTypeUnregistered) return memory == POLYCHROME_HOST;
-  if (place.type == cudaMemoryTypeDevice) {
-    return memory == POLYCHROME_DEVICE && place.device == Kokkos::device_id();
-  }
+  // Asking about each pointer of a call takes a quarter as long as a small kernel, and loops pass
+  // the same few again and again. A page that has changed hands since can only escape a refusal.
+  constexpr std::uintptr_t page_bytes = 4096;
+  thread_local std::array<std::uintptr_t, 64> passed{};
+  thread_local std::size_t oldest = 0;
+  const auto claim = reinterpret_cast<std::uintptr_t>(data) / page_bytes * page_bytes + memory;
+  if (std::find(passed.begin(), passed.end(), claim) != passed.end()) return true;
+  if (!cuda_places(data, memory)) return false;
+  passed[oldest++ % passed.size()] = claim;
 #endif
   return true;
 }
@@ -137,6 +156,26 @@ const Communicator& Context::comm() const {
 
 void Context::synchronize() const {
   queue_->exec.fence();
+}
+
+void* Context::allocate(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  const auto array =
+      polychrome::allocate<char>("polychrome::capi::allocation", static_cast<Offset>(bytes));
+  queue_->allocations.emplace(array.data(), array);
+  return array.data();
+}
+
+void Context::free(const void* data) {
+  synchronize();
+  if (data == nullptr || queue_->allocations.erase(data) > 0) return;
+  throw Refusal(POLYCHROME_INVALID_POINTER,
+                "The array has been freed, or this context did not allocate it.");
+}
+
+void Context::copy(const polychrome_array& from, const polychrome_array& to) const {
+  copy_bytes(queue_->exec, from.data, output_of(to), size_of(from));
+  if (from.memory == POLYCHROME_HOST || to.memory == POLYCHROME_HOST) synchronize();
 }
 
 }  // namespace polychrome::capi

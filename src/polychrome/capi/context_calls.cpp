@@ -1,4 +1,4 @@
-// The entry points for contexts.
+// The entry points for contexts, and the device memory that they hand out.
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
 
@@ -95,4 +95,32 @@ polychrome_status polychrome_context_get_device(polychrome_context context, cons
 
 polychrome_status polychrome_context_synchronize(polychrome_context context) {
   return guard(POLYCHROME_CALL(context), [&] { look_up<Context>(context)->synchronize(); });
+}
+
+polychrome_status polychrome_array_allocate(polychrome_context context, polychrome_type type,
+                                            int64_t length, polychrome_array* array) {
+  return guard(POLYCHROME_CALL(context, type, length, array), [&] {
+    const auto self = look_up<Context>(context);
+    check_allocation(type, length);
+    check_given(array, "array");
+    *array = polychrome_device_array(type, length, self->allocate(length * size_of(type)));
+  });
+}
+
+polychrome_status polychrome_array_free(polychrome_context context, polychrome_array array) {
+  return guard(POLYCHROME_CALL(context, array),
+               [&] { look_up<Context>(context)->free(array.data); });
+}
+
+polychrome_status polychrome_array_copy(polychrome_context context, polychrome_array from,
+                                        polychrome_array to) {
+  return guard(POLYCHROME_CALL(context, from, to), [&] {
+    const auto self = look_up<Context>(context);
+    check_elements(from, "from");
+    check_elements(to, "to");
+    check_same_type(to, from.type, "to", "from");
+    check_length(to, from.length, "to");
+    check_apart(from, to, "from and to");
+    self->copy(from, to);
+  });
 }

@@ -138,11 +138,8 @@ polychrome_status polychrome_matrix_multiply(polychrome_matrix matrix, const voi
     const auto self = look_up<AnyMatrix>(matrix);
     together(self->context->comm(), [&] {
       check_has_entries(*self);
-      check_given(alpha, "alpha");
-      check_given(beta, "beta");
-      if (!is_in_memory(alpha, POLYCHROME_HOST) || !is_in_memory(beta, POLYCHROME_HOST)) {
-        throw Refusal(POLYCHROME_INVALID_POINTER, "alpha and beta must be in host memory.");
-      }
+      check_host_value(alpha, "alpha");
+      check_host_value(beta, "beta");
       check_values(x, self->info.type, self->info.columns, "x");
       check_values(y, self->info.type, self->info.rows, "y");
       check_apart(x, y, "x and y");

@@ -17,7 +17,8 @@ namespace polychrome::capi {
 void start_mpi();
 /// Releases every handle, and finalises what the library started.
 void finalise();
-/// False only where the GPU's runtime knows better.
+/// False only where the GPU's runtime knows better. It is not asked again about a page that passed
+/// on this thread a moment ago.
 bool is_in_memory(const void* data, polychrome_memory memory);
 
 class Context : public Object {
@@ -33,13 +34,18 @@ class Context : public Object {
   const std::string& device() const { return device_; }
   void synchronize() const;
 
-  /// Holds the execution space instance.
+  /// Device memory that lasts until it is freed, or this ends. Null for no bytes.
+  void* allocate(std::size_t bytes);
+  void free(const void* data);
+  void copy(const polychrome_array& from, const polychrome_array& to) const;
+
+  /// Holds the execution space instance, and that memory.
   struct Queue;
   const Queue& queue() const { return *queue_; }
 
  private:
   Communicator comm_;
-  std::shared_ptr<const Queue> queue_;
+  std::shared_ptr<Queue> queue_;
   std::string device_;
 };
 using SharedContext = std::shared_ptr<const Context>;

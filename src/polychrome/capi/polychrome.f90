@@ -35,6 +35,10 @@ module polychrome
   integer, parameter, public :: POLYCHROME_TYPE_MISMATCH = 9
   integer, parameter, public :: POLYCHROME_BAD_VALUE = 10
   integer, parameter, public :: POLYCHROME_UNKNOWN_OPTION = 11
+  integer, parameter, public :: POLYCHROME_BAD_BLOCK_SIZE = 12
+  integer, parameter, public :: POLYCHROME_BAD_BLOCK_COUNT = 13
+  integer, parameter, public :: POLYCHROME_BAD_LEADING_DIMENSION = 14
+  integer, parameter, public :: POLYCHROME_SMALL_WORKSPACE = 15
   integer, parameter, public :: POLYCHROME_BAD_DATA = 64
   integer, parameter, public :: POLYCHROME_BAD_FILE = 65
   integer, parameter, public :: POLYCHROME_OUT_OF_MEMORY = 66
@@ -49,6 +53,9 @@ module polychrome
   integer, parameter, public :: POLYCHROME_COMPLEX_DOUBLE = 4
   integer, parameter, public :: POLYCHROME_INT32 = 5
   integer, parameter, public :: POLYCHROME_INT64 = 6
+  integer, parameter, public :: POLYCHROME_INT8 = 7
+  integer, parameter, public :: POLYCHROME_HALF = 8
+  integer, parameter, public :: POLYCHROME_BFLOAT16 = 9
 
   integer, parameter, public :: POLYCHROME_HOST = 1
   integer, parameter, public :: POLYCHROME_DEVICE = 2

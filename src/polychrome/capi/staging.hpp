@@ -1,6 +1,9 @@
 // The caller's arrays as Views: in place where the kernels can use them, and copied where not.
 #pragma once
 
+#include <cstring>
+#include <map>
+
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
 #include <polychrome/core/gpu_runtime.hpp>
@@ -11,7 +14,33 @@ struct Context::Queue {
   Execution exec;
   /// The instance's, for callbacks. Null on a CPU.
   void* stream = nullptr;
+  /// What the caller has allocated, by its address.
+  std::map<const void*, Array<char>> allocations;
 };
+
+template <class Scalar>
+inline constexpr polychrome_type type_of =
+    sizeof(Real<Scalar>) == sizeof(float)
+        ? (is_complex<Scalar> ? POLYCHROME_COMPLEX_FLOAT : POLYCHROME_FLOAT)
+        : (is_complex<Scalar> ? POLYCHROME_COMPLEX_DOUBLE : POLYCHROME_DOUBLE);
+
+/// Calls `work` with a zero of that type, which has been checked.
+template <class Outcome = void, class Work>
+Outcome for_scalar(polychrome_type type, const Work& work) {
+#define POLYCHROME_TRY(Scalar) \
+  if (type == type_of<Scalar>) return work(Scalar{});
+  POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_TRY)
+#undef POLYCHROME_TRY
+  throw Refusal(POLYCHROME_UNSUPPORTED, "This build does not compute with ", name_of(type), ".");
+}
+
+/// From host memory of any alignment.
+template <class Scalar>
+Scalar read_scalar(const void* value) {
+  Real<Scalar> parts[2] = {};
+  std::memcpy(parts, value, sizeof(Scalar));
+  return from_parts<Scalar>(parts[0], parts[1]);
+}
 
 /// Queues a copy within or between host and device memory, of any alignment.
 inline void copy_bytes(const Execution& exec, const void* from, void* to, std::size_t bytes) {

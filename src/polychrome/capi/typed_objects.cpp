@@ -1,6 +1,4 @@
 // The matrices and solvers behind the handles, for each scalar type.
-#include <cstring>
-
 #include <polychrome/capi/staging.hpp>
 #include <polychrome/linalg/host_input.hpp>
 #include <polychrome/linalg/product.hpp>
@@ -8,21 +6,6 @@
 
 namespace polychrome::capi {
 namespace {
-
-template <class Make>
-std::shared_ptr<AnyMatrix> for_scalar(polychrome_type type, const Make& make) {
-  if (type == POLYCHROME_FLOAT) return make(float{});
-  if (type == POLYCHROME_DOUBLE) return make(double{});
-  if (type == POLYCHROME_COMPLEX_FLOAT) return make(Kokkos::complex<float>{});
-  return make(Kokkos::complex<double>{});
-}
-
-template <class Scalar>
-Scalar read_scalar(const void* value) {
-  Real<Scalar> parts[2] = {};
-  std::memcpy(parts, value, sizeof(Scalar));
-  return from_parts<Scalar>(parts[0], parts[1]);
-}
 
 /// The caller's operator or preconditioner, on vectors in device memory.
 class CallbackMap {
@@ -263,7 +246,7 @@ Matrix<Scalar> from_arrays(const Context& context, const MatrixArrays& arrays) {
 }  // namespace
 
 std::shared_ptr<AnyMatrix> make_matrix(const SharedContext& context, const MatrixArrays& arrays) {
-  return for_scalar(arrays.values.type, [&](auto zero) {
+  return for_scalar<std::shared_ptr<AnyMatrix>>(arrays.values.type, [&](auto zero) {
     using Scalar = decltype(zero);
     return std::make_shared<TypedMatrix<Scalar>>(context, arrays.values.type,
                                                  from_arrays<Scalar>(*context, arrays));
@@ -273,7 +256,7 @@ std::shared_ptr<AnyMatrix> make_matrix(const SharedContext& context, const Matri
 std::shared_ptr<AnyMatrix> make_operator(const SharedContext& context, std::int64_t rows,
                                          polychrome_type type, const Callback& callback) {
   const RowPartition partition(context->comm(), static_cast<Index>(rows));
-  return for_scalar(type, [&](auto zero) {
+  return for_scalar<std::shared_ptr<AnyMatrix>>(type, [&](auto zero) {
     return std::make_shared<TypedMatrix<decltype(zero)>>(context, type, partition, callback);
   });
 }
