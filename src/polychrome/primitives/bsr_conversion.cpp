@@ -1,0 +1,234 @@
+#include <polychrome/primitives/bsr_gathering.hpp>
+#include <polychrome/primitives/contents.hpp>
+#include <polychrome/primitives/coo.hpp>
+#include <polychrome/primitives/value_words.hpp>
+
+namespace polychrome::primitives {
+namespace {
+
+using namespace gathering;
+
+Source source_of(const CsrPattern& csr, const BlockShape& shape) {
+  return {shape, {csr.row_offsets, csr.entries(), csr.base}, csr.column_indices};
+}
+
+template <class Part>
+void fill_blocks(const Execution& exec, const Source& csr, const Filling<Part>& filling) {
+  if (filling.blocks.entries == 0) return;
+  const WorkListMemory<Piece> memory(exec,
+                                     most_pieces(csr, filling.blocks.entries * csr.shape.area));
+  const WorkList<Piece> heavy = memory.list();
+  gather_blocks(exec, csr, filling, heavy);
+  const Offset groups = workers_for(exec, heavy.capacity, 256);
+  constexpr int group_size = tuning::on_gpu ? 2048 : 1;
+  for_each_thread(
+      exec, "polychrome::csr_to_bsr::pieces", groups * group_size, KOKKOS_LAMBDA(Offset thread) {
+        const Offset pieces = heavy.size();
+        for (Offset i = thread / group_size; i < pieces; i += groups) {
+          const Piece piece = heavy.items[i];
+          if (piece.count > 1)
+            filling.add_piece(csr, piece, {static_cast<int>(thread % group_size), group_size});
+        }
+      });
+}
+
+/// The columns of each block, less its padding.
+struct BlockWidths {
+  BlockShape shape;
+  ConstIndices block_columns;
+  int base;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Offset block) const {
+    const bool is_last = block_columns[block] == shape.block_columns - 1 + base;
+    return is_last ? shape.columns - (shape.block_columns - 1) * shape.size : shape.size;
+  }
+};
+
+Offset entries_within(const Execution& exec, const BsrPattern& bsr, const BlockShape& shape) {
+  if (bsr.blocks() == 0 || (shape.rows % shape.size == 0 && shape.columns % shape.size == 0))
+    return bsr.blocks() * shape.area;
+  const RowSpans spans = block_spans(bsr);
+  const BlockWidths width{shape, bsr.column_indices, bsr.format.base};
+  Offset entries = 0;
+  Kokkos::parallel_reduce(
+      "polychrome::bsr_to_csr::count",
+      Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, bsr.blocks()),
+      KOKKOS_LAMBDA(Offset block, Offset & sum) {
+        const Index last = shape.block_rows - 1;
+        sum += width(block) * (block < spans.start(last) ? shape.size : shape.height(last));
+      },
+      entries);
+  return entries;
+}
+
+/// Where the CSR form has the elements of the blocks.
+struct Unblocking {
+  BlockShape shape;
+  RowSpans spans;
+  /// The running totals of the blocks' widths, or null if all are whole.
+  const Offset* widths_before;
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset before(Offset block) const {
+    return widths_before != nullptr ? widths_before[block] : block * shape.size;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset row_start(const EntrySpan& own, Index row_in_block) const {
+    return before(own.begin) * shape.size + row_in_block * (before(own.end) - before(own.begin));
+  }
+};
+
+void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& shape,
+             const ValueWords<const void>& block_values, const Indices& row_offsets,
+             const Indices& column_indices, const ValueWords<void>& values, int base) {
+  const Offset blocks = bsr.blocks();
+  const BlockWidths width{shape, bsr.column_indices, bsr.format.base};
+  const bool is_cut = shape.columns % shape.size != 0;
+  const Scratch<Offset> widths_before(exec, is_cut ? blocks + 1 : 0);
+  if (is_cut)
+    write_offsets(exec, "polychrome::bsr_to_csr::widths", blocks, width, widths_before.view(), 0);
+  const Unblocking places{shape, block_spans(bsr), is_cut ? widths_before.data() : nullptr};
+  const Offset entries = column_indices.size();
+  for_each_thread(
+      exec, "polychrome::bsr_to_csr::offsets", row_offsets.size(), KOKKOS_LAMBDA(Offset row) {
+        if (row == shape.rows) row_offsets.set(row, entries + base);
+        if (row >= shape.rows) return;
+        const auto block_row = static_cast<Index>(row) / shape.size;
+        const auto row_in_block = static_cast<Index>(row) % shape.size;
+        row_offsets.set(row, places.row_start(places.spans[block_row], row_in_block) + base);
+      });
+
+  const Scratch<Index> row_memory(exec, blocks);
+  expand_rows(exec, shape.block_rows, bsr.row_offsets, row_memory.view(), bsr.format.base);
+  const Index* const block_rows = row_memory.data();
+  int crew_bits = 0;
+  while (1 << crew_bits < tuning::warp_size && 2 << crew_bits <= shape.area) ++crew_bits;
+  for_each_thread(
+      exec, "polychrome::bsr_to_csr::entries", blocks << crew_bits, KOKKOS_LAMBDA(Offset thread) {
+        const Offset block = thread >> crew_bits;
+        if (block >= blocks) return;
+        const Index block_row = block_rows[block] - width.base;
+        const EntrySpan own = places.spans[block_row];
+        const Offset first = places.row_start(own, 0);
+        const Offset row_length = places.row_start(own, 1) - first;
+        const Offset start = first + places.before(block) - places.before(own.begin);
+        const Offset first_column =
+            (Offset{low_bits(width.block_columns, block)} - width.base) * shape.size + base;
+        const Index columns = width(block);
+        const Index elements = shape.height(block_row) * shape.size;
+        for (auto i = static_cast<Index>(thread - (block << crew_bits)); i < elements;
+             i += 1 << crew_bits) {
+          const auto row = static_cast<Index>(shape.by_size.quotient(i));
+          const Index column = i - row * shape.size;
+          const Offset k = start + row * row_length + column;
+          if (column >= columns || k < 0 || k >= entries) continue;
+          column_indices.set(k, first_column + column);
+          values.copy(k, block_values, shape.place(block, row, column));
+        }
+      });
+}
+
+template <class Scalar>
+void pad_diagonal(const Execution& exec, const BsrPattern& bsr, const BlockShape& shape,
+                  Scalar* block_values, Scalar value) {
+  if (shape.rows % shape.size == 0 || bsr.blocks() == 0) return;
+  const RowSpans spans = block_spans(bsr);
+  const ConstIndices block_columns = bsr.column_indices;
+  const Offset threads = tuning::on_gpu ? 1024 : 1;
+  for_each_thread(
+      exec, "polychrome::bsr_pad_diagonal", threads, KOKKOS_LAMBDA(Offset thread) {
+        const Index last = shape.block_rows - 1;
+        const EntrySpan own = spans[last];
+        for (Offset block = own.begin + thread; block < own.end; block += threads) {
+          if (block_columns[block] != last + spans.base) continue;
+          for (Index i = shape.height(last); i < shape.size; ++i)
+            block_values[shape.place(block, i, i)] = value;
+        }
+      });
+}
+
+}  // namespace
+
+Offset count_blocks(const Execution& exec, const CsrPattern& csr, const BlockFormat& format,
+                    const Indices& block_row_offsets) {
+  check_shape(csr);
+  const BlockShape shape = checked_shape(csr.rows, csr.columns, format, block_row_offsets);
+  if (block_row_offsets.size() == 0) return 0;
+  const Source source = source_of(csr, shape);
+  const WorkListMemory<Piece> memory(exec, most_pieces(source, 0), 2);
+  Offset* const is_wrong = memory.counters();
+  Offset* const total = memory.counters() + 1;
+  const Scratch<Index> count_memory(exec, shape.block_rows);
+  Index* const counts = count_memory.data();
+  gather_blocks(exec, source, Counting{counts, is_wrong}, memory.list());
+
+  if (!block_row_offsets.is_wide() && csr.entries() >= std::numeric_limits<Index>::max()) {
+    const auto blocks = sum_of<Offset>(exec, "polychrome::csr_to_bsr::total", shape.block_rows,
+                                       count_memory.view());
+    check_fits(blocks + format.base, block_row_offsets, "block_row_offsets");
+  }
+  write_offsets(
+      exec, "polychrome::csr_to_bsr::offsets", shape.block_rows,
+      KOKKOS_LAMBDA(Offset block_row) { return counts[block_row]; }, block_row_offsets, format.base,
+      total);
+  const std::vector<Offset> result = to_host(exec, Array<Offset>(memory.counters(), 2));
+  if (result[0] != 0) check_contents(exec, csr);
+  return result[1];
+}
+
+template <class Scalar>
+void csr_to_bsr(const Execution& exec, const CsrPattern& csr, const ConstArray<Scalar>& values,
+                const BlockFormat& format, const ConstIndices& block_row_offsets,
+                const Indices& block_column_indices, const Array<Scalar>& block_values) {
+  check_shape(csr);
+  check_array(values, csr.entries(), "values");
+  const BsrPattern bsr{csr.rows, csr.columns, block_row_offsets, block_column_indices, format};
+  const BlockShape shape = checked_shape(bsr, block_values);
+  check_apart(values, block_values, "values and block_values");
+  using Part = Real<Scalar>;
+  fill_blocks<Part>(
+      exec, source_of(csr, shape),
+      {block_spans(bsr), block_column_indices, reinterpret_cast<const Part*>(values.data()),
+       reinterpret_cast<Part*>(block_values.data()), is_complex<Scalar> ? 2 : 1});
+}
+
+Offset count_entries(const Execution& exec, const BsrPattern& bsr) {
+  const BlockShape shape = checked_shape(bsr);
+  if (shape.rows % shape.size != 0 || shape.columns % shape.size != 0) {
+    check_contents(exec, {shape.block_rows, shape.block_columns, bsr.row_offsets,
+                          bsr.column_indices, bsr.format.base});
+  }
+  return entries_within(exec, bsr, shape);
+}
+
+template <class Scalar>
+void bsr_to_csr(const Execution& exec, const BsrPattern& bsr,
+                const ConstArray<Scalar>& block_values, const Indices& row_offsets,
+                const Indices& column_indices, const Array<Scalar>& values, int base) {
+  const BlockShape shape = checked_shape(bsr, block_values);
+  check_shape({bsr.rows, bsr.columns, row_offsets, column_indices, base});
+  check_array(values, column_indices.size(), "values");
+  check_apart(values, block_values, "values and block_values");
+  check_array(column_indices, count_entries(exec, bsr), "column_indices");
+  check_fits(column_indices.size() + base, row_offsets, "row_offsets");
+  unblock(exec, bsr, shape, words_of(block_values), row_offsets, column_indices, words_of(values),
+          base);
+}
+
+template <class Scalar>
+void bsr_pad_diagonal(const Execution& exec, const BsrPattern& bsr,
+                      const Array<Scalar>& block_values, std::remove_const_t<Scalar> value) {
+  const BlockShape shape = checked_shape(bsr, block_values);
+  pad_diagonal(exec, bsr, shape, block_values.data(), value);
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar)                                                             \
+  template void csr_to_bsr<Scalar>(const Execution&, const CsrPattern&, const ConstArray<Scalar>&, \
+                                   const BlockFormat&, const ConstIndices&, const Indices&,        \
+                                   const Array<Scalar>&);                                          \
+  template void bsr_to_csr<Scalar>(const Execution&, const BsrPattern&, const ConstArray<Scalar>&, \
+                                   const Indices&, const Indices&, const Array<Scalar>&, int);     \
+  template void bsr_pad_diagonal<Scalar>(const Execution&, const BsrPattern&,                      \
+                                         const Array<Scalar>&, Scalar);
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome::primitives
