@@ -3,6 +3,7 @@
 
 #include <polychrome/polychrome.h>
 
+#include "c_calls.hpp"
 #include "system.hpp"
 
 namespace polychrome::compare {
@@ -23,13 +24,6 @@ class OursInC final : public Library {
   }
 
  private:
-  template <class Handle>
-  using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
-
-  static void check(polychrome_status status) {
-    if (status != POLYCHROME_SUCCESS) throw CollectiveError(polychrome_last_error());
-  }
-
   template <class View>
   static polychrome_array lent(polychrome_type type, const View& array) {
     return polychrome_device_array(type, static_cast<std::int64_t>(array.extent(0)), array.data());
@@ -37,11 +31,7 @@ class OursInC final : public Library {
 
   /// A program makes its context once, so only the first set-up pays for it.
   polychrome_context context() {
-    if (!context_) {
-      polychrome_context made = nullptr;
-      check(polychrome_context_create_world(nullptr, &made));
-      context_ = {made, polychrome_context_destroy};
-    }
+    if (!context_) context_ = world_context();
     return context_.get();
   }
 

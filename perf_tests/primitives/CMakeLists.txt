@@ -1,5 +1,5 @@
 # These need no Kokkos, so the host compiler builds them.
-add_library(primitives_host STATIC cusparse.cpp settings.cpp)
+add_library(primitives_host STATIC cusparse.cpp ours_in_c.cpp settings.cpp)
 polychrome_compile_options(primitives_host)
 target_include_directories(primitives_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(primitives_host PUBLIC compare_host PRIVATE polychrome_headers compare_support)

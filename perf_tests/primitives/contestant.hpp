@@ -92,6 +92,11 @@ struct Contestant {
   std::function<Prepared()> prepare;
 };
 
+/// One that needs nothing prepared.
+inline Contestant always(const char* name, const std::function<void()>& run) {
+  return {name, [run] { return Prepared{run}; }};
+}
+
 using Contestants = std::vector<Contestant>;
 
 /// Holds a library's handles. It and the task outlive the contestants.

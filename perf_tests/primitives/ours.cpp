@@ -74,9 +74,7 @@ Prepared prepare_triangular(const Operands<Real>& on, Operation operation) {
 template <class Real>
 Contestants contestants_in(const Task& task) {
   const Operands<Real> on(task);
-  const auto by = [](const std::function<void()>& run, const char* name = "ours") {
-    return Contestant{name, [run] { return Prepared{run}; }};
-  };
+  const auto by = [](const std::function<void()>& run) { return always("ours", run); };
   switch (task.operation) {
     case Operation::ilu0:
     case Operation::solve_lower:
@@ -90,7 +88,7 @@ Contestants contestants_in(const Task& task) {
       const auto in_one_pass = [on, dense] {
         dense_to_sparse<Real>(on.exec, dense, {on.format, on.offsets, on.indices, on.values});
       };
-      return {by(in_two_steps), by(in_one_pass, "one-pass")};
+      return {by(in_two_steps), always("one-pass", in_one_pass)};
     }
     case Operation::sparse_to_dense:
       return {by([on] {

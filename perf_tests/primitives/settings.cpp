@@ -32,6 +32,7 @@ Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   line.add_flag("--float", settings.is_float, "Values of 32 bits, not 64");
   line.add_option("--shapes", settings.shapes, "ROWSxCOLUMNS [ROWSxCOLUMNS...] of dense matrices")
       ->delimiter('x')
+      ->default_str("small, square, tall and wide")
       ->check(CLI::PositiveNumber);
   line.add_list("--densities", settings.densities, "Shares of the dense elements that are stored")
       ->check(CLI::Range(0.0, 1.0));
