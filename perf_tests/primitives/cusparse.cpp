@@ -42,15 +42,21 @@ class Calls {
     return {[triangle] { triangle.solve(); }, [triangle] { triangle.analyse(); }};
   }
 
+  /// It leaves the indices of a line in any order, and is not charged for sorting them.
   Prepared dense_to_sparse() {
     constexpr auto algorithm = CUSPARSE_DENSETOSPARSE_ALG_DEFAULT;
     auto* const from = dense();
     auto* const to = compressed();
     void* const buffer = buffer_for(cusparseDenseToSparse_bufferSize, from, to, algorithm);
-    return {[this, from, to, buffer] {
+    const auto convert = [this, from, to, buffer] {
       check(cusparseDenseToSparse_analysis(handle_, from, to, algorithm, buffer));
       check(cusparseDenseToSparse_convert(handle_, from, to, algorithm, buffer));
-    }};
+    };
+    return {convert, {}, [this] {
+              const Prepared sort = sort_rows();
+              sort.run();
+              sort.deliver();
+            }};
   }
 
   Prepared sparse_to_dense() {
