@@ -7,12 +7,12 @@ if(POLYCHROME_ENABLE_MPI)
   target_link_libraries(primitives_host PRIVATE MPI::MPI_CXX)
 endif()
 
-add_executable(polychrome_primitives main.cpp ours.cpp)
+add_executable(polychrome_primitives kokkos_kernels.cpp main.cpp ours.cpp)
 polychrome_compile_options(polychrome_primitives)
 target_link_libraries(polychrome_primitives PRIVATE primitives_host Polychrome::polychrome)
 
+# Otherwise its file is empty.
 if(KokkosKernels_FOUND AND Kokkos_VERSION VERSION_GREATER_EQUAL 4.6)
-  target_sources(polychrome_primitives PRIVATE kokkos_kernels.cpp)
   target_compile_definitions(polychrome_primitives PRIVATE POLYCHROME_HAVE_KOKKOS_KERNELS=1)
   target_link_libraries(polychrome_primitives PRIVATE Kokkos::kokkoskernels)
 endif()

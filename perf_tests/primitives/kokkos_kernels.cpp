@@ -1,9 +1,5 @@
 // Kokkos Kernels' sort, transpose and conversion from COO, and on a CPU its ILU and its solve.
-#include <polychrome/core/array.hpp>
-
-#include "contestant.hpp"
-
-#if KOKKOS_VERSION >= 40600
+#if POLYCHROME_HAVE_KOKKOS_KERNELS
 #include <KokkosKernels_Handle.hpp>
 #include <KokkosSparse_SortCrs.hpp>
 #include <KokkosSparse_Utils.hpp>
@@ -11,7 +7,10 @@
 #include <KokkosSparse_spiluk.hpp>
 #include <KokkosSparse_sptrsv.hpp>
 
+#include <polychrome/core/array.hpp>
 #include <polychrome/core/error.hpp>
+
+#include "contestant.hpp"
 
 namespace polychrome::bench {
 namespace {
