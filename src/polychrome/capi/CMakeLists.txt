@@ -6,6 +6,7 @@ target_sources(polychrome PRIVATE
   handles.cpp
   matrix_calls.cpp
   option_calls.cpp
+  primitive_calls.cpp
   read_matrix.cpp
   solver_calls.cpp
   typed_objects.cpp)
