@@ -114,8 +114,8 @@ const char* polychrome_last_error(void);
 const char* polychrome_status_name(polychrome_status status);
 const char* polychrome_version(void);
 
-/// Releases what every context, matrix and solver holds, and finalises whichever of MPI and Kokkos
-/// the library started. A program that ends without this call has it made on exit.
+/// Releases what every context holds, and all that is made from one, and finalises whichever of MPI
+/// and Kokkos the library started. A program that ends without this call has it made on exit.
 polychrome_status polychrome_finalize(void);
 
 // Contexts. Creation is collective, and starts MPI and Kokkos where the caller has not. `stream` is

@@ -61,7 +61,7 @@ inline Dense second_difference(int n) {
 
 template <class T>
 T narrowed(const Number& value) {
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (std::is_arithmetic_v<T>) {
     return static_cast<T>(value.real());
   } else {
     return T(value);

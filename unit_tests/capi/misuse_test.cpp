@@ -31,6 +31,9 @@ std::vector<Fault> array_faults() {
       {POLYCHROME_SIZE_TOO_LARGE, [](auto& a) { a.length = INT64_MAX; }},
       {POLYCHROME_BAD_ENUM, [](auto& a) { a.type = static_cast<polychrome_type>(-3); }},
       {POLYCHROME_BAD_ENUM, [](auto& a) { a.memory = static_cast<polychrome_memory>(0); }},
+      {POLYCHROME_TYPE_MISMATCH, [](auto& a) { a.type = POLYCHROME_INT8; }},
+      {POLYCHROME_TYPE_MISMATCH, [](auto& a) { a.type = POLYCHROME_HALF; }},
+      {POLYCHROME_TYPE_MISMATCH, [](auto& a) { a.type = POLYCHROME_BFLOAT16; }},
       {POLYCHROME_TYPE_MISMATCH, [](auto& a) {
          a.type = a.type == POLYCHROME_DOUBLE ? POLYCHROME_INT64 : POLYCHROME_FLOAT;
        }}};
@@ -218,6 +221,7 @@ TEST_F(CMisuseAcrossRanks, OperatorsAndFiles) {
   EXPECT_GIVES(NEGATIVE_SIZE, create(spoilt(1, -1), 2, 1, identity));
   EXPECT_GIVES(BAD_ENUM, create(1, spoilt(2, 99), 1, identity));
   EXPECT_GIVES(TYPE_MISMATCH, create(1, spoilt(2, POLYCHROME_INT32), 1, identity));
+  EXPECT_GIVES(TYPE_MISMATCH, create(1, spoilt(2, POLYCHROME_HALF), 1, identity));
   EXPECT_GIVES(BAD_ENUM, create(1, 2, spoilt(1, 3), identity));
   EXPECT_GIVES(NULL_POINTER, create(1, 2, 1, spoilt(identity, nullptr)));
   EXPECT_GIVES(NULL_POINTER, polychrome_matrix_read(context, spoilt("a", nullptr), POLYCHROME_FLOAT,

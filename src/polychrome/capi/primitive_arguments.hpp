@@ -152,7 +152,7 @@ inline bool is_csr(const polychrome_sparse& matrix) {
   return from_c(matrix.format) == primitives::Format::csr;
 }
 
-inline const polychrome_sparse& as_csr(const polychrome_sparse& matrix) {
+inline polychrome_sparse as_csr(const polychrome_sparse& matrix) {
   if (is_csr(matrix)) return matrix;
   throw Refusal(POLYCHROME_UNSUPPORTED, "This call takes CSR, and not CSC.");
 }
