@@ -18,7 +18,8 @@ namespace polychrome {
 /// start, so each waits only for ones that are running.
 class TileLedger {
  public:
-  using Slot = unsigned long long;
+  /// Kokkos adds to this type in one instruction, but to unsigned long long in a loop.
+  using Slot = std::uint64_t;
 
   /// One slot for each tile and one more, all zero; or null if there is only one tile.
   explicit TileLedger(Slot* slots) : slots_(slots) {}
