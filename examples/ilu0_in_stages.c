@@ -58,7 +58,7 @@ int main(void) {
   check(polychrome_analysis_create(context, &a, POLYCHROME_LOWER, &workspace, &analysis));
   check(polychrome_ilu0_factor(analysis, a.values, NULL, &workspace));
 
-  int32_t zero_pivot;
+  int32_t zero_pivot = 0;
   check(polychrome_ilu0_zero_pivot(analysis,
                                    polychrome_host_array(POLYCHROME_INT32, 1, &zero_pivot)));
   if (zero_pivot != -1) {
@@ -72,7 +72,7 @@ int main(void) {
   check(polychrome_triangular_solve(analysis, POLYCHROME_UPPER, POLYCHROME_STORED_DIAGONAL, &one,
                                     a.values, x, x));
 
-  double solution[rows];
+  double solution[rows] = {0};
   int wrong = 0;
   check(
       polychrome_array_copy(context, x, polychrome_host_array(POLYCHROME_DOUBLE, rows, solution)));
