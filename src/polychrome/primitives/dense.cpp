@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <polychrome/core/mailbox.hpp>
 #include <polychrome/primitives/dense.hpp>
 #include <polychrome/primitives/dense_across.hpp>
 #include <polychrome/primitives/dense_along.hpp>
@@ -20,6 +21,10 @@ template <class Scalar>
 constexpr int load_batch = 128 / sizeof(Scalar);
 /// GPU teams that must fit a multiprocessor.
 constexpr int resident = 8;
+
+/// A smaller dense matrix is read again from a GPU's cache, so its nonzeros are not set aside.
+constexpr Offset cached_bytes = 1 << 25;
+constexpr Offset largest_shelf = std::numeric_limits<Index>::max();
 
 constexpr Offset no_limit = std::numeric_limits<Offset>::max();
 
@@ -87,7 +92,7 @@ void write_empty_lines(const Execution& exec, const DenseLines& lines,
 
 template <class Scalar>
 Marks queue_count(const Execution& exec, const DenseLines& lines, const Scalar* dense,
-                  const OffsetWriter& offsets) {
+                  const OffsetWriter& offsets, const across::Shelf<Scalar>& shelf = {}) {
   if (lines.elements() == 0) {
     write_empty_lines(exec, lines, offsets);
     return {};
@@ -104,9 +109,8 @@ Marks queue_count(const Execution& exec, const DenseLines& lines, const Scalar* 
   const across::Runs runs(lines);
   Marks marks{{exec, runs.words()}, {exec, runs.count()}};
   using Mark = across::Mark<Scalar, tuning::on_gpu ? load_batch<Scalar> : 1>;
-  const Mark mark{runs, dense, marks.words.data(), marks.starts.data()};
-  for_each_thread<resident>(exec, "polychrome::dense::mark_across",
-                            Offset{mark.threads_per_run()} * runs.per_line, 4, mark);
+  const Mark mark{runs, dense, marks.words.data(), marks.starts.data(), shelf};
+  for_each_thread<resident>(exec, "polychrome::dense::mark_across", mark.threads(), 4, mark);
   const across::AddUp add_up{runs, marks.starts.data(), offsets};
   for_each_with_total<resident>(exec, "polychrome::dense::add_up", add_up.threads(), add_up);
   return marks;
@@ -114,14 +118,14 @@ Marks queue_count(const Execution& exec, const DenseLines& lines, const Scalar* 
 
 template <class Scalar>
 void queue_fill(const Execution& exec, const DenseLines& lines, const Scalar* dense,
-                const Marks& marks, const EntryWriter<Scalar>& entries) {
+                const Marks& marks, const EntryWriter<Scalar>& entries,
+                const across::Shelf<Scalar>& shelf = {}) {
   if (lines.elements() == 0 || entries.indices.size() == 0) return;
   if (goes_across(lines)) {
-    const across::Runs runs(lines);
-    for_each_thread<resident>(
-        exec, "polychrome::dense::fill_across", threads_sharing(runs.count(), 1),
-        least_threaded_words,
-        across::Fill<Scalar>{runs, dense, marks.words.data(), marks.starts.data(), entries});
+    const across::Fill<Scalar> fill{across::Runs(lines), dense, marks.words.data(),
+                                    marks.starts.data(), shelf, entries};
+    for_each_thread<resident>(exec, "polychrome::dense::fill_across", fill.threads(),
+                              least_threaded_words, fill);
   } else {
     for_each_thread<12>(
         exec, "polychrome::dense::fill_along", along::threads_for(lines), least_threaded_words,
@@ -133,8 +137,20 @@ template <class Scalar>
 void queue_conversion(const Execution& exec, const DenseLines& lines, const Scalar* dense,
                       const OffsetWriter& offsets, const CompressedMatrix<Scalar>& sparse) {
   const EntryWriter<Scalar> entries{sparse.indices, sparse.values.data(), sparse.base};
-  if (lines.elements() == 0 || goes_across(lines)) {
-    queue_fill(exec, lines, dense, queue_count(exec, lines, dense, offsets), entries);
+  if (lines.elements() == 0) {
+    write_empty_lines(exec, lines, offsets);
+  } else if (goes_across(lines)) {
+    // The shelf never takes more memory than the result's values.
+    const Offset room = std::min({entries.indices.size(), lines.elements() / 3, largest_shelf});
+    const bool pays = tuning::on_gpu && lines.elements() * Offset{sizeof(Scalar)} > cached_bytes &&
+                      room > lines.elements() / 64;
+    const Scratch<Scalar> values(exec, pays ? room : 0);
+    const Scratch<Index> places(exec, pays ? across::Runs(lines).words() : 0);
+    const Scratch<Offset> taken(exec, pays ? 1 : 0);
+    if (pays) zero_bytes(exec, taken.data(), sizeof(Offset));
+    const across::Shelf<Scalar> shelf{values.data(), static_cast<Index>(values.size()),
+                                      taken.data(), places.data()};
+    queue_fill(exec, lines, dense, queue_count(exec, lines, dense, offsets, shelf), entries, shelf);
   } else {
     for_each_with_total<resident>(
         exec, "polychrome::dense::convert_along", along::threads_for(lines),
@@ -145,9 +161,9 @@ void queue_conversion(const Execution& exec, const DenseLines& lines, const Scal
 /// Runs queue(writer of the offsets), and waits for the count.
 template <class Queue>
 Offset await_count(const Execution& exec, const Indices& offsets, int base, const Queue& queue) {
-  const Scratch<Offset> total(exec, 1);
-  queue(OffsetWriter{offsets, base, total.view(), no_limit});
-  const Offset entries = read_element(exec, total.view(), 0);
+  Mailbox total;
+  queue(OffsetWriter{offsets, base, Indices(total.slot(), 1), no_limit});
+  const Offset entries = total.await(exec);
   if (entries > largest_in(offsets) - base) {
     throw Error(message("The matrix has ", entries, " nonzeros, so its offsets need 64 bits."));
   }

@@ -14,20 +14,61 @@ namespace polychrome::primitives::across {
 struct Runs {
   explicit Runs(const DenseLines& dense_lines)
       : lines(dense_lines), words_per_line(divide_up(lines.length, word_bits)) {
-    // Long runs leave less to add up, but a GPU needs several waves of threads.
-    const Offset ample_threads = Offset{1} << 20;
-    const Offset longest = tuning::on_gpu ? std::clamp<Offset>(words() / ample_threads, 1, 8) : 2;
-    per_line = static_cast<Index>(divide_up<Offset>(words_per_line, longest));
-    words_per_run = per_line > 0 ? divide_up(words_per_line, per_line) : 0;
+    // Long runs leave less to add up and make longer writes, but a GPU needs enough threads.
+    constexpr Offset ample_threads = 1 << 17;
+    constexpr Index longest = tuning::on_gpu ? 8 : 1;
+    while (words_per_run < std::min(longest, words_per_line) &&
+           words() >= 2 * words_per_run * ample_threads) {
+      words_per_run *= 2;
+    }
+    per_line = divide_up(words_per_line, words_per_run);
   }
 
   Offset words() const { return Offset{lines.count} * words_per_line; }
   KOKKOS_FORCEINLINE_FUNCTION Offset count() const { return Offset{lines.count} * per_line; }
 
+  /// Of a bit in the word of member element / word_bits. Each member gives its own line and word.
+  KOKKOS_FORCEINLINE_FUNCTION Place place_of(int element, Index line, Index word) const {
+    const Crew warp = Crew::warp();
+    const int owner = element / word_bits;
+    const Index position = warp.value_of(word, owner) * word_bits + element % word_bits;
+    return {position * lines.position_stride + warp.value_of(line, owner), position};
+  }
+
   DenseLines lines;
   Index words_per_line;
-  Index per_line;
-  Index words_per_run;
+  /// A power of two.
+  Index words_per_run = 1;
+  Index per_line = 0;
+};
+
+/// Where a GPU sets nonzeros aside until their places are known, so as not to fetch them from the
+/// dense matrix again. It may have any size: what does not fit is fetched.
+template <class Scalar>
+struct Shelf {
+  static constexpr Index absent = -1;
+
+  Scalar* values = nullptr;
+  Index size = 0;
+  /// How much has been asked for, starting from zero.
+  Offset* taken = nullptr;
+  /// For each word, where its nonzeros are, or `absent`.
+  Index* places = nullptr;
+
+  /// Room for the nonzeros of a warp's words, or `absent`. A few are cheap to fetch again, and many
+  /// would take as long to set aside.
+  KOKKOS_FORCEINLINE_FUNCTION Index take(int count) const {
+    if (count < stretch_size / 64 || count > stretch_size / 3) return absent;
+    const Crew warp = Crew::warp();
+    const Offset first =
+        warp.value_of(warp.leads() ? Kokkos::atomic_fetch_add(taken, Offset{count}) : 0, 0);
+    return first + count <= size ? static_cast<Index>(first) : absent;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write(Offset place, Index /*position*/,
+                                         const Scalar& value) const {
+    values[place] = value;
+  }
 };
 
 /// Writes the words, and each run's count where its start will be.
@@ -40,33 +81,53 @@ struct Mark {
   const Scalar* dense;
   MaskWord* words;
   Offset* counts;
+  Shelf<Scalar> shelf;
+
+  Offset threads() const { return threads_sharing(Offset{threads_per_run()} * runs.per_line, 1); }
 
   KOKKOS_FORCEINLINE_FUNCTION Index threads_per_run() const {
     return divide_up(runs.lines.count, Index{lines_per_thread});
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
-    const Index run = thread / threads_per_run();
+    const Index run = smaller(thread / threads_per_run(), runs.per_line);
     const Index line = thread % threads_per_run() * lines_per_thread;
     const int width =
         tuning::on_gpu ? 1 : smaller(runs.lines.count - line, Index{lines_per_thread});
-    const Index first_word = run * runs.words_per_run;
-    const Index end_word = smaller(first_word + runs.words_per_run, runs.words_per_line);
     int found[lines_per_thread] = {};
-    for (Index word = first_word; word < end_word; ++word) {
+    for (Index word = run * runs.words_per_run; word < (run + 1) * runs.words_per_run; ++word) {
+      const bool exists = word < runs.words_per_line;
       MaskWord marks[lines_per_thread] = {};
-      const int bits = smaller(runs.lines.length - word * word_bits, Index{word_bits});
+      const int bits = exists ? smaller(runs.lines.length - word * word_bits, Index{word_bits}) : 0;
       for (int bit = 0; bit < bits; bit += batch) {
         const Scalar* const first =
             dense + (word * word_bits + bit) * runs.lines.position_stride + line;
         for (int k = 0; k < width; ++k) marks[k] |= marks_of(first + k, bits - bit) << bit;
       }
-      for (int k = 0; k < width; ++k) {
-        words[Offset{word} * runs.lines.count + line + k] = marks[k];
+      const Offset number = Offset{word} * runs.lines.count + line;
+      for (int k = 0; exists && k < width; ++k) {
+        words[number + k] = marks[k];
         found[k] += count_bits(marks[k]);
       }
+      if (tuning::on_gpu && shelf.size > 0) {
+        const Index place = set_aside(marks[0], line, word);
+        if (exists) shelf.places[number] = place;
+      }
     }
+    if (run == runs.per_line) return;
     for (int k = 0; k < width; ++k) counts[Offset{line + k} * runs.per_line + run] = found[k];
+  }
+
+  /// Copies the warp's nonzeros while they are in the cache, and says where this word's went.
+  KOKKOS_FORCEINLINE_FUNCTION Index set_aside(MaskWord marks, Index line, Index word) const {
+    const MarkedElements marked(marks);
+    const Index first = shelf.take(marked.total());
+    if (first == shelf.absent) return first;
+    marked.copy(shelf, [&](int k, int element) {
+      const Place place = runs.place_of(element, line, word);
+      return Move<Scalar>{dense + place.address, place.position, first + k};
+    });
+    return first + marked.before();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION MaskWord marks_of(const Scalar* first, int available) const {
@@ -118,38 +179,44 @@ struct AddUp {
   }
 };
 
-/// For whole warps.
+/// One thread for each word, so that a warp writes whole runs.
 template <class Scalar>
 struct Fill {
   Runs runs;
   const Scalar* dense;
   const MaskWord* words;
   const Offset* starts;
+  Shelf<Scalar> shelf;
   EntryWriter<Scalar> entries;
+
+  Offset threads() const { return threads_sharing(runs.count() * runs.words_per_run, 1); }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     const Crew warp = Crew::warp();
-    const Index run = smaller(thread / runs.lines.count, runs.per_line);
-    const Index line = thread % runs.lines.count;
-    const auto marks_in = [&](Index word) {
-      return word < runs.words_per_line ? words[Offset{word} * runs.lines.count + line] : 0;
-    };
-    const Index end_word = (run + 1) * runs.words_per_run;
-    MaskWord next_marks = marks_in(run * runs.words_per_run);
-    Offset start = run < runs.per_line ? starts[Offset{line} * runs.per_line + run] : 0;
-    for (Index word = run * runs.words_per_run; word < end_word; ++word) {
-      const MaskWord marks = next_marks;
-      if (word + 1 < end_word) next_marks = marks_in(word + 1);
-      const MarkedElements marked(marks);
-      const Offset shift = start - marked.before();
-      marked.copy(dense, entries, [&](int k, int element) {
-        const int owner = element / word_bits;
-        const Index position = warp.value_of(word, owner) * word_bits + element % word_bits;
-        const Offset address = position * runs.lines.position_stride + warp.value_of(line, owner);
-        return Move{{address, position}, warp.value_of(shift, owner) + k};
-      });
-      start += count_bits(marks);
-    }
+    const Index in_run = thread & (runs.words_per_run - 1);
+    const Index task = thread >> highest_bit(runs.words_per_run);
+    const Index run = smaller(task / runs.lines.count, runs.per_line);
+    const Index line = task % runs.lines.count;
+    const Index word = run * runs.words_per_run + in_run;
+    const bool exists = word < runs.words_per_line;
+    const bool has_shelf = tuning::on_gpu && shelf.size > 0;
+    const Offset number = Offset{word} * runs.lines.count + line;
+    const Offset start = exists ? starts[Offset{line} * runs.per_line + run] : 0;
+    const Index shelved = exists && has_shelf ? shelf.places[number] : shelf.absent;
+
+    const MarkedElements marked(exists ? words[number] : 0);
+    const Offset shift = start - warp.value_of(marked.before(), warp.member() - in_run);
+    marked.copy(entries, [&](int k, int element) {
+      const int owner = element / word_bits;
+      const Place place = runs.place_of(element, line, word);
+      const Scalar* from = dense + place.address;
+      if (has_shelf) {
+        const Index first = warp.value_of(shelved, owner);
+        const int in_word = k - warp.value_of(marked.before(), owner);
+        if (first != shelf.absent) from = shelf.values + first + in_word;
+      }
+      return Move<Scalar>{from, place.position, warp.value_of(shift, owner) + k};
+    });
   }
 };
 

@@ -56,8 +56,9 @@ template <class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION void write_entries(const Stretch& stretch, MaskWord word, Offset start,
                                                const Scalar* dense,
                                                const EntryWriter<Scalar>& writer) {
-  MarkedElements(word).copy(dense, writer, [&](int k, int element) {
-    return Move{stretch.place_of(element), start + k};
+  MarkedElements(word).copy(writer, [&](int k, int element) {
+    const Place place = stretch.place_of(element);
+    return Move<Scalar>{dense + place.address, place.position, start + k};
   });
 }
 

@@ -40,9 +40,11 @@ struct EntryWriter {
   }
 };
 
-/// A nonzero's place in the dense matrix, and its number in the sparse one.
+/// Where a nonzero is, its position along its line, and its number where it goes.
+template <class Scalar>
 struct Move {
-  Place from;
+  const Scalar* from;
+  Index position;
   Offset to;
 };
 
@@ -60,11 +62,12 @@ class MarkedElements {
   /// How many the earlier members' words mark.
   KOKKOS_FORCEINLINE_FUNCTION int before() const { return before_; }
 
-  /// Makes the move(k, element) of the k-th marked element, which is a bit of the word of member
-  /// element / word_bits. All members call `move` together.
-  template <class Scalar, class MoveOf>
-  KOKKOS_FORCEINLINE_FUNCTION void copy(const Scalar* dense, const EntryWriter<Scalar>& writer,
-                                        const MoveOf& move_of) const {
+  KOKKOS_FORCEINLINE_FUNCTION int total() const { return total_; }
+
+  /// Makes the move_of(k, element) of the k-th marked element, which is a bit of the word of member
+  /// element / word_bits. All members call that together.
+  template <template <class> class Writer, class Scalar, class MoveOf>
+  KOKKOS_FORCEINLINE_FUNCTION void copy(const Writer<Scalar>& writer, const MoveOf& move_of) const {
     if (total_ == 0) return;
     const Crew warp = Crew::warp();
 #ifdef POLYCHROME_DEVICE_PASS
@@ -83,19 +86,19 @@ class MarkedElements {
 
     constexpr int batch = tuning::on_gpu ? 4 : 1;
     for (int first = 0; first < total_; first += batch * warp.size()) {
-      Move moves[batch] = {};
+      Move<Scalar> moves[batch] = {};
       Scalar values[batch] = {};
       POLYCHROME_UNROLL
       for (int b = 0; b < batch; ++b) {
         if (first + b * warp.size() >= total_) break;
         const int k = smaller(first + b * warp.size() + warp.member(), total_ - 1);
         moves[b] = move_of(k, list[k]);
-        values[b] = dense[moves[b].from.address];
+        values[b] = *moves[b].from;
       }
       POLYCHROME_UNROLL
       for (int b = 0; b < batch; ++b) {
         if (first + b * warp.size() + warp.member() < total_)
-          writer.write(moves[b].to, moves[b].from.position, values[b]);
+          writer.write(moves[b].to, moves[b].position, values[b]);
       }
     }
     warp.meet();
