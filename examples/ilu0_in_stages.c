@@ -55,7 +55,7 @@ int main(void) {
   check(polychrome_array_allocate(context, POLYCHROME_INT8, bytes, &workspace));
 
   polychrome_analysis analysis;
-  check(polychrome_analysis_create(context, &a, POLYCHROME_LOWER, &workspace, &analysis));
+  check(polychrome_ilu0_analyse(context, &a, &analysis));
   check(polychrome_ilu0_factor(analysis, a.values, NULL, &workspace));
 
   int32_t zero_pivot = 0;

@@ -58,17 +58,22 @@ Prepared prepare_triangular(const Operands<Real>& on, Operation operation) {
   const std::size_t bytes =
       TriangularAnalysis::workspace_bytes(on.csr.rows, on.csr.entries(), sizeof(Real));
   const auto memory = allocate<char>("bench::workspace", static_cast<Offset>(bytes));
-  const Workspace workspace{memory.data(), bytes};
   const auto analysis = std::make_shared<std::optional<TriangularAnalysis>>();
   return {[=] {
             if (operation == Operation::ilu0) {
-              analysis->value().factor_ilu0<Real>(on.values, {}, workspace);
+              analysis->value().factor_ilu0<Real>(on.values, {}, {memory.data(), bytes});
             } else {
               analysis->value().solve<Real>(triangle, is_upper ? Diagonal::stored : Diagonal::unit,
                                             on.values, on.x, on.y);
             }
           },
-          [=] { analysis->emplace(on.exec, on.csr, triangle, Workspace{memory.data(), bytes}); }};
+          [=] {
+            if (operation == Operation::ilu0) {
+              analysis->emplace(on.exec, on.csr);
+            } else {
+              analysis->emplace(on.exec, on.csr, triangle);
+            }
+          }};
 }
 
 template <class Real>

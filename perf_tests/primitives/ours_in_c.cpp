@@ -76,7 +76,9 @@ Prepared prepare_triangular(const Operands& on, Operation operation) {
           },
           [=] {
             polychrome_analysis made = nullptr;
-            check(polychrome_analysis_create(on.context, &on.sparse, triangle, nullptr, &made));
+            check(operation == Operation::ilu0
+                      ? polychrome_ilu0_analyse(on.context, &on.sparse, &made)
+                      : polychrome_triangular_analyse(on.context, &on.sparse, triangle, &made));
             analysis->reset(made, polychrome_analysis_destroy);
           }};
 }

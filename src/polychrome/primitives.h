@@ -102,26 +102,29 @@ typedef struct polychrome_nonzeros_s* polychrome_nonzeros;
 
 // NOLINTEND(modernize-use-using, readability-identifier-naming)
 
-// ILU0 and triangular solves, on a square CSR matrix in the given order. A `workspace` is a device
-// array of any type, which carries nothing from call to call. Given null, a call borrows its own.
+// ILU0 and triangular solves, on a square CSR matrix in the given order.
 
-/// Enough for analysing `a` and for factoring it. It reads no array.
+/// For polychrome_ilu0_factor on `a`. It reads no array.
 polychrome_status polychrome_ilu0_workspace_size(polychrome_context context,
                                                  const polychrome_sparse* a, int64_t* bytes);
-/// Checks the pattern and analyses one triangle; ILU0 needs the lower. The offsets and the indices
-/// are borrowed, and must not change while the analysis lives. Waits.
-polychrome_status polychrome_analysis_create(polychrome_context context, const polychrome_sparse* a,
-                                             polychrome_triangle triangle,
-                                             const polychrome_array* workspace,
-                                             polychrome_analysis* analysis);
-/// Analyses the other triangle now, and not in the first call that needs it.
+/// Each checks the pattern and analyses it, for ILU0 or for solves with one triangle. Either
+/// analysis serves all three. The offsets and the indices are borrowed, and must not change while
+/// it lives. Waits.
+polychrome_status polychrome_ilu0_analyse(polychrome_context context, const polychrome_sparse* a,
+                                          polychrome_analysis* analysis);
+polychrome_status polychrome_triangular_analyse(polychrome_context context,
+                                                const polychrome_sparse* a,
+                                                polychrome_triangle triangle,
+                                                polychrome_analysis* analysis);
+/// Analyses what solves with this triangle still need now, and not in the first of them. Waits.
 polychrome_status polychrome_analysis_add(polychrome_analysis analysis,
-                                          polychrome_triangle triangle,
-                                          const polychrome_array* workspace);
+                                          polychrome_triangle triangle);
 polychrome_status polychrome_analysis_destroy(polychrome_analysis analysis);
 
 /// Replaces `values` by L and U, with L's unit diagonal left out. The columns of each row must
 /// ascend, with no repeats. `boost` may be null. A zero pivot is no failure: ask for it.
+/// `workspace` is a device array of any type, which carries nothing from call to call. Given null,
+/// the call borrows its own.
 polychrome_status polychrome_ilu0_factor(polychrome_analysis analysis, polychrome_array values,
                                          const polychrome_boost* boost,
                                          const polychrome_array* workspace);

@@ -227,8 +227,8 @@ TEST_P(CPrimitives, FactorsAndSolves) {
   ASSERT_OK(polychrome_ilu0_workspace_size(context, &m, &bytes));
   const polychrome_array workspace = device_bytes(POLYCHROME_INT8, Bytes(bytes, 0xAB));
   polychrome_analysis analysis = nullptr;
-  ASSERT_OK(polychrome_analysis_create(context, &m, POLYCHROME_LOWER, &workspace, &analysis));
-  ASSERT_OK(polychrome_analysis_add(analysis, POLYCHROME_UPPER, &workspace));
+  ASSERT_OK(polychrome_ilu0_analyse(context, &m, &analysis));
+  ASSERT_OK(polychrome_analysis_add(analysis, POLYCHROME_UPPER));
   ASSERT_OK(polychrome_ilu0_factor(analysis, m.values, nullptr, &workspace));
   expect_near(m.values, entries_of(lu, base).values);
 
@@ -265,7 +265,7 @@ TEST_P(CPrimitives, ZeroPivotsOnTheHostAndTheDevice) {
       EXPECT_EQ(read(answer), Numbers(1, row));
     }
   };
-  ASSERT_OK(polychrome_analysis_create(context, &m, POLYCHROME_LOWER, nullptr, &analysis));
+  ASSERT_OK(polychrome_ilu0_analyse(context, &m, &analysis));
   ASSERT_OK(polychrome_ilu0_factor(analysis, m.values, nullptr, nullptr));
   expect_pivot(polychrome_ilu0_zero_pivot, 2 + base);
   expect_pivot(polychrome_triangular_zero_pivot, -1);
@@ -281,7 +281,7 @@ TEST_P(CPrimitives, ZeroPivotsOnTheHostAndTheDevice) {
   expect_near(values, {1, 1, z, 1, 2});
 
   m = sparse({{1, 1}, {1, 0}}, POLYCHROME_CSR);
-  ASSERT_OK(polychrome_analysis_create(context, &m, POLYCHROME_LOWER, nullptr, &analysis));
+  ASSERT_OK(polychrome_ilu0_analyse(context, &m, &analysis));
   expect_pivot(polychrome_ilu0_zero_pivot, 1 + base);
 }
 
@@ -482,9 +482,10 @@ struct EntryPoint {
 // clang-format off
 const EntryPoint entry_points[] = {
     ENTRY(ilu0_workspace_size, "context csr number", g.context, g.at(g.csr), g.at(g.number)),
-    ENTRY(analysis_create, "context csr triangle workspace new_analysis",
-          g.context, g.at(g.csr), g.triangle, &g.workspace, g.at(g.new_analysis)),
-    ENTRY(analysis_add, "analysis triangle", g.analysis, g.triangle, &g.workspace),
+    ENTRY(ilu0_analyse, "context csr new_analysis", g.context, g.at(g.csr), g.at(g.new_analysis)),
+    ENTRY(triangular_analyse, "context csr triangle new_analysis",
+          g.context, g.at(g.csr), g.triangle, g.at(g.new_analysis)),
+    ENTRY(analysis_add, "analysis triangle", g.analysis, g.triangle),
     ENTRY(ilu0_factor, "analysis csr.values boost workspace",
           g.analysis, g.csr.values, &g.boost, &g.workspace),
     ENTRY(ilu0_zero_pivot, "analysis answer", g.analysis, g.answer),
@@ -691,7 +692,7 @@ class CPrimitiveMisuse : public CPrimitives {
     g.expanded.values = poisoned(types.value, count);
     EXPECT_OK(polychrome_ilu0_workspace_size(context, &g.csr, &count));
     g.workspace = device_bytes(POLYCHROME_INT8, Bytes(count));
-    EXPECT_OK(polychrome_analysis_create(context, &g.csr, g.triangle, nullptr, &g.analysis));
+    EXPECT_OK(polychrome_triangular_analyse(context, &g.csr, g.triangle, &g.analysis));
     EXPECT_OK(polychrome_nonzeros_create(context, &g.dense, &g.csr, &count, &g.nonzeros));
     return g;
   }
@@ -735,12 +736,12 @@ TEST_P(CPrimitiveMisuse, EmptyInputsSucceed) {
 
 TEST_P(CPrimitiveMisuse, BadContentsAreNamed) {
   Arguments g = arguments_for(a);
-  ASSERT_OK(polychrome_analysis_create(context, &g.unsorted, g.triangle, nullptr, &g.analysis));
+  ASSERT_OK(polychrome_triangular_analyse(context, &g.unsorted, g.triangle, &g.analysis));
   EXPECT_TRUE(gives(POLYCHROME_BAD_DATA,
                     polychrome_ilu0_factor(g.analysis, g.csr.values, nullptr, nullptr), "ascend"));
   g.csr.indices = poisoned(g.csr.indices);
-  EXPECT_TRUE(gives(POLYCHROME_BAD_DATA, polychrome_analysis_create(context, &g.csr, g.triangle,
-                                                                    nullptr, &g.new_analysis)));
+  EXPECT_TRUE(gives(POLYCHROME_BAD_DATA,
+                    polychrome_triangular_analyse(context, &g.csr, g.triangle, &g.new_analysis)));
   EXPECT_TRUE(gives(POLYCHROME_BAD_DATA,
                     polychrome_csr_count_blocks(context, &g.csr, &g.out_bsr, &g.number)));
 }

@@ -300,10 +300,10 @@ TEST(Ilu0InPlace, StaysWithinItsWorkspace) {
   const std::size_t bytes =
       TriangularAnalysis::workspace_bytes(pattern.csr.rows, pattern.csr.entries(), sizeof(double));
   const auto memory = on_device(std::vector<char>(bytes + 64, 'x'));
-  TriangularAnalysis analysis(Execution(), pattern.csr, Side::lower, {memory.data(), bytes});
+  TriangularAnalysis analysis(Execution(), pattern.csr);
   const auto values = scalars_of<double>(values_of(matrix));
   EXPECT_TRUE(refuses<primitives::ArgumentError>(
-      [&] { analysis.factor_ilu0<double>(values, {}, {memory.data(), 8}); }, "has 8 bytes"));
+      [&] { analysis.factor_ilu0<double>(values, {}, {memory.data(), 4}); }, "has 4 bytes"));
   analysis.factor_ilu0<double>(values, {}, {memory.data(), bytes});
   SparseRows factors = rows_of(matrix, values_of(matrix));
   factor_ilu0(factors);

@@ -34,6 +34,8 @@ template <class Work>
 void blame(polychrome_status status, const Work& work) {
   try {
     work();
+  } catch (const DeviceError&) {
+    throw;
   } catch (const Error& error) {
     throw Refusal(is_out_of_memory(error) ? POLYCHROME_OUT_OF_MEMORY : status, error.what());
   }

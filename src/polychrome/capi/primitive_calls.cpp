@@ -29,27 +29,25 @@ struct Nonzeros : Staged<NonzeroMap> {
 };
 
 /// Throws the exception that is being handled, with its status if it is one of the primitives'.
-[[noreturn]] void refuse([[maybe_unused]] const Context& context) {
+[[noreturn]] void refuse() {
   try {
     throw;
   } catch (const ArgumentError& error) {
     throw Refusal(status_of(error.fault()), error.what());
+  } catch (const DeviceError&) {
+    throw;
   } catch (const Error& error) {
     if (is_out_of_memory(error)) throw;
-#if POLYCHROME_GPU
-    // A GPU that has failed says so again, and the data is not blamed.
-    POLYCHROME_GPU_CALL(StreamSynchronize, stream_of(context.queue().exec));
-#endif
     throw Refusal(POLYCHROME_BAD_DATA, error.what());
   }
 }
 
 template <class Body>
-void run_on(const Context& context, const Body& body) {
+void with_statuses(const Body& body) {
   try {
     body();
   } catch (...) {
-    refuse(context);
+    refuse();
   }
 }
 
@@ -59,7 +57,7 @@ polychrome_status enqueue(const char* name, const Arguments& arguments, polychro
                           const Body& body) {
   return guard(name, arguments, [&] {
     const auto context = look_up<Context>(handle);
-    run_on(*context, [&] { body(context->queue().exec); });
+    with_statuses([&] { body(context->queue().exec); });
   });
 }
 
@@ -71,8 +69,8 @@ polychrome_status first_stage(const char* name, const Arguments& arguments,
   return guard(name, arguments, [&] {
     const auto context = look_up<Context>(handle);
     check_given(made, Kind::kind);
-    run_on(*context,
-           [&] { hand_out(std::make_shared<Kind>(context, make(context->queue().exec)), made); });
+    with_statuses(
+        [&] { hand_out(std::make_shared<Kind>(context, make(context->queue().exec)), made); });
   });
 }
 
@@ -82,7 +80,7 @@ polychrome_status later_stage(const char* name, const Arguments& arguments,
                               typename Kind::Handle handle, const Body& body) {
   return guard(name, arguments, [&] {
     const auto self = look_up<Kind>(handle);
-    run_on(*self->context, [&] { body(self->state); });
+    with_statuses([&] { body(self->state); });
   });
 }
 
@@ -115,24 +113,29 @@ polychrome_status polychrome_ilu0_workspace_size(polychrome_context context,
   });
 }
 
-polychrome_status polychrome_analysis_create(polychrome_context context, const polychrome_sparse* a,
-                                             polychrome_triangle triangle,
-                                             const polychrome_array* workspace,
-                                             polychrome_analysis* analysis) {
+polychrome_status polychrome_ilu0_analyse(polychrome_context context, const polychrome_sparse* a,
+                                          polychrome_analysis* analysis) {
   const auto body = [&](const Execution& exec) {
-    return TriangularAnalysis(exec, lines_of(as_csr(described(a, "a"))), from_c(triangle),
-                              workspace_of(workspace));
+    return TriangularAnalysis(exec, lines_of(as_csr(described(a, "a"))));
   };
-  return first_stage<Analysis>(POLYCHROME_CALL(context, a, triangle, workspace, analysis), context,
-                               analysis, body);
+  return first_stage<Analysis>(POLYCHROME_CALL(context, a, analysis), context, analysis, body);
+}
+
+polychrome_status polychrome_triangular_analyse(polychrome_context context,
+                                                const polychrome_sparse* a,
+                                                polychrome_triangle triangle,
+                                                polychrome_analysis* analysis) {
+  const auto body = [&](const Execution& exec) {
+    return TriangularAnalysis(exec, lines_of(as_csr(described(a, "a"))), from_c(triangle));
+  };
+  return first_stage<Analysis>(POLYCHROME_CALL(context, a, triangle, analysis), context, analysis,
+                               body);
 }
 
 polychrome_status polychrome_analysis_add(polychrome_analysis analysis,
-                                          polychrome_triangle triangle,
-                                          const polychrome_array* workspace) {
-  return later_stage<Analysis>(
-      POLYCHROME_CALL(analysis, triangle, workspace), analysis,
-      [&](TriangularAnalysis& self) { self.add(from_c(triangle), workspace_of(workspace)); });
+                                          polychrome_triangle triangle) {
+  return later_stage<Analysis>(POLYCHROME_CALL(analysis, triangle), analysis,
+                               [&](TriangularAnalysis& self) { self.add(from_c(triangle)); });
 }
 
 polychrome_status polychrome_analysis_destroy(polychrome_analysis analysis) {

@@ -8,16 +8,18 @@
 
 namespace polychrome {
 
-KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint64_t bits) {
+template <class Bits>
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(Bits bits) {
 #ifdef POLYCHROME_DEVICE_PASS
-  return static_cast<int>(__popcll(bits));
+  return static_cast<int>(sizeof bits > 4 ? __popcll(bits) : __popc(static_cast<unsigned>(bits)));
 #else
-  return __builtin_popcountll(bits);
+  return __builtin_popcountll(static_cast<std::make_unsigned_t<Bits>>(bits));
 #endif
 }
 
-/// The number of the lowest bit that is set, or 64.
-KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(std::uint64_t bits) {
+/// The number of the lowest bit that is set, or of the bits in the type.
+template <class Bits>
+KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(Bits bits) {
   return count_bits(~bits & (bits - 1));
 }
 
@@ -33,6 +35,9 @@ KOKKOS_FORCEINLINE_FUNCTION int highest_bit(std::uint64_t bits) {
 /// All members make the same calls together.
 class Crew {
  public:
+  /// The narrowest type with a bit for each member.
+  using Lanes = std::conditional_t<(tuning::warp_size > 32), std::uint64_t, std::uint32_t>;
+
   /// This thread's aligned run of `size` lanes: a power of two, up to tuning::warp_size.
   KOKKOS_FORCEINLINE_FUNCTION explicit Crew([[maybe_unused]] int size)
 #ifdef POLYCHROME_DEVICE_PASS
@@ -88,7 +93,7 @@ class Crew {
 
   /// How many members before this one are among `chosen`.
   KOKKOS_FORCEINLINE_FUNCTION int count_before(std::uint64_t chosen) const {
-    return count_bits(chosen & ((std::uint64_t{1} << member()) - 1));
+    return count_bits(static_cast<Lanes>(chosen) & ((Lanes{1} << member()) - 1));
   }
 
   /// Gives every member the same result. `join` is commutative.
@@ -143,7 +148,6 @@ class Crew {
 #endif
   }
 
-  using Lanes = std::conditional_t<(tuning::warp_size > 32), std::uint64_t, std::uint32_t>;
   __device__ int first_lane() const { return lane() & (tuning::warp_size - size_); }
   __device__ Lanes members() const { return ~Lanes{0} >> (8 * sizeof(Lanes) - size_); }
   __device__ Lanes callers() const { return is_in_step_ ? ~Lanes{0} : members() << first_lane(); }

@@ -19,6 +19,12 @@ class CollectiveError : public Error {
   using Error::Error;
 };
 
+/// A call of the GPU's runtime failed, which says nothing of the input.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Joins its arguments as a stream would print them.
 template <class... Parts>
 std::string message(const Parts&... parts) {

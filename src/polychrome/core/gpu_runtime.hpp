@@ -32,7 +32,7 @@ inline hipStream_t stream_of(const Execution& exec) {
 
 inline void check_gpu_status(POLYCHROME_GPU_API(Error_t) status, const char* call) {
   if (status == POLYCHROME_GPU_API(Success)) return;
-  throw Error(
+  throw DeviceError(
       message("The GPU call ", call, " failed: ", POLYCHROME_GPU_API(GetErrorString)(status)));
 }
 

@@ -81,6 +81,49 @@ KOKKOS_FORCEINLINE_FUNCTION T poll(const T* slot) {
   return value;
 }
 
+/// The same two for a slot that may be in a team's shared memory.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void publish_anywhere(Scalar* slot, Scalar value) {
+  auto* const parts = reinterpret_cast<volatile Real<Scalar>*>(slot);
+  parts[0] = real_part(value);
+  if constexpr (is_complex<Scalar>) parts[1] = value.imag();
+}
+
+/// Zero if it is not wanted. Has no branch on CUDA, so that several such loads are in flight
+/// together.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Scalar poll_if(bool is_wanted, const Scalar* slot) {
+  Scalar value{0};
+  if constexpr (is_complex<Scalar>) {
+    const auto* const parts = reinterpret_cast<const Real<Scalar>*>(slot);
+    value = Scalar(poll_if(is_wanted, parts), poll_if(is_wanted, parts + 1));
+#ifdef __CUDA_ARCH__
+  } else if constexpr (std::is_same_v<Scalar, double>) {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.relaxed.gpu.f64 %0, [%1];}"
+                 : "+d"(value)
+                 : "l"(slot), "r"(int{is_wanted}));
+  } else if constexpr (std::is_same_v<Scalar, float>) {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.relaxed.gpu.f32 %0, [%1];}"
+                 : "+f"(value)
+                 : "l"(slot), "r"(int{is_wanted}));
+#endif
+  } else if (is_wanted) {
+    value = *static_cast<const volatile Scalar*>(slot);
+  }
+  return value;
+}
+
+/// Polls again for those of the values that are pending.
+template <class Scalar, int count>
+KOKKOS_FORCEINLINE_FUNCTION void poll_pending(const Scalar* (&slots)[count],
+                                              Scalar (&values)[count]) {
+  Scalar fresh[count];
+  POLYCHROME_UNROLL
+  for (int i = 0; i < count; ++i) fresh[i] = poll_if(is_pending(values[i]), slots[i]);
+  POLYCHROME_UNROLL
+  for (int i = 0; i < count; ++i) values[i] = is_pending(values[i]) ? fresh[i] : values[i];
+}
+
 /// Leaves the multiprocessor and the cache to other warps for about this long.
 KOKKOS_FORCEINLINE_FUNCTION void doze([[maybe_unused]] int nanoseconds) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700

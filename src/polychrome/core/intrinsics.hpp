@@ -33,7 +33,7 @@ KOKKOS_FORCEINLINE_FUNCTION Kokkos::complex<Part> load_once(const Kokkos::comple
 }
 
 /// Keeps the compiler from delaying earlier loads to save registers, which would add their latency
-/// to that of later ones. All the rows of a slice must call it.
+/// to that of later ones. A whole warp must call it.
 KOKKOS_FORCEINLINE_FUNCTION void issue_loads() {
 #ifdef __CUDA_ARCH__
   __syncwarp();

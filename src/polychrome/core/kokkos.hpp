@@ -19,6 +19,7 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define POLYCHROME_DEVICE_PASS
 #define POLYCHROME_UNROLL _Pragma("unroll")
+#define POLYCHROME_NO_UNROLL _Pragma("unroll 1")
 #else
 #define POLYCHROME_UNROLL
 #endif

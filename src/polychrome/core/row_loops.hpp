@@ -27,25 +27,8 @@ struct RowLengths {
 
 /// Calls body(row, crew) for the rows of a warp, all of whose threads must call this. `row` is that
 /// of this thread's crew, or no_index. Short of a whole warp, no member gets more than
-/// tuning::entries_per_member entries.
-template <class Length, class Body>
-KOKKOS_FORCEINLINE_FUNCTION void share_rows(Index row, int crew_size, const Length& length_of,
-                                            const Body& body) {
-  const Crew warp(tuning::warp_size);
-  Crew crew(crew_size);
-  const bool is_long = tuning::on_gpu && row != no_index &&
-                       length_of(row) > Offset{tuning::entries_per_member} * crew_size;
-  std::uint64_t long_rows = warp.votes(is_long && crew.leads());
-  for (Index next = is_long ? no_index : row;; long_rows &= long_rows - 1) {
-    if (next != no_index) body(next, crew);
-    if (long_rows == 0) return;
-    next = warp.value_of(row, lowest_bit(long_rows));
-    crew = warp;
-  }
-}
-
-/// The same with the crews in step: every thread makes every call, with no_index if its crew has
-/// nothing to do.
+/// tuning::entries_per_member entries. The crews are in step: every thread makes every call, with
+/// no_index if its crew has nothing to do.
 template <class Length, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void share_rows_in_step(Index row, int crew_size,
                                                     const Length& length_of, const Body& body) {
@@ -59,6 +42,15 @@ KOKKOS_FORCEINLINE_FUNCTION void share_rows_in_step(Index row, int crew_size,
     next = warp.value_of(row, lowest_bit(long_rows));
     crew_size = tuning::warp_size;
   }
+}
+
+/// The same for crews that go their own ways, and are called only with a row.
+template <class Length, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void share_rows(Index row, int crew_size, const Length& length_of,
+                                            const Body& body) {
+  share_rows_in_step(row, crew_size, length_of, [&](Index next, const Crew& crew) {
+    if (next != no_index) body(next, Crew(crew.size()));
+  });
 }
 
 /// The threads that `rows` crews take up, in whole warps.
@@ -96,16 +88,17 @@ static void for_each_in_turn(const Execution& exec, const char* label, Count thr
   if (threads == 0) return;
   using Policy = Kokkos::TeamPolicy<Execution, Bounds>;
   using Team = typename Policy::member_type;
-  const auto teams = static_cast<Index>(divide_up<Count>(threads, tuning::team_size));
+  constexpr int team_size = Bounds::maxTperB;
+  const auto teams = static_cast<Index>(divide_up<Count>(threads, team_size));
   Kokkos::parallel_for(
-      label, Policy(exec, teams, tuning::team_size), KOKKOS_LAMBDA(const Team& team) {
+      label, Policy(exec, teams, team_size), KOKKOS_LAMBDA(const Team& team) {
         Index turn = 0;
         if (team.team_rank() == 0) {
           turn = Kokkos::atomic_fetch_add(ticket, 1);
           if (turn == teams - 1) *ticket = 0;
         }
         team.team_broadcast(turn, 0);
-        const Count thread = Count{turn} * tuning::team_size + team.team_rank();
+        const Count thread = Count{turn} * team_size + team.team_rank();
         if (thread < threads) body(thread);
       });
 }

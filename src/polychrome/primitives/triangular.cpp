@@ -2,24 +2,12 @@
 
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/triangular_ilu0.hpp>
-#include <polychrome/primitives/triangular_solve.hpp>
+#include <polychrome/primitives/triangular_schedules.hpp>
 
 namespace polychrome::primitives {
 namespace {
 
-#ifndef FACTOR_TEAMS
-#define FACTOR_TEAMS 6
-#endif
-#ifndef SOLVE_TEAMS
-#define SOLVE_TEAMS 8
-#endif
-
 constexpr std::size_t workspace_alignment = 16;
-
-/// The pivots by row, and on a GPU the copy that hands U over.
-Offset factor_scalars(Offset rows, Offset entries) {
-  return rows + 1 + (tuning::on_gpu ? entries : 0);
-}
 
 /// The caller's workspace, or a borrowed one.
 std::shared_ptr<void> memory_for(const Execution& exec, const Workspace& given, std::size_t bytes) {
@@ -34,28 +22,6 @@ std::shared_ptr<void> memory_for(const Execution& exec, const Workspace& given, 
                         bytes, ".");
   }
   return {std::shared_ptr<void>(), given.data};
-}
-
-/// Marks the slots that rows will publish as pending, and forgets the last zero pivot. With a
-/// `copy`, what they held goes there first.
-template <class Scalar>
-void prepare(const Execution& exec, Scalar* slots, Offset count, Scalar* copy, FirstRow* pivot) {
-  if (!tuning::on_gpu) {
-    exec.fence();
-    *pivot = {};
-    return;
-  }
-  const Offset threads = count < (1 << 20) ? count : divide_up<Offset>(count, 4);
-  Kokkos::parallel_for(
-      "polychrome::triangular::prepare",
-      Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, threads),
-      KOKKOS_LAMBDA(Offset thread) {
-        if (thread == 0) *pivot = {};
-        for (Offset k = thread; k < count; k += threads) {
-          if (copy != nullptr) copy[k] = slots[k];
-          mark_pending(slots + k);
-        }
-      });
 }
 
 KOKKOS_INLINE_FUNCTION Index first_zero(const Findings& findings, PivotOf work, bool is_unit) {
@@ -74,22 +40,13 @@ void write_first_zero(const Execution& exec, const Findings* findings, PivotOf w
 }  // namespace
 
 struct TriangularAnalysis::State {
-  State(const Execution& exec, const CsrPattern& given) : pattern(exec, given) {}
+  State(const Execution& exec, const CsrPattern& given)
+      : pattern(exec, given), schedules(pattern) {}
 
-  const Schedule& schedule(Triangle triangle, const Workspace& workspace) {
-    std::optional<Schedule>& known = schedules[static_cast<int>(triangle)];
-    if (known) return *known;
-    const std::size_t bytes = Schedule::workspace_bytes(pattern.rows().rows);
-    return known.emplace(pattern, triangle, memory_for(pattern.exec(), workspace, bytes).get());
-  }
-
-  FirstRow* zero_pivot(PivotOf work) const {
-    return pattern.rows().findings->zero_pivot + static_cast<int>(work);
-  }
   bool has_no_pivots(PivotOf work) const { return work == PivotOf::solve && last_solve_was_unit; }
 
   TriangularPattern pattern;
-  std::optional<Schedule> schedules[2];
+  Schedules schedules;
   bool last_solve_was_unit = false;
 };
 
@@ -97,21 +54,28 @@ std::size_t TriangularAnalysis::workspace_bytes(Offset rows, Offset entries,
                                                 std::size_t scalar_bytes) {
   check_dimension(rows, "rows");
   check_entries(entries, "entries");
-  return std::max(Schedule::workspace_bytes(rows), factor_scalars(rows, entries) * scalar_bytes);
+  // A CPU uses none, but asks for some, so that a program tried there passes one on a GPU.
+  const Offset scalars = tuning::on_gpu ? CsrLayout<float>::handed_size(rows, entries) : 1;
+  return scalars * scalar_bytes;
+}
+
+TriangularAnalysis::TriangularAnalysis(const Execution& exec, const CsrPattern& pattern)
+    : state_(std::make_unique<State>(exec, pattern)) {
+  state_->schedules.plan_ilu0();
 }
 
 TriangularAnalysis::TriangularAnalysis(const Execution& exec, const CsrPattern& pattern,
-                                       Triangle triangle, const Workspace& workspace)
+                                       Triangle triangle)
     : state_(std::make_unique<State>(exec, pattern)) {
-  add(triangle, workspace);
+  add(triangle);
 }
 
 TriangularAnalysis::TriangularAnalysis(TriangularAnalysis&&) noexcept = default;
 TriangularAnalysis& TriangularAnalysis::operator=(TriangularAnalysis&&) noexcept = default;
 TriangularAnalysis::~TriangularAnalysis() = default;
 
-void TriangularAnalysis::add(Triangle triangle, const Workspace& workspace) {
-  state_->schedule(triangle, workspace);
+void TriangularAnalysis::add(Triangle triangle) {
+  state_->schedules.plan_solve(triangle);
 }
 
 template <class Scalar>
@@ -130,22 +94,16 @@ void TriangularAnalysis::factor_ilu0(const Array<Scalar>& values,
                         pattern.findings().unsorted.row(), " has others."));
   }
   if (rows.rows == 0) return;
-  const Offset scalars = factor_scalars(rows.rows, pattern.entries());
-  const auto memory = memory_for(pattern.exec(), workspace, scalars * sizeof(Scalar));
-  const Schedule& schedule = state_->schedule(Triangle::lower, {});
-
-  auto* const pivots = static_cast<Scalar*>(memory.get());
-  FirstRow* const zero_pivot = state_->zero_pivot(PivotOf::ilu0);
-  prepare<Scalar>(pattern.exec(), pivots, scalars, nullptr, zero_pivot);
-  const CsrLayout<Scalar> layout{rows.spans, values.data(), zero_pivot,
-                                 boost ? boost->threshold : -1, boost ? boost->value : Scalar{0}};
-  Scalar* const handed = tuning::on_gpu ? pivots + rows.rows + 1 : values.data();
-  schedule.run<Kokkos::LaunchBounds<tuning::team_size, FACTOR_TEAMS>>(
-      "polychrome::triangular::ilu0",
-      {elimination_crew_size(pattern.entries(), rows.rows), 2 + pattern.entries() / rows.rows},
-      Results<Scalar>{pivots, 0},
-      CsrElimination<Scalar>{
-          {layout, rows.columns, values.data(), values.data(), handed, 0, pivots}});
+  const auto memory = memory_for(pattern.exec(), workspace,
+                                 workspace_bytes(rows.rows, pattern.entries(), sizeof(Scalar)));
+  const CsrLayout<Scalar> layout{rows.columns,
+                                 values.data(),
+                                 values.data(),
+                                 rows.spans,
+                                 rows.zero_pivot(PivotOf::ilu0),
+                                 boost ? boost->threshold : -1,
+                                 boost ? boost->value : Scalar{0}};
+  state_->schedules.factor(layout, static_cast<Scalar*>(memory.get()));
 }
 
 template <class Scalar>
@@ -157,26 +115,13 @@ void TriangularAnalysis::solve(Triangle triangle, Diagonal diagonal,
   check_array(values, pattern.entries(), "values");
   check_array(b, rows.rows, "b");
   check_array(x, rows.rows, "x");
-  const bool is_in_place = b.data() == x.data();
-  if (!is_in_place) check_apart(b, x, "b and x");
+  if (b.data() != x.data()) check_apart(b, x, "b and x");
   check_apart(values, x, "values and x");
   if (rows.rows == 0) return;
-  const Schedule& schedule = state_->schedule(triangle, {});
-
   const bool is_unit = diagonal == Diagonal::unit;
+  state_->schedules.solve(Substitution<Scalar>{rows, values.data(), b.data(), x.data(), alpha,
+                                               triangle, is_unit, pattern.is_sorted()});
   state_->last_solve_was_unit = is_unit;
-  const Scratch<Scalar> copy = tuning::on_gpu && is_in_place
-                                   ? Scratch<Scalar>(pattern.exec(), rows.rows)
-                                   : Scratch<Scalar>();
-  prepare(pattern.exec(), x.data(), rows.rows, copy.data(), state_->zero_pivot(PivotOf::solve));
-  const Offset entries = pattern.is_sorted() ? pattern.entries() / 2 : pattern.entries();
-  schedule.run<Kokkos::LaunchBounds<tuning::team_size, SOLVE_TEAMS>>(
-      "polychrome::triangular::solve",
-      {crew_size_for(entries * knob("SCREW", 4) / 4, rows.rows), 1},
-      Results<Scalar>{x.data(), rows.base},
-      Substitution<Scalar>{rows, values.data(), copy.size() > 0 ? copy.data() : b.data(), x.data(),
-                           alpha, triangle == Triangle::lower, is_unit, pattern.is_sorted(),
-                           !pattern.findings().no_diagonal.exists()});
 }
 
 Offset TriangularAnalysis::zero_pivot(PivotOf work) const {

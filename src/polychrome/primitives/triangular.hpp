@@ -35,18 +35,19 @@ enum class PivotOf { ilu0, solve };
 /// borrowed, and must not change.
 class TriangularAnalysis {
  public:
-  /// Enough for the analysis, and for factor_ilu0() on values of `scalar_bytes` each.
+  /// For factor_ilu0() on values of `scalar_bytes` each.
   static std::size_t workspace_bytes(Offset rows, Offset entries, std::size_t scalar_bytes);
 
-  /// Checks the pattern and analyses one triangle; ILU0 needs the lower. Waits for the device.
-  TriangularAnalysis(const Execution& exec, const CsrPattern& pattern,
-                     Triangle triangle = Triangle::lower, const Workspace& workspace = {});
+  /// Checks the pattern, and analyses it for ILU0 or for solves with one triangle. Waits for the
+  /// device.
+  TriangularAnalysis(const Execution& exec, const CsrPattern& pattern);
+  TriangularAnalysis(const Execution& exec, const CsrPattern& pattern, Triangle triangle);
   TriangularAnalysis(TriangularAnalysis&&) noexcept;
   TriangularAnalysis& operator=(TriangularAnalysis&&) noexcept;
   ~TriangularAnalysis();
 
-  /// Analyses the other triangle now, and not in the first call that needs it.
-  void add(Triangle triangle, const Workspace& workspace = {});
+  /// Analyses what solves with this triangle still need now, and not in the first of them.
+  void add(Triangle triangle);
 
   /// Queues the replacement of A by L and U, with L's unit diagonal left out. The columns of each
   /// row must ascend, with no repeats. Rows after a zero pivot are not eliminated with its row.

@@ -1,8 +1,7 @@
-// ILU0's elimination, in place on CSR arrays.
+// CSR arrays as ILU0's elimination sees them.
 #pragma once
 
-#include <polychrome/primitives/triangular_schedule.hpp>
-#include <polychrome/sparse/elimination.hpp>
+#include <polychrome/primitives/triangular_pattern.hpp>
 
 namespace polychrome::primitives {
 
@@ -11,9 +10,12 @@ struct CsrLayout {
   static constexpr bool is_strided = false;
   static constexpr bool has_repeats = false;
   static constexpr bool scales_lower = true;
+  using Stored = StoredRow<Scalar, Run>;
 
-  const RowSpan* spans;
+  const Index* columns;
+  const Scalar* given;
   Scalar* values;
+  const RowSpan* spans;
   FirstRow* zero_pivot;
   /// Negative for no boost.
   double threshold;
@@ -25,26 +27,33 @@ struct CsrLayout {
     const RowSpan span = spans[row];
     return span.has_diagonal() ? values[span.diagonal()] : Scalar{0};
   }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar pivot(Index row) const { return diagonal(row); }
 
-  KOKKOS_FORCEINLINE_FUNCTION Scalar settle(Index row, Scalar pivot) const {
-    const RowSpan span = spans[row];
-    if (!span.has_diagonal()) return Scalar{0};
-    if (threshold >= 0 && magnitude(pivot) <= threshold) pivot = boosted;
-    if (pivot == Scalar{0}) zero_pivot->note(row);
-    values[span.diagonal()] = pivot;
-    return pivot;
+  KOKKOS_FORCEINLINE_FUNCTION Scalar usable(const Stored& stored, Scalar /*diagonal*/,
+                                            Scalar raw) const {
+    if (!has_diagonal(stored)) return Scalar{0};
+    return threshold >= 0 && magnitude(raw) <= threshold ? boosted : raw;
   }
-};
 
-template <class Scalar>
-struct CsrElimination {
-  Elimination<Scalar, CsrLayout<Scalar>> elimination;
-
-  KOKKOS_FORCEINLINE_FUNCTION Offset length(const Task& task) const {
-    return Offset{task.size} + elimination.layout.upper(task.row()).size;
+  KOKKOS_FORCEINLINE_FUNCTION void record(Index row, const Stored& stored, Scalar diagonal,
+                                          Scalar raw) const {
+    if (!has_diagonal(stored)) return;
+    const Scalar kept = values[stored.upper.first - 1] = usable(stored, diagonal, raw);
+    if (kept == Scalar{0}) zero_pivot->note(row);
   }
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Task& task, const Crew& crew) const {
-    elimination(task.row(), crew);
+
+  /// A row is handed over as it is stored, with two more places before U, so that a reader finds
+  /// the pivot in the same cache line.
+  static Offset handed_size(Offset rows, Offset entries) { return entries + 2 * (rows + 1); }
+  KOKKOS_FORCEINLINE_FUNCTION Index handed_lower(Index row) const { return 2 * row; }
+  KOKKOS_FORCEINLINE_FUNCTION Index handed_upper(Index row) const { return handed_lower(row + 1); }
+  KOKKOS_FORCEINLINE_FUNCTION Offset handed_pivot(Index row, const Run& upper_run) const {
+    return upper_run.first + handed_lower(row);
+  }
+
+ private:
+  static KOKKOS_FORCEINLINE_FUNCTION bool has_diagonal(const Stored& stored) {
+    return stored.upper.first != stored.lower.entry(stored.lower.size);
   }
 };
 

@@ -1,3 +1,4 @@
+#include <polychrome/core/handoff.hpp>
 #include <polychrome/core/row_loops.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/triangular_pattern.hpp>
@@ -52,6 +53,8 @@ struct RowCheck {
     if (!crew.leads()) return;
     if (size < 0) findings->bad_offsets.note(own);
     if (middle == 0) findings->no_diagonal.note(own);
+    if (tuning::on_gpu && size - middle > peek(&findings->longest_row))
+      Kokkos::atomic_fetch_max(&findings->longest_row, size - middle);
     if (size >= 0) spans[own] = {2 * (first + left) + middle, left, size - left - middle};
   }
 };

@@ -1,9 +1,10 @@
 // A square CSR pattern that has been checked, with each row's place of the diagonal.
 #pragma once
 
+#include <polychrome/core/first_row.hpp>
 #include <polychrome/core/scratch.hpp>
 #include <polychrome/primitives/triangular.hpp>
-#include <polychrome/sparse/open_row.hpp>
+#include <polychrome/sparse/stored_row.hpp>
 
 namespace polychrome::primitives {
 
@@ -25,21 +26,6 @@ struct alignas(16) RowSpan {
   }
 };
 
-/// The first row of some kind. It is kept as its distance from the end, so zeroed memory has none.
-struct FirstRow {
-  Index from_end;
-
-  KOKKOS_FORCEINLINE_FUNCTION void note(Index row) {
-    const Index distance = last - row;
-    if (*static_cast<volatile Index*>(&from_end) < distance)
-      Kokkos::atomic_fetch_max(&from_end, distance);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION bool exists() const { return from_end > 0; }
-  KOKKOS_FORCEINLINE_FUNCTION Index row() const { return exists() ? last - from_end : no_index; }
-
-  static constexpr Index last = 0x7fffffff;
-};
-
 /// What the kernels find out. It starts as zeros.
 struct Findings {
   FirstRow bad_offsets;
@@ -49,12 +35,27 @@ struct Findings {
   FirstRow no_diagonal;
   /// By PivotOf.
   FirstRow zero_pivot[2];
+  /// Its entries off the diagonal.
+  Index longest_row;
   /// By Triangle.
   Index levels[2];
   Index ticket;
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_bad() const {
     return bad_offsets.exists() || bad_column.exists();
+  }
+};
+
+/// The steps of the rows that one row's entries refer to, the nearest first.
+struct NeededSteps {
+  const Index* nearest;
+  Index size;
+  /// 1 for the lower triangle and -1 for the upper.
+  Index sign;
+  Index first_row;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index at(Index k) const {
+    return sign * (nearest[-sign * k] - first_row);
   }
 };
 
@@ -67,6 +68,10 @@ struct PatternRows {
   Index rows;
   Index base;
 
+  KOKKOS_FORCEINLINE_FUNCTION FirstRow* zero_pivot(PivotOf work) const {
+    return findings->zero_pivot + static_cast<int>(work);
+  }
+
   /// Entries that include those of the triangle, and no others if the columns ascend.
   KOKKOS_FORCEINLINE_FUNCTION Run run_of(Index row, Triangle triangle, bool is_sorted) const {
     const RowSpan span = spans[row];
@@ -74,15 +79,38 @@ struct PatternRows {
     return triangle == Triangle::lower ? span.lower() : span.upper();
   }
 
-  /// A solve takes the rows of the lower triangle from the first, and the others from the last.
+  /// A solve's *steps* take the rows of the lower triangle from the first, and those of the upper
+  /// from the last.
   KOKKOS_FORCEINLINE_FUNCTION Index row_at(Index step, Triangle triangle) const {
     return base + (triangle == Triangle::lower ? step : rows - 1 - step);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION NeededSteps needs_of(Index step, Triangle triangle,
+                                                   bool is_sorted) const {
+    const Run run = run_of(row_at(step, triangle), triangle, is_sorted);
+    const bool is_lower = triangle == Triangle::lower;
+    return {columns + run.entry(is_lower && run.size > 0 ? run.size - 1 : 0), run.size,
+            is_lower ? 1 : -1, row_at(0, triangle)};
+  }
+
+  /// Zero if it is not stored.
+  template <class Scalar>
+  KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal_of(Index row, const Scalar* values,
+                                                 bool is_sorted) const {
+    const RowSpan span = spans[row];
+    if (is_sorted) return span.has_diagonal() ? values[span.diagonal()] : Scalar{0};
+    const Run run = span.whole();
+    Scalar sum{0};
+    for (Offset k = run.first; k < run.first + run.size; ++k) {
+      if (columns[k] == row) sum += values[k];
+    }
+    return sum;
   }
 };
 
 class TriangularPattern {
  public:
-  /// Queues the check, so that a schedule's first kernels can follow it with no wait.
+  /// Queues the check, so that more of the analysis can follow it with no wait.
   TriangularPattern(const Execution& exec, const CsrPattern& given);
 
   /// Waits for the kernels' findings, and throws if the pattern is wrong.

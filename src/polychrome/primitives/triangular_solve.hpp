@@ -1,107 +1,158 @@
-// One row of a triangular solve on CSR arrays.
+// A triangular solve on CSR arrays: a row at a time on a CPU, and a lane at a time on a GPU.
 #pragma once
 
-#include <polychrome/primitives/triangular_schedule.hpp>
-#include <polychrome/sparse/sweep_schedule.hpp>
+#include <polychrome/core/handoff.hpp>
+#include <polychrome/core/row_loops.hpp>
+#include <polychrome/primitives/triangular_lanes.hpp>
 
 namespace polychrome::primitives {
 
-#ifndef SOLVE_LOOK
-#define SOLVE_LOOK poll
-#endif
-#ifndef SOLVE_BATCH
-#define SOLVE_BATCH 4
-#endif
-
 template <class Scalar>
 struct Substitution {
-  /// Entries that a member loads before it waits for the first.
-  static constexpr int batch = tuning::on_gpu ? SOLVE_BATCH : 1;
-
   PatternRows rows;
   const Scalar* values;
   const Scalar* b;
-  /// On a GPU it starts as pending.
   Scalar* x;
   Scalar alpha;
-  bool is_lower;
+  Triangle triangle;
   bool is_unit;
   bool is_sorted;
-  bool has_whole_diagonal;
 
-  KOKKOS_FORCEINLINE_FUNCTION Offset length(const Task& task) const { return task.size; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar inverse_of(Scalar diagonal, Index row) const {
+    if (diagonal == Scalar{0}) rows.zero_pivot(PivotOf::solve)->note(row);
+    return Scalar{1} / diagonal;
+  }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Task& task, const Crew& crew) const {
-    const Index row = task.row();
-    const bool writes = !tuning::on_gpu || (crew.leads() && row != no_index);
-    const Scalar diagonal = is_unit ? Scalar{1} : diagonal_of(task, crew);
-    const Scalar given = writes ? b[row - rows.base] : Scalar{0};
-    Scalar inverse{1};
-    Scalar sum{0};
-    // The entries go from the far end, and the short batch first, so that the last batch holds the
-    // nearest rows, which are likely to come last.
-    const Index step = batch * crew.size();
-    Index left = task.size > 0 ? ((task.size - 1) | (step - 1)) + 1 : (tuning::on_gpu ? step : 0);
-    if (!tuning::on_gpu && !is_unit) inverse /= diagonal;
-    for (; left > 0; left -= step) {
-      const Scalar* slot[batch];
-      Scalar value[batch];
-      Scalar factor[batch];
-      POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        const Index k = left - 1 - i * crew.size() - crew.member();
-        const Offset entry = task.first + (is_lower ? task.size - 1 - k : k);
-        const bool exists = !tuning::on_gpu || k < task.size;
-        const Index column = exists ? rows.columns[entry] : row;
-        value[i] = exists ? values[entry] : Scalar{0};
-        slot[i] = (is_lower ? column < row : column > row) ? x + (column - rows.base) : nullptr;
-      }
-      POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i)
-        factor[i] = slot[i] == nullptr ? Scalar{0}
-                    : tuning::on_gpu   ? SOLVE_LOOK(slot[i])
-                                       : *slot[i];
-      if (tuning::on_gpu && left == step && !is_unit) inverse /= diagonal;
-      if (tuning::on_gpu) await(slot, factor);
-      POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (slot[i] != nullptr) sum += value[i] * factor[i];
-      }
+#if POLYCHROME_GPU
+
+  const Lane* lanes = nullptr;
+  const Index* gates = nullptr;
+  /// It starts as pending.
+  Scalar* handed = nullptr;
+
+  /// No thread blocks on a row, since that may be in its own warp.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()([[maybe_unused]] Offset thread) const {
+#ifdef POLYCHROME_DEVICE_PASS
+    __shared__ Real<Scalar> team_parts[Lane::team_size * sizeof(Scalar) / sizeof(Real<Scalar>)]
+        __attribute__((aligned(16)));
+    auto* const in_team = reinterpret_cast<Scalar*>(team_parts);
+    const Crew warp = Crew::warp();
+    const Lane lane = lanes[thread];
+    const Index gate = gates[thread / Lane::team_size];
+    const auto member = static_cast<int>(lane.member);
+    const auto crew_size = static_cast<int>(lane.crew_size);
+    const Offset origin = lane.origin;
+    const int direction = triangle == Triangle::lower ? -1 : 1;
+    mark_pending(in_team + threadIdx.y);
+
+    const Scalar* source[Lane::entries];
+    Scalar value[Lane::entries];
+    Scalar factor[Lane::entries];
+    POLYCHROME_UNROLL
+    for (int i = 0; i < Lane::entries; ++i) {
+      const Index code = lane.sources[i];
+      source[i] = code < 0 ? in_team + (-1 - code) : handed + (code - 1);
+      value[i] = code != 0 ? values[origin + direction * (1 + member + i * crew_size)] : Scalar{0};
+      factor[i] = Scalar{0};
+      if (code != 0) mark_pending(factor + i);
     }
-    sum = crew.sum(sum);
-    if (!writes) return;
-    store_swept(x + (row - rows.base), (alpha * given - sum) * inverse);
-    if (diagonal == Scalar{0})
-      rows.findings->zero_pivot[static_cast<int>(PivotOf::solve)].note(row);
+    const bool leads = lane.kind != Lane::idle && member == 0;
+    const bool ends_row = leads && lane.kind != Lane::piece;
+    Scalar start = ends_row ? b[lane.row - rows.base] : Scalar{0};
+    Scalar diagonal{1};
+    if (ends_row && !is_unit) {
+      diagonal =
+          lane.kind == Lane::plain ? values[origin] : rows.diagonal_of(lane.row, values, is_sorted);
+    }
+    if (gate != 0 && threadIdx.y == 0) {
+      while (is_pending(poll(handed + gate - 1))) doze(100);
+    }
+    __syncthreads();
+    poll_pending(source, factor);
+    const Scalar inverse = is_unit ? diagonal : inverse_of(diagonal, lane.row);
+    start *= alpha;
+    if (lane.has_pieces) start += sum_of_pieces(lane.row, thread);
+
+    const std::uint64_t crew =
+        crew_size > 0 ? ~std::uint64_t{0} >> (64 - crew_size) << (warp.member() - member) : 0;
+    const int widest = warp.max(crew_size);
+    bool is_due = lane.kind != Lane::idle;
+    for (bool any_due = warp.any(is_due); any_due; poll_pending(source, factor)) {
+      bool waits = false;
+      POLYCHROME_UNROLL
+      for (const Scalar& seen : factor) waits |= is_pending(seen);
+      const bool is_ready = is_due & ((warp.votes(waits) & crew) == 0);
+      if (!warp.any(is_ready)) continue;
+      Scalar sum = start;
+      POLYCHROME_UNROLL
+      for (int i = Lane::entries - 1; i >= 0; --i) sum -= value[i] * factor[i];
+      for (int distance = 1; distance < widest; distance *= 2) {
+        const Scalar later = warp.value_of(sum, (warp.member() + distance) & (warp.size() - 1));
+        if (member + distance < crew_size) sum += later;
+      }
+      if (is_ready) {
+        is_due = false;
+        if (leads) {
+          sum *= inverse;
+          publish_anywhere(in_team + threadIdx.y, sum);
+          publish(handed + lane.slot, sum);
+          if (ends_row) x[lane.row - rows.base] = sum;
+        }
+      }
+      any_due = warp.any(is_due);
+    }
+#endif
   }
 
  private:
-  static KOKKOS_FORCEINLINE_FUNCTION void await(const Scalar* (&slot)[batch],
-                                                Scalar (&factor)[batch]) {
-    while (true) {
-      bool waiting = false;
+  /// This thread's share of what the earlier warps of its row hand over.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar sum_of_pieces(Index row, Offset thread) const {
+    const Index pieces = (rows.run_of(row, triangle, is_sorted).size - 1) / Lane::per_warp;
+    const Scalar* const first = handed + rows.rows + (thread / tuning::warp_size - pieces);
+    Scalar sum{0};
+    for (Index k = Crew::warp().member(); k < pieces; k += Lane::per_warp) {
+      const Scalar* source[Lane::entries];
+      Scalar part[Lane::entries] = {};
       POLYCHROME_UNROLL
-      for (const Scalar& seen : factor) waiting |= is_pending(seen);
-      if (!waiting) return;
-      POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (is_pending(factor[i])) factor[i] = poll(slot[i]);
+      for (int i = 0; i < Lane::entries; ++i) {
+        source[i] = first + (k + i * tuning::warp_size);
+        if (k + i * tuning::warp_size < pieces) mark_pending(part + i);
       }
+      for (bool waits = true; waits;) {
+        poll_pending(source, part);
+        waits = false;
+        POLYCHROME_UNROLL
+        for (const Scalar& seen : part) waits |= is_pending(seen);
+      }
+      POLYCHROME_UNROLL
+      for (const Scalar& seen : part) sum += seen;
     }
+    return sum;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal_of(const Task& task, const Crew& crew) const {
-    if (is_sorted) {
-      const bool is_stored =
-          task.row() != no_index && (has_whole_diagonal || rows.spans[task.row()].has_diagonal());
-      return is_stored ? values[task.first + (is_lower ? task.size : -1)] : Scalar{0};
+#else
+
+  /// The nearest rows go last, since each waits for the one before.
+  void operator()(Index row) const {
+    const Run run = rows.run_of(row, triangle, is_sorted);
+    const Scalar inverse =
+        is_unit ? Scalar{1} : inverse_of(rows.diagonal_of(row, values, is_sorted), row);
+    const Index* const columns = rows.columns;
+    const Offset end = run.first + run.size;
+    Scalar sum = alpha * b[row - rows.base];
+    if (triangle == Triangle::lower) {
+      for (Offset k = run.first; k < end; ++k) {
+        if (columns[k] < row) sum -= values[k] * x[columns[k] - rows.base];
+      }
+    } else {
+      for (Offset k = end - 1; k >= run.first; --k) {
+        if (columns[k] > row) sum -= values[k] * x[columns[k] - rows.base];
+      }
     }
-    Scalar sum{0};
-    for (Offset k = task.first + crew.member(); k < task.first + task.size; k += crew.size()) {
-      if (rows.columns[k] == task.row()) sum += values[k];
-    }
-    return crew.sum(sum);
+    x[row - rows.base] = is_unit ? sum : sum * inverse;
   }
+
+#endif
 };
 
 }  // namespace polychrome::primitives

@@ -1,7 +1,8 @@
 #include <limits>
 
-#include <polychrome/core/scratch.hpp>
+#include <polychrome/core/first_row.hpp>
 #include <polychrome/sparse/elimination.hpp>
+#include <polychrome/sparse/elimination_plan.hpp>
 #include <polychrome/sparse/ilu0.hpp>
 #include <polychrome/sparse/sweep_schedule.hpp>
 
@@ -30,36 +31,54 @@ struct SplitLayout {
   static constexpr bool is_strided = true;
   static constexpr bool has_repeats = true;
   static constexpr bool scales_lower = false;
+  using Run = EntryRun<true>;
+  using Stored = StoredRow<Scalar, Run>;
 
+  const Index* columns;
+  const Scalar* given;
+  Scalar* values;
   SlicedRuns lower_runs;
   SlicedRuns upper_runs;
   const Scalar* given_diagonal;
-  Index* first_bad;
+  Scalar* pivots;
+  FirstRow* first_bad;
   PivotRule rule;
   Real<Scalar> diagonal_scale;
   /// A definite pivot keeps more than this share of its diagonal.
   double least_share;
+  /// The handed entries follow the pivots.
+  Offset handed_shift = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION auto lower(Index position) const {
+  KOKKOS_FORCEINLINE_FUNCTION Run lower(Index position) const {
     return lower_runs.row(position, false);
   }
-  KOKKOS_FORCEINLINE_FUNCTION auto upper(Index position) const {
+  KOKKOS_FORCEINLINE_FUNCTION Run upper(Index position) const {
     return upper_runs.row(position, true);
   }
   KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal(Index position) const {
     return given_diagonal[position] * diagonal_scale;
   }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar pivot(Index position) const { return pivots[position]; }
 
-  KOKKOS_FORCEINLINE_FUNCTION Scalar settle(Index position, Scalar pivot) const {
-    const bool is_definite = rule == PivotRule::definite;
-    if (is_definite) pivot = real_part(pivot);
-    if (is_finite(pivot) && is_finite(Scalar{1} / pivot) &&
-        (!is_definite || real_part(pivot) / real_part(diagonal(position)) > least_share)) {
-      return pivot;
-    }
-    Kokkos::atomic_fetch_min(first_bad, position);
-    return Scalar{1};
+  KOKKOS_FORCEINLINE_FUNCTION Scalar usable(const Stored& /*stored*/, Scalar /*diagonal*/,
+                                            Scalar raw) const {
+    return rule == PivotRule::definite ? Scalar{real_part(raw)} : raw;
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION void record(Index position, const Stored& stored, Scalar diagonal,
+                                          Scalar raw) const {
+    const Scalar kept = pivots[position] = usable(stored, diagonal, raw);
+    if (!is_finite(kept) || !is_finite(Scalar{1} / kept) ||
+        (rule == PivotRule::definite && !(real_part(kept) / real_part(diagonal) > least_share))) {
+      first_bad->note(position);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset handed_pivot(Index position, const Run& /*upper*/) const {
+    return Offset{2} * position;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Offset handed_lower(Index /*position*/) const { return handed_shift; }
+  KOKKOS_FORCEINLINE_FUNCTION Offset handed_upper(Index /*position*/) const { return handed_shift; }
 };
 
 struct SplitLengths {
@@ -89,28 +108,46 @@ Ilu0<Scalar>::Ilu0(const Execution& exec, const SplitMatrix<Scalar>& matrix)
 template <class Scalar>
 Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
   const Index size = matrix_.positions();
+  if (size == 0) return no_index;
+  auto* const first_bad = reinterpret_cast<FirstRow*>(progress_.data());
+  SplitLayout<Scalar> layout{matrix_.columns.data(),
+                             matrix_.values.data(),
+                             factors_.values.data(),
+                             runs_of(matrix_.lower),
+                             runs_of(matrix_.upper),
+                             matrix_.diagonal.data(),
+                             factors_.diagonal.data(),
+                             first_bad,
+                             rule,
+                             static_cast<Real<Scalar>>(1 + shift),
+                             std::sqrt(std::numeric_limits<Real<Scalar>>::epsilon())};
+  const Ordering& ordering = matrix_.ordering;
+#if POLYCHROME_GPU
   const auto stored = static_cast<Offset>(matrix_.values.extent(0));
-  Kokkos::deep_copy(exec_, part(progress_, 0, 1), size);
-  const Offset first_upper =
-      tuning::on_gpu ? read_element(exec_, matrix_.upper.slice_offsets, 0) & ~Offset{1} : 0;
-  const Scratch<Scalar> handed(exec_, tuning::on_gpu ? stored - first_upper : 0);
-  prepare_for_sweep(exec_, handed.data(), handed.size());
-  prepare_for_sweep(exec_, factors_.diagonal.data(), size);
-  const Elimination<Scalar, SplitLayout<Scalar>> elimination{
-      {runs_of(matrix_.lower), runs_of(matrix_.upper), matrix_.diagonal.data(), progress_.data(),
-       rule, static_cast<Real<Scalar>>(1 + shift),
-       std::sqrt(std::numeric_limits<Real<Scalar>>::epsilon())},
-      matrix_.columns.data(),
-      matrix_.values.data(),
-      factors_.values.data(),
-      tuning::on_gpu ? handed.data() : factors_.values.data(),
-      first_upper,
-      factors_.diagonal.data()};
-  sweep_rows(exec_, "polychrome::ilu0::factor", matrix_.ordering.group_starts, progress_.data() + 1,
-             elimination_crew_size(stored, size),
-             SplitLengths{matrix_.lower.lengths.data(), matrix_.upper.lengths.data()}, elimination);
-  const Index first_bad = read_element(exec_, progress_, 0);
-  return first_bad < size ? first_bad : no_index;
+  const auto groups = static_cast<Index>(ordering.group_starts.size() - 1);
+  EliminationPlan plan(nullptr, 0, size, elimination_crew_size(stored, size, groups));
+  Offset first_handed = 0;
+  if (ordering.longest_row > plan.longest_row()) {
+    plan.add_long_rows(exec_,
+                       SplitLengths{matrix_.lower.lengths.data(), matrix_.upper.lengths.data()});
+  } else {
+    // Only a long row hands over entries of L, which lie before those of U.
+    first_handed = read_element(exec_, matrix_.upper.slice_offsets, 0) & ~Offset{1};
+  }
+  layout.handed_shift = Offset{2} * size - first_handed;
+  const Scratch<Scalar> handed(exec_, stored + layout.handed_shift);
+  prepare_handoff(exec_, handed.data(), handed.size(), &first_bad->from_end);
+  plan.run(exec_, layout, handed.data(), progress_.data() + 1);
+#else
+  exec_.fence();
+  *first_bad = {};
+  sweep<Direction::forward>(exec_, "polychrome::ilu0::factor", ordering.group_starts, nullptr,
+                            [&](Index first) {
+                              for (int lane = 0; lane < tuning::rows_per_item; ++lane)
+                                eliminate<Scalar>(layout, first + lane);
+                            });
+#endif
+  return FirstRow{read_element(exec_, progress_, 0)}.row();
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Ilu0<Scalar>;

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/sparse/open_row.hpp>
+#include <polychrome/sparse/stored_row.hpp>
 
 namespace polychrome {
 

@@ -30,20 +30,6 @@ KOKKOS_FORCEINLINE_FUNCTION void prepare_for_sweep([[maybe_unused]] Scalar* slot
   if constexpr (swept_source == Source::handed_over) mark_pending(slot);
 }
 
-/// Queues the same for `count` slots.
-template <class Scalar>
-static void prepare_for_sweep(const Execution& exec, Scalar* slots, Offset count) {
-  if (swept_source != Source::handed_over || count == 0) return;
-  constexpr int run = 4;
-  const Offset threads = divide_up<Offset>(count, run);
-  Kokkos::parallel_for(
-      "polychrome::sweep::prepare",
-      Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, threads),
-      KOKKOS_LAMBDA(Offset thread) {
-        for (Offset k = thread; k < count; k += threads) mark_pending(slots + k);
-      });
-}
-
 /// Where a GPU's teams wait before they start, so that only those near the front poll for their
 /// rows' values, and the rest leave the cache in peace.
 template <class Scalar>
@@ -77,24 +63,6 @@ void sweep(const Execution& exec, const char* label, const std::vector<Index>& g
     const std::size_t group = direction == Direction::forward ? step : groups - 1 - step;
     for_each_item(exec, label, group_starts[group], group_starts[group + 1], body);
   }
-#endif
-}
-
-/// A forward sweep of body(position, crew), for work that crews share in step.
-template <class Length, class Body>
-void sweep_rows(const Execution& exec, const char* label, const std::vector<Index>& group_starts,
-                Index* ticket, [[maybe_unused]] int crew_size,
-                [[maybe_unused]] const Length& length_of, const Body& body) {
-#if POLYCHROME_GPU
-  const Index rows = group_starts.back();
-  for_each_in_turn<ItemBounds>(
-      exec, label, threads_for(rows, crew_size), ticket, KOKKOS_LAMBDA(Offset thread) {
-        share_rows_in_step(row_of(thread, rows, crew_size), crew_size, length_of, body);
-      });
-#else
-  sweep<Direction::forward>(exec, label, group_starts, ticket, [&](Index first) {
-    for (int lane = 0; lane < tuning::rows_per_item; ++lane) body(first + lane, Crew(1));
-  });
 #endif
 }
 

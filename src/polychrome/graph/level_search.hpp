@@ -1,7 +1,7 @@
 // The level of each row on a GPU: one more than the highest among the earlier rows that it needs.
 //
-// Each thread takes a row, in their natural order, and polls the levels that it needs. Nothing is
-// assumed of the other triangle, so no transpose is made.
+// Each thread takes a row, in their natural order, and polls the levels that it needs. Unlike
+// level_sets(), it sees one triangle alone, and so needs no transpose of an unsymmetric pattern.
 #pragma once
 
 #include <polychrome/core/handoff.hpp>
@@ -10,10 +10,6 @@
 #if POLYCHROME_GPU
 
 namespace polychrome {
-
-#ifndef LEVEL_BATCH
-#define LEVEL_BATCH 8
-#endif
 
 /// One thread's share of the search. `Needs` is a row's list: `size` rows at(0), at(1) and so on,
 /// at best with the nearest first. Rows that are not earlier than its own, or negative, are
@@ -31,7 +27,7 @@ class LevelSearch {
 
   /// Publishes and returns the row's level, from 1. The levels start as 0. A whole warp calls it,
   /// and no thread blocks, since it may need a row of its own warp.
-  KOKKOS_FORCEINLINE_FUNCTION Index run(bool has_row, int patience, int nap) {
+  KOKKOS_FORCEINLINE_FUNCTION Index run(bool has_row) {
     const Crew warp = Crew::warp();
     const std::uint64_t my_chain = (~std::uint64_t{0} >> (63 - chain_)) << (warp.member() - chain_);
     Index awaited[batch];
@@ -55,7 +51,8 @@ class LevelSearch {
       const std::uint64_t busy = warp.votes(is_waiting || left_ > 0);
       const bool is_ready = level == 0 && (busy & my_chain) == 0;
       if (!warp.any(is_ready)) {
-        if (!warp.any(idle_rounds < patience)) doze(nap);
+        // A warp that is far from the front leaves the cache to those that are near it.
+        if (!warp.any(idle_rounds < 4)) doze(200);
         continue;
       }
       // Rows that each need the one before would take a round apiece. A scan does them at once.
@@ -71,7 +68,7 @@ class LevelSearch {
   }
 
  private:
-  static constexpr int batch = LEVEL_BATCH;
+  static constexpr int batch = 8;
   /// A longer list is read by the whole warp.
   static constexpr Index long_row = 96;
 
