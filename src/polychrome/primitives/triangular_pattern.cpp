@@ -30,7 +30,19 @@ struct RowCheck {
   Findings* findings;
 
   KOKKOS_INLINE_FUNCTION void operator()(Index row, const Crew& crew) const {
+    const ConstIndices& columns = lengths.pattern.column_indices;
+    if (columns.is_wide()) {
+      check(row, crew, columns.as<std::int64_t>());
+    } else {
+      check(row, crew, columns.as<std::int32_t>());
+    }
+  }
+
+  template <class Column>
+  KOKKOS_FORCEINLINE_FUNCTION void check(Index row, const Crew& crew, const Column* columns) const {
     const CsrPattern& pattern = lengths.pattern;
+    const Index lowest = pattern.base;
+    const auto highest = static_cast<Index>(pattern.rows - 1 + pattern.base);
     const Index own = row + pattern.base;
     const auto size = static_cast<Index>(lengths(row));
     const Offset first = pattern.row_offsets[row] - pattern.base;
@@ -39,12 +51,12 @@ struct RowCheck {
     bool is_outside = false;
     bool is_unsorted = false;
     for (Offset k = first + crew.member(); k < first + size; k += crew.size()) {
-      const Offset column = pattern.column_indices[k];
+      const Column column = columns[k];
       left += column < own ? 1 : 0;
       has_diagonal |= column == own;
-      is_outside |= column < pattern.base || column >= pattern.rows + pattern.base;
-      is_unsorted |= k > first && pattern.column_indices[k - 1] >= column;
-      if (narrow_columns != nullptr) narrow_columns[k] = static_cast<Index>(column);
+      is_outside |= (column < lowest) | (column > highest);
+      is_unsorted |= k > first && columns[k - 1] >= column;
+      if (sizeof(Column) > sizeof(Index)) narrow_columns[k] = static_cast<Index>(column);
     }
     if (is_outside) findings->bad_column.note(own);
     if (is_unsorted) findings->unsorted.note(own);

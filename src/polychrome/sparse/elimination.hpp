@@ -15,36 +15,18 @@
 
 namespace polychrome {
 
-/// Subtracts `scale` times a finished row of U from the entries after k, for a row of any length.
+/// Subtracts `scale` times a finished row of U from the entries after k, by searching it for each.
 template <class Scalar, class Run>
-void subtract_row(Index row, const StoredRow<Scalar, Run>& stored, Index k, Scalar& pivot,
-                  Scalar scale, const Run& other) {
+void subtract_by_search(Index row, const StoredRow<Scalar, Run>& stored, Index k, Scalar& pivot,
+                        Scalar scale, const Run& other) {
   const auto other_column = [&](Index i) { return stored.columns[other.entry(i)]; };
-  if (is_searched(other.size, stored.size() - k)) {
-    const auto update = [&](Index column, Scalar& value) {
-      const Index i =
-          partition_point(other.size, [&](Index j) { return other_column(j) < column; });
-      if (i < other.size && other_column(i) == column)
-        value -= scale * stored.values[other.entry(i)];
-    };
-    update(row, pivot);
-    while (++k < stored.size()) {
-      if (stored.column(k) != stored.column(k - 1)) update(stored.column(k), stored.value(k));
-    }
-    return;
-  }
-  for (Index i = 0; i < other.size; ++i) {
-    const Index column = other_column(i);
-    // Walking a short way is faster than bisecting.
-    constexpr Index walked = 16;
-    if (k + walked < stored.size() && stored.column(k + walked) < column) {
-      k += partition_point(stored.size() - k,
-                           [&](Index j) { return stored.column(k + j) < column; });
-    }
-    while (k < stored.size() && stored.column(k) < column) ++k;
-    const bool is_stored = k < stored.size() && stored.column(k) == column;
-    if (is_stored || column == row)
-      (is_stored ? stored.value(k) : pivot) -= scale * stored.values[other.entry(i)];
+  const auto update = [&](Index column, Scalar& value) {
+    const Index i = partition_point(other.size, [&](Index j) { return other_column(j) < column; });
+    if (i < other.size && other_column(i) == column) value -= scale * stored.values[other.entry(i)];
+  };
+  update(row, pivot);
+  while (++k < stored.size()) {
+    if (stored.column(k) != stored.column(k - 1)) update(stored.column(k), stored.value(k));
   }
 }
 
@@ -59,20 +41,27 @@ void eliminate(const Layout& layout, Index row) {
   const Scalar diagonal = layout.diagonal(row);
   Scalar pivot = diagonal;
 
-  thread_local RowTable<Scalar> of_thread;
-  RowTable<Scalar>& table = of_thread;
-  const bool has_table = stored.lower.size > 0 && stored.size() <= table.most_entries &&
-                         table.fill(row, &pivot, stored);
-  for (Index k = 0; k < stored.lower.size; ++k) {
-    const Offset entry = stored.lower.entry(k);
-    const Run other = layout.upper(layout.columns[entry]);
-    const Scalar divisor = layout.pivot(layout.columns[entry]);
-    const Scalar scale = divisor == Scalar{0} ? divisor : layout.values[entry] / divisor;
-    if (Layout::scales_lower) layout.values[entry] = scale;
-    if (has_table && !is_searched(other.size, stored.size())) {
-      table.subtract(scale, other, layout.columns, layout.values);
+  const auto eliminate_with = [&](auto&& table) {
+    for (Index k = 0; k < stored.lower.size; ++k) {
+      const Offset entry = stored.lower.entry(k);
+      const Run other = layout.upper(layout.columns[entry]);
+      const Scalar divisor = layout.pivot(layout.columns[entry]);
+      const Scalar scale = divisor == Scalar{0} ? divisor : layout.values[entry] / divisor;
+      if (Layout::scales_lower) layout.values[entry] = scale;
+      if (is_searched(other.size, 2 * (stored.size() - k))) {
+        subtract_by_search(row, stored, k, pivot, scale, other);
+      } else {
+        table.subtract(scale, other, layout.columns, layout.values);
+      }
+    }
+  };
+  if (stored.lower.size > 0) {
+    thread_local RowTable<Scalar> of_thread;
+    RowTable<Scalar>& table = of_thread;
+    if (stored.size() <= table.most_entries && table.fill(row, &pivot, stored)) {
+      eliminate_with(table);
     } else {
-      subtract_row(row, stored, k, pivot, scale, other);
+      eliminate_with(LongRowTable<Scalar>(row, &pivot, stored));
     }
   }
   layout.record(row, stored, diagonal, pivot);

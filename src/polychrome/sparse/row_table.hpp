@@ -1,15 +1,16 @@
-// Finds a short row's entry for a column in one probe, where a CPU's search would mispredict its
-// branches. A GPU has no room for the table.
+// Tables that find a row's entry for a column, where a CPU's search would mispredict its branches.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include <polychrome/core/hash.hpp>
 #include <polychrome/sparse/stored_row.hpp>
 
 namespace polychrome {
 
+/// For a short row, in one probe.
 template <class Scalar>
 class RowTable {
  public:
@@ -75,6 +76,47 @@ class RowTable {
   Scalar spare_{0};
   /// The spare, which takes the changes to columns that the row lacks, and then the entries.
   Scalar* values_[most_entries + 2] = {};
+};
+
+/// For a row of any length, by linear probing.
+template <class Scalar>
+class LongRowTable {
+ public:
+  template <class Run>
+  LongRowTable(Index row, Scalar* pivot, const StoredRow<Scalar, Run>& stored) {
+    while (Offset{1} << bits_ < Offset{4} * (stored.size() + 1)) ++bits_;
+    slots_.resize(std::size_t{1} << bits_);
+    slots_[find(row)] = {row, pivot};
+    // The first of a column's repeats is the last to write.
+    for (Index k = stored.size() - 1; k >= 0; --k)
+      slots_[find(stored.column(k))] = {stored.column(k), &stored.value(k)};
+  }
+
+  /// Subtracts `scale` times a finished row of U.
+  template <class Run>
+  void subtract(Scalar scale, const Run& other, const Index* columns, const Scalar* values) const {
+    for (Index k = 0; k < other.size; ++k) {
+      if (Scalar* const target = slots_[find(columns[other.entry(k)])].value)
+        *target -= scale * values[other.entry(k)];
+    }
+  }
+
+ private:
+  struct Slot {
+    Index column = no_index;
+    Scalar* value = nullptr;
+  };
+
+  /// The slot that has this column, or else a free one.
+  std::size_t find(Index column) const {
+    std::size_t slot = static_cast<std::uint64_t>(column) * 0x9e3779b97f4a7c15 >> (64 - bits_);
+    while (slots_[slot].column != column && slots_[slot].column != no_index)
+      slot = (slot + 1) & (slots_.size() - 1);
+    return slot;
+  }
+
+  int bits_ = 1;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace polychrome
