@@ -3,6 +3,7 @@
 
 #include <polychrome/core/crew.hpp>
 #include <polychrome/core/parallel.hpp>
+#include <polychrome/core/scratch.hpp>
 #include <polychrome/core/sort.hpp>
 
 namespace polychrome {
@@ -99,14 +100,13 @@ Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys,
 
   // Small chunks keep a short sort from waiting on a few warps.
   const Index chunk_size = std::clamp(count / 4096, digit_values, tuning::radix_chunk);
-  const auto tallies = allocate<Index>("polychrome::sort::tallies",
-                                       Offset{divide_up(count, chunk_size)} * digit_values);
+  const Scratch<Index> tallies(exec, Offset{divide_up(count, chunk_size)} * digit_values);
   const auto order = allocate<Index>("polychrome::sort::order", count);
+  const Scratch<Index> other_order(exec, passes > 1 ? count : 0);
   Array<Index> orders[2] = {order, order};
-  if (passes > 1) orders[passes % 2] = allocate<Index>("polychrome::sort::order", count);
-  Array<Key> moved_keys[2];
-  for (int side = 0; side < std::min(passes - 1, 2); ++side)
-    moved_keys[side] = allocate<Key>("polychrome::sort::keys", count);
+  orders[passes % 2] = other_order.view();
+  const Scratch<Key> moved_keys[2] = {{exec, passes > 1 ? count : 0},
+                                      {exec, passes > 2 ? count : 0}};
   for (int digit = 0; digit < passes; ++digit) {
     const int to = digit % 2;
     DigitPass<Key> pass{digit == 0 ? keys.data() : moved_keys[1 - to].data(),
@@ -116,7 +116,7 @@ Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys,
                         digit * digit_bits,
                         tallies.data()};
     pass.run(exec, "polychrome::sort::count_digits");
-    accumulate_in_place(exec, tallies);
+    accumulate_in_place(exec, tallies.view());
     pass.sorted_order = orders[to].data();
     if (digit < passes - 1) pass.sorted_keys = moved_keys[to].data();
     pass.run(exec, "polychrome::sort::move_keys");

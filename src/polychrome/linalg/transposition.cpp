@@ -1,3 +1,4 @@
+#include <polychrome/core/sort.hpp>
 #include <polychrome/linalg/transposition.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 #include <polychrome/sparse/transpose.hpp>

@@ -40,11 +40,12 @@ void csr_to_bsr(const Execution& exec, const CsrPattern& csr, const ConstArray<S
                 const BlockFormat& format, const ConstIndices& block_row_offsets,
                 const Indices& block_column_indices, const Array<Scalar>& block_values);
 
-/// How many entries bsr_to_csr() gives. Waits for the device, unless both sizes of the matrix are
-/// multiples of the block size.
+/// How many entries bsr_to_csr() gives. Unless both sizes of the matrix are multiples of the block
+/// size, this waits for the device, and throws if the pattern's contents are wrong.
 Offset count_entries(const Execution& exec, const BsrPattern& bsr);
 
-/// Queues the CSR form of every element of the blocks, zeros included, but for the padding.
+/// Queues the CSR form of every element of the blocks, zeros included, but for the padding. It
+/// checks the arrays' lengths with count_entries(), and waits when that does.
 template <class Scalar>
 void bsr_to_csr(const Execution& exec, const BsrPattern& bsr,
                 const ConstArray<Scalar>& block_values, const Indices& row_offsets,

@@ -1,7 +1,8 @@
 // Putting entries in another order: coordinates (COO) to CSR, sorting, and transposition.
 //
 // Every call is queued, and none waits. Entries at one position stay apart, in their given order.
-// A sort takes fewer than 2^31 - 1 entries.
+// A sort takes fewer than 2^31 - 1 entries. coo_to_csr() leaves out an entry whose row is out of
+// range, and csr_to_csc() one whose column is; the last offset then shows how many are left.
 #pragma once
 
 #include <polychrome/primitives/arrays.hpp>
