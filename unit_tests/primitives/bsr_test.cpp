@@ -180,7 +180,22 @@ TEST(Blocks, HandleHubsAndLargeBlocks) {
       expect_all_steps<Kokkos::complex<float>>(by_row(arrow), size, order, 0146);
   }
   expect_all_steps<double>(by_row(random_sample(210, 1500, 9000, 2)), 200, Order::row_major, 0);
+  expect_all_steps<Kokkos::complex<double>>(by_row(random_sample(70, 2500, 6000, 4)), 16,
+                                            Order::column_major, 0252);
   expect_all_steps<float>(by_row(random_sample(9, 90, 150'000, 3)), 8, Order::row_major, 0777);
+}
+
+TEST(Blocks, KeepTheTiniestValues) {
+  const float tiny = std::numeric_limits<float>::denorm_min();
+  const auto offsets = on_device<Index>({0, 3});
+  const auto columns = on_device<Index>({1, 0, 1});
+  for (const Offset size : {2, 64, 300}) {
+    const Guarded<float> values(size * size);
+    csr_to_bsr(Execution(), {1, 2, offsets, columns}, on_device<float>({tiny, -tiny, tiny}), {size},
+               on_device<Index>({0, 1}), Guarded<Index>(1).view(), values.view());
+    EXPECT_EQ(values.read()[0], -tiny);
+    EXPECT_EQ(values.read()[1], 2 * tiny);
+  }
 }
 
 TEST(Blocks, NameWhatIsWrongInAPattern) {
@@ -205,7 +220,7 @@ TEST(Blocks, StayWithinTheirArraysWhateverThoseHold) {
     const Offset rows = 60;
     const Offset columns = 3000;
     const Offset entries = 9000;
-    const Offset blocks = seed < 4 ? 50 : 2000;
+    const Offset blocks = seed < 4 ? 50 : 2500;
     const BlockFormat format{3, Order::row_major, use.base};
     const auto offsets = use.offsets(nonsense(rows + 1, entries, seed));
     const auto indices = use.indices(nonsense(entries, columns, seed + 10));

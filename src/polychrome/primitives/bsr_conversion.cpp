@@ -1,4 +1,5 @@
-#include <polychrome/primitives/bsr_gathering.hpp>
+#include <polychrome/primitives/bsr_heavy_rows.hpp>
+#include <polychrome/primitives/bsr_light_rows.hpp>
 #include <polychrome/primitives/contents.hpp>
 #include <polychrome/primitives/coo.hpp>
 #include <polychrome/primitives/value_words.hpp>
@@ -8,20 +9,36 @@ namespace {
 
 using namespace gathering;
 
+/// What the average block row may have for a crew to fill it, and for a team of one warp.
+constexpr Offset most_crew_bytes = 4096;
+constexpr Offset most_warp_bytes = 32768;
+constexpr Offset most_warp_entries = 700;
+
 Source source_of(const CsrPattern& csr, const BlockShape& shape) {
   return {shape, {csr.row_offsets, csr.entries(), csr.base}, csr.column_indices};
 }
 
 template <class Part>
 void fill_blocks(const Execution& exec, const Source& csr, const Filling<Part>& filling) {
-  if (filling.blocks.entries == 0) return;
   const WorkListMemory<Piece> memory(exec,
                                      most_pieces(csr, filling.blocks.entries * csr.shape.area));
   const WorkList<Piece> heavy = memory.list();
-  gather_blocks(exec, csr, filling, heavy);
-  const Offset groups = workers_for(exec, heavy.capacity, 256);
+  const Offset bytes =
+      filling.blocks.entries * csr.shape.area * filling.parts * Offset{sizeof(Part)};
+  const LightWork<Filling<Part>> work{csr, filling, heavy};
+  const Offset block_rows = csr.shape.block_rows;
+  if (bytes <= most_crew_bytes * block_rows) {
+    gather_by_crews(exec, work);
+  } else if (bytes <= most_warp_bytes * block_rows &&
+             csr.rows.entries <= most_warp_entries * block_rows) {
+    gather_by_teams<tuning::warp_size>(exec, work);
+  } else {
+    gather_by_teams<small_team>(exec, work);
+  }
+  gather_heavy(exec, csr, filling, heavy);
+  const Offset groups = workers_for(exec, heavy.capacity, 64);
   constexpr int group_size = tuning::on_gpu ? 2048 : 1;
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::csr_to_bsr::pieces", groups * group_size, KOKKOS_LAMBDA(Offset thread) {
         const Offset pieces = heavy.size();
         for (Offset i = thread / group_size; i < pieces; i += groups) {
@@ -88,7 +105,7 @@ void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& sha
     write_offsets(exec, "polychrome::bsr_to_csr::widths", blocks, width, widths_before.view(), 0);
   const Unblocking places{shape, block_spans(bsr), is_cut ? widths_before.data() : nullptr};
   const Offset entries = column_indices.size();
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::bsr_to_csr::offsets", row_offsets.size(), KOKKOS_LAMBDA(Offset row) {
         if (row == shape.rows) row_offsets.set(row, entries + base);
         if (row >= shape.rows) return;
@@ -102,7 +119,7 @@ void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& sha
   const Index* const block_rows = row_memory.data();
   int crew_bits = 0;
   while (1 << crew_bits < tuning::warp_size && 2 << crew_bits <= shape.area) ++crew_bits;
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::bsr_to_csr::entries", blocks << crew_bits, KOKKOS_LAMBDA(Offset thread) {
         const Offset block = thread >> crew_bits;
         if (block >= blocks) return;
@@ -134,7 +151,7 @@ void pad_diagonal(const Execution& exec, const BsrPattern& bsr, const BlockShape
   const RowSpans spans = block_spans(bsr);
   const ConstIndices block_columns = bsr.column_indices;
   const Offset threads = tuning::on_gpu ? 1024 : 1;
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::bsr_pad_diagonal", threads, KOKKOS_LAMBDA(Offset thread) {
         const Index last = shape.block_rows - 1;
         const EntrySpan own = spans[last];
@@ -154,25 +171,25 @@ Offset count_blocks(const Execution& exec, const CsrPattern& csr, const BlockFor
   const BlockShape shape = checked_shape(csr.rows, csr.columns, format, block_row_offsets);
   if (block_row_offsets.size() == 0) return 0;
   const Source source = source_of(csr, shape);
+  // Whether anything is wrong, and the number of blocks. The list's size follows them.
   const WorkListMemory<Piece> memory(exec, most_pieces(source, 0), 2);
-  Offset* const is_wrong = memory.counters();
-  Offset* const total = memory.counters() + 1;
   const Scratch<Index> count_memory(exec, shape.block_rows);
-  Index* const counts = count_memory.data();
-  gather_blocks(exec, source, Counting{counts, is_wrong}, memory.list());
-
-  if (!block_row_offsets.is_wide() && csr.entries() >= std::numeric_limits<Index>::max()) {
-    const auto blocks = sum_of<Offset>(exec, "polychrome::csr_to_bsr::total", shape.block_rows,
-                                       count_memory.view());
-    check_fits(blocks + format.base, block_row_offsets, "block_row_offsets");
+  const Counting counting{count_memory.data(), memory.counters()};
+  const auto add_up = [&] {
+    write_offsets(exec, "polychrome::csr_to_bsr::offsets", shape.block_rows, Sizes{counting.counts},
+                  block_row_offsets, format.base, memory.counters() + 1);
+    return to_host(exec, Array<Offset>(memory.counters(), 3));
+  };
+  gather_by_crews<Counting>(exec, {source, counting, memory.list()});
+  std::vector<Offset> found = add_up();
+  if (found[2] > 0) {
+    gather_heavy(exec, source, counting, memory.list());
+    found = add_up();
   }
-  write_offsets(
-      exec, "polychrome::csr_to_bsr::offsets", shape.block_rows,
-      KOKKOS_LAMBDA(Offset block_row) { return counts[block_row]; }, block_row_offsets, format.base,
-      total);
-  const std::vector<Offset> result = to_host(exec, Array<Offset>(memory.counters(), 2));
-  if (result[0] != 0) check_contents(exec, csr);
-  return result[1];
+  if (found[0] != 0) check_contents(exec, csr);
+  if (!block_row_offsets.is_wide() && found[1] + format.base > std::numeric_limits<Index>::max())
+    throw Error(message("The matrix has ", found[1], " blocks, so their offsets need 64 bits."));
+  return found[1];
 }
 
 template <class Scalar>
@@ -184,11 +201,13 @@ void csr_to_bsr(const Execution& exec, const CsrPattern& csr, const ConstArray<S
   const BsrPattern bsr{csr.rows, csr.columns, block_row_offsets, block_column_indices, format};
   const BlockShape shape = checked_shape(bsr, block_values);
   check_apart(values, block_values, "values and block_values");
+  if (bsr.blocks() == 0) return;
   using Part = Real<Scalar>;
+  constexpr int parts = is_complex<Scalar> ? 2 : 1;
   fill_blocks<Part>(
       exec, source_of(csr, shape),
       {block_spans(bsr), block_column_indices, reinterpret_cast<const Part*>(values.data()),
-       reinterpret_cast<Part*>(block_values.data()), is_complex<Scalar> ? 2 : 1});
+       reinterpret_cast<Part*>(block_values.data()), parts});
 }
 
 Offset count_entries(const Execution& exec, const BsrPattern& bsr) {

@@ -1,17 +1,19 @@
-#include <polychrome/core/intrinsics.hpp>
-#include <polychrome/core/launch.hpp>
+#include <polychrome/core/row_loops.hpp>
+#include <polychrome/core/thread_loop.hpp>
 #include <polychrome/primitives/bsr_shape.hpp>
 
 namespace polychrome::primitives {
 namespace {
 
-/// The block rows that each thread of a scout's warp looks at.
-constexpr int looks = 4;
+using Count = std::uint32_t;
 
-/// A crew walks one row of the matrix through all its blocks. A row that is far longer than the
-/// average is left to a scout: a warp at the start of the same kernel, which looks for such rows.
-template <class Scalar, int batch>
-struct BlockProduct {
+/// The block rows that each thread of a scout looks at.
+constexpr int looks = 4;
+/// With fewer threads than this, latency counts for more than bandwidth.
+constexpr Offset busy_threads = 32768;
+
+template <class Scalar>
+struct Operands {
   BlockShape shape;
   RowSpans spans;
   ConstIndices block_columns;
@@ -20,115 +22,163 @@ struct BlockProduct {
   Scalar* y;
   Scalar alpha;
   Scalar beta;
-  int crew_bits = 0;
+};
+
+/// A crew walks one row of the matrix through all its blocks. A row that is far longer than the
+/// average is left to a scout: a warp at the start of the same kernel, which looks for such rows.
+struct Crews {
+  int size_bits = 0;
   /// Rows with more blocks are the scouts'.
   Offset most_blocks = std::numeric_limits<Offset>::max();
   /// There is a scout for each row of this many block rows.
   Index scout_stride = 0;
+  Index scout_threads = 0;
+};
 
-  /// The crews of a warp are in step. `row` may be no_index.
-  KOKKOS_FORCEINLINE_FUNCTION void multiply_row(const Crew& crew, Index row, Index row_in_block,
-                                                const EntrySpan& span) const {
-    using Count = std::uint32_t;
-    const Count size = shape.size;
-    const Count first_column = spans.base * size;
+Crews crews_for(const BlockShape& shape, Offset blocks, Offset scalar_bytes, int bunch) {
+  const Offset length = blocks * shape.size / shape.block_rows;
+  const auto gains_from_more = [&](Offset crew) {
+    if (crew == tuning::warp_size || crew * shape.rows >= 1 << 29) return false;
+    if (crew * shape.rows < busy_threads) return length > 2 * bunch * crew;
+    const bool has_plenty = length > (crew < 8 ? 32 : 48) * crew;
+    // A warp must read whole sectors: along the rows of its crews, or else across them.
+    if (shape.column_step == 1)
+      return has_plenty || (crew * scalar_bytes < 32 && crew * bunch < shape.size);
+    return has_plenty && (shape.size <= 4 || crew < 4);
+  };
+  Crews crews;
+  while (gains_from_more(1 << crews.size_bits)) ++crews.size_bits;
+  if (1 << crews.size_bits < tuning::warp_size && shape.rows < 1 << 30) {
+    crews.most_blocks = larger<Offset>(4 * length, 32 << crews.size_bits) / shape.size;
+    crews.scout_stride = divide_up(shape.block_rows, looks * tuning::warp_size);
+    crews.scout_threads = crews.scout_stride * shape.size * tuning::warp_size;
+  }
+  return crews;
+}
+
+/// A thread takes `bunch` elements of a block's row at a time, which share the work of finding
+/// them. They are `spacing` columns apart, so that neighbouring threads read neighbouring ones.
+template <class Scalar, int bunch>
+struct BlockProduct : Operands<Scalar>, Crews {
+  /// The bunches that are loaded before the first is used.
+  static constexpr int batch = !tuning::on_gpu ? 1 : (sizeof(Scalar) > 8 ? 4 : 9) / bunch;
+
+  Count spacing;
+  Divisor by_spacing;
+  /// The block columns that have no padding.
+  Count whole_columns;
+
+  /// This member's share of a row's sum.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar row_sum(const Crew& crew, Index row_in_block,
+                                             const EntrySpan& span) const {
+    const BlockShape& matrix = this->shape;
+    const Count value_step = spacing * matrix.column_step;
+    LowBits indices(this->block_columns, span.begin);
+    const Scalar* row_values = this->values + matrix.place(span.begin, row_in_block, 0);
     Scalar sum{};
-    // `column` counts from the first of `block`, through the blocks that follow.
-    Count column = crew.member();
-    for (Offset block = span.begin; block < span.end;) {
-      const auto blocks = static_cast<Count>(smaller<Offset>(span.end - block, 1 << 15));
-      const Scalar* const row_values = values + shape.place(block, row_in_block, 0);
-      Scalar entries[batch];
-      Count columns[batch];
+    // `next` counts bunches from the block that `indices` and `row_values` have reached.
+    Count next = crew.member();
+    for (Offset left = span.size() * spacing; next < left;) {
+      const auto last = static_cast<Count>(smaller<Offset>(left - 1, 1 << 30));
+      Count block_column[batch];
+      Count column[batch];
+      Scalar entries[batch][bunch];
+      Count highest = 0;
       POLYCHROME_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const Count ahead = shape.by_size.quotient(column + i * crew.size());
-        const Count within = column + i * crew.size() - ahead * size;
-        const bool exists = ahead < blocks;
-        const Count block_column = exists ? low_bits(block_columns, block + ahead) : 0;
-        entries[i] =
-            exists ? row_values[ahead * shape.area + within * shape.column_step] : Scalar{};
-        columns[i] = exists ? block_column * size + within - first_column : ~Count{0};
+        // Past the end, the last bunch is loaded again, which is cheaper than a branch.
+        const Count at = smaller<Count>(next + i * crew.size(), last);
+        const Count block = by_spacing.quotient(at);
+        column[i] = at - block * spacing;
+        block_column[i] = indices[block] - this->spans.base;
+        highest = larger(highest, block_column[i]);
+        const Count first = block * matrix.area + column[i] * matrix.column_step;
+        POLYCHROME_UNROLL
+        for (int j = 0; j < bunch; ++j) entries[i][j] = row_values[first + j * value_step];
       }
-      Scalar factors[batch];
-      POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i)
-        factors[i] = columns[i] < static_cast<Count>(shape.columns) ? x[columns[i]] : Scalar{};
-      POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (columns[i] < static_cast<Count>(shape.columns)) sum += entries[i] * factors[i];
+      const auto add_all = [&](const auto& takes_part) {
+        POLYCHROME_UNROLL
+        for (int i = 0; i < batch; ++i) {
+          Scalar total = sum;
+          POLYCHROME_UNROLL
+          for (int j = 0; j < bunch; ++j) {
+            const Count k = block_column[i] * matrix.size + column[i] + j * spacing;
+            if (takes_part(k)) total += entries[i][j] * this->x[k];
+          }
+          if (next + i * crew.size() <= last) sum = total;
+        }
+      };
+      if (highest < whole_columns) {
+        add_all([](Count /*k*/) { return true; });
+      } else {
+        add_all([&](Count k) { return k < static_cast<Count>(matrix.columns); });
       }
-      column += batch * crew.size();
-      const Count passed = shape.by_size.quotient(column);
-      block += passed;
-      column -= passed * size;
+      next += batch * crew.size();
+      const Count passed = by_spacing.quotient(next);
+      indices.advance(passed);
+      row_values += passed * matrix.area;
+      next -= passed * spacing;
+      left -= passed * spacing;
     }
-    sum = crew.sum(sum);
-    if (row == no_index || !crew.leads()) return;
-    y[row] = beta == Scalar{} ? alpha * sum : alpha * sum + beta * y[row];
+    return sum;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+  /// The crews of a warp are in step. `row` may be no_index.
+  KOKKOS_FORCEINLINE_FUNCTION void multiply(const Crew& crew, Index row, Index row_in_block,
+                                            const EntrySpan& span) const {
+    const Scalar term = this->alpha * crew.sum(row_sum(crew, row_in_block, span));
+    if (row == no_index || !crew.leads()) return;
+    this->y[row] = this->beta == Scalar{} ? term : term + this->beta * this->y[row];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void scout(Index number) const {
+    const BlockShape& matrix = this->shape;
     const Crew warp = Crew::warp();
-    const Index scout_threads = scout_stride * shape.size * tuning::warp_size;
-    const bool is_scout = thread < scout_threads;
-    const Index item =
-        is_scout ? thread / tuning::warp_size : (thread - scout_threads) >> crew_bits;
-    const auto first_block_row = static_cast<Index>(shape.by_size.quotient(item));
-    const Index row_in_block = item - first_block_row * shape.size;
-    if (!is_scout) {
-      const EntrySpan span = item < shape.rows ? spans[first_block_row] : EntrySpan();
-      const bool is_own = item < shape.rows && span.size() <= most_blocks;
-      return multiply_row(Crew::in_step(1 << crew_bits), is_own ? item : no_index, row_in_block,
-                          is_own ? span : EntrySpan());
-    }
+    const auto first = static_cast<Index>(matrix.by_size.quotient(number));
+    const Index row_in_block = number - first * matrix.size;
     // Block rows that are far apart, since long ones often lie together.
     const auto looked_at = [&](int look, int member) {
-      return first_block_row + Offset{look * warp.size() + member} * scout_stride;
+      return first + (look * warp.size() + member) * scout_stride;
     };
     unsigned long_ones = 0;
     POLYCHROME_UNROLL
     for (int look = 0; look < looks; ++look) {
-      const Offset block_row = looked_at(look, warp.member());
-      const bool exists = block_row * shape.size + row_in_block < shape.rows;
-      if (spans[exists ? block_row : 0].size() > most_blocks && exists) long_ones |= 1U << look;
+      const Index block_row = looked_at(look, warp.member());
+      const bool exists = block_row * matrix.size + row_in_block < matrix.rows;
+      if (this->spans[exists ? block_row : 0].size() > most_blocks && exists)
+        long_ones |= 1U << look;
     }
     while (const std::uint64_t finders = warp.votes(long_ones != 0)) {
       const int finder = lowest_bit(finders);
-      const Offset block_row = looked_at(lowest_bit(warp.value_of(long_ones, finder)), finder);
+      const Index block_row = looked_at(lowest_bit(warp.value_of(long_ones, finder)), finder);
       if (warp.member() == finder) long_ones &= long_ones - 1;
-      multiply_row(warp, static_cast<Index>(block_row * shape.size + row_in_block), row_in_block,
-                   spans[block_row]);
+      multiply(warp, block_row * matrix.size + row_in_block, row_in_block, this->spans[block_row]);
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    if (tuning::on_gpu && thread < scout_threads) return scout(thread / tuning::warp_size);
+    const BlockShape& matrix = this->shape;
+    const Index own = (thread - scout_threads) >> size_bits;
+    const Index row = smaller(own, matrix.rows - 1);
+    const auto block_row = static_cast<Index>(matrix.by_size.quotient(row));
+    const EntrySpan span = this->spans[block_row];
+    const bool is_own = own == row && span.size() <= most_blocks;
+    multiply(Crew::in_step(1 << size_bits), is_own ? row : no_index, row - block_row * matrix.size,
+             is_own ? span : EntrySpan());
   }
 };
 
-template <class Scalar, int batch, int resident>
-void run(const Execution& exec, BlockProduct<Scalar, batch> product) {
-  const BlockShape& shape = product.shape;
-#if POLYCHROME_GPU
-  constexpr int per_thread = 16, busy = 65536, least = 32, strided = 4;
-  const Offset length = product.spans.entries * shape.size / shape.block_rows;
-  const bool runs_along_rows = shape.column_step == 1;
-  const auto gains_from_more = [&](Offset crew) {
-    if (crew == tuning::warp_size || crew * shape.rows >= 1 << 29) return false;
-    if (crew * shape.rows < busy) return length > 2 * crew;
-    if (runs_along_rows && crew * Offset{sizeof(Scalar)} < least && crew < shape.size) return true;
-    return length > per_thread * crew && (runs_along_rows || shape.size <= 4 || crew < strided);
-  };
-  while (gains_from_more(1 << product.crew_bits)) ++product.crew_bits;
-  const Offset most_blocks = larger<Offset>(4 * length, 32 << product.crew_bits) / shape.size;
-  if (1 << product.crew_bits < tuning::warp_size && shape.rows < 1 << 30) {
-    product.most_blocks = most_blocks;
-    product.scout_stride = divide_up(shape.block_rows, looks * tuning::warp_size);
-  }
-  const Offset threads = Offset{product.scout_stride} * shape.size * tuning::warp_size +
-                         threads_for(shape.rows, 1 << product.crew_bits);
-  launch<Kokkos::LaunchBounds<256, resident>>(
-      exec, "polychrome::bsr_multiply", 0, static_cast<Index>(threads), product, tuning::team_size);
-#else
-  for_each(exec, "polychrome::bsr_multiply", shape.rows, product);
-#endif
+template <int bunch, class Scalar>
+void multiply_in_bunches(const Execution& exec, const Operands<Scalar>& operands) {
+  const BlockShape& shape = operands.shape;
+  const Crews crews = crews_for(shape, operands.spans.entries, sizeof(Scalar), bunch);
+  const auto spacing = static_cast<Count>(shape.size / bunch);
+  const Offset threads = crews.scout_threads + threads_for(shape.rows, 1 << crews.size_bits);
+  const Offset least_threaded = operands.spans.entries * shape.area < 4096 ? 4096 : 2;
+  for_each_thread<8>(exec, "polychrome::bsr_multiply", threads, least_threaded,
+                     BlockProduct<Scalar, bunch>{operands, crews, spacing, Divisor(spacing),
+                                                 static_cast<Count>(shape.columns / shape.size)});
 }
 
 }  // namespace
@@ -143,9 +193,12 @@ void bsr_multiply(const Execution& exec, const BsrPattern& bsr,
   check_array(y, bsr.rows, "y");
   check_apart(x, y, "x and y");
   if (bsr.rows == 0) return;
-  run<Scalar, tuning::on_gpu ? 8 : 1, 4>(
-      exec, {shape, block_spans(bsr), bsr.column_indices, block_values.data(), x.data(), y.data(),
-             alpha, beta});
+  const Operands<Scalar> operands{
+      shape, block_spans(bsr), bsr.column_indices, block_values.data(), x.data(), y.data(), alpha,
+      beta};
+  if (shape.size % 3 == 0) return multiply_in_bunches<3>(exec, operands);
+  if (shape.size % 2 == 0) return multiply_in_bunches<2>(exec, operands);
+  multiply_in_bunches<1>(exec, operands);
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                     \

@@ -91,7 +91,7 @@ void sort_triplets(const Execution& exec, const Triplets& triplets, const KeyMem
   zero_bytes(exec, size_memory.data(), bytes_of(size_memory.view()));
   Index* const sizes = size_memory.data();
   Index* const tickets = memory.tickets();
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::sort_triplets::count", entries, KOKKOS_LAMBDA(Offset k) {
         const Offset major = k < entries ? triplets.majors[k] : -1;
         const bool is_valid =
@@ -110,13 +110,12 @@ void sort_triplets(const Execution& exec, const Triplets& triplets, const KeyMem
         first = warp.value_of(first, head);
         if (k < entries) tickets[k] = is_valid ? first + lane - head : no_index;
       });
-  write_offsets(
-      exec, "polychrome::sort_triplets::offsets", segment_count,
-      KOKKOS_LAMBDA(Offset segment) { return sizes[segment]; }, offsets, triplets.base);
+  write_offsets(exec, "polychrome::sort_triplets::offsets", segment_count, Sizes{sizes}, offsets,
+                triplets.base);
   if (entries == 0) return;
 
   SortKey* const keys = memory.keys();
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::sort_triplets::deal", entries, KOKKOS_LAMBDA(Offset k) {
         if (k >= entries) return;
         const Index ticket = tickets[k];
@@ -198,7 +197,7 @@ CsrPattern as_input(const MutableCsrPattern& csr) {
 void compress_rows(const Execution& exec, Offset rows, const ConstIndices& row_indices,
                    const Indices& row_offsets, int base) {
   check_rows(rows, row_indices, row_offsets, base);
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::compress_rows", row_offsets.size(), KOKKOS_LAMBDA(Offset row) {
         if (row > rows) return;
         const auto is_above = [&](Offset k) { return low_bits(row_indices, k) < row + base; };
@@ -211,7 +210,7 @@ void expand_rows(const Execution& exec, Offset rows, const ConstIndices& row_off
   check_rows(rows, row_indices, row_offsets, base);
   const Offset entries = row_indices.size();
   constexpr Offset per_warp = expanded_per_thread * tuning::warp_size;
-  for_each_thread(
+  for_whole_teams(
       exec, "polychrome::expand_rows", divide_up(entries, per_warp) * tuning::warp_size,
       KOKKOS_LAMBDA(Offset thread) {
         const Offset first = thread / tuning::warp_size * per_warp;

@@ -1,7 +1,8 @@
 // Reading the caller's offsets and indices so that no contents lead outside the arrays.
 #pragma once
 
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/core/parallel.hpp>
+#include <polychrome/core/tuning.hpp>
 #include <polychrome/primitives/arrays.hpp>
 
 namespace polychrome::primitives {
@@ -16,15 +17,32 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 
-/// The low 32 bits of an index, which are all of a valid one. A GPU reads them with no branch on
-/// the width, so that several loads go out together.
+/// The low 32 bits of indices, which are all of a valid one. A GPU reads them with no branch on the
+/// width, so that several loads go out together.
+class LowBits {
+ public:
+  template <class Void>
+  KOKKOS_FORCEINLINE_FUNCTION explicit LowBits(const IndexSpan<Void>& indices, Offset first = 0)
+      : bytes_(static_cast<const char*>(indices.data())), stride_(indices.is_wide() ? 8 : 4) {
+    advance(first);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void advance(Offset count) { bytes_ += count * stride_; }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t operator[](std::uint32_t k) const {
+    const char* const at = bytes_ + std::uint64_t{k} * stride_;
+    if (tuning::on_gpu || stride_ == 4) return *reinterpret_cast<const std::uint32_t*>(at);
+    return static_cast<std::uint32_t>(*reinterpret_cast<const std::uint64_t*>(at));
+  }
+
+ private:
+  const char* bytes_;
+  std::uint32_t stride_;
+};
+
 template <class Void>
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t low_bits(const IndexSpan<Void>& indices, Offset k) {
-#ifdef POLYCHROME_DEVICE_PASS
-  return indices.template as<std::uint32_t>()[k << (indices.is_wide() ? 1 : 0)];
-#else
-  return static_cast<std::uint32_t>(indices[k]);
-#endif
+  return LowBits(indices, k)[0];
 }
 
 struct EntrySpan {
@@ -41,7 +59,8 @@ struct RowSpans {
   int base = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION Offset start(Offset row) const {
-    return smaller(larger<Offset>(offsets[row], base) - base, entries);
+    return static_cast<Offset>(
+        smaller<std::uint64_t>(static_cast<std::uint64_t>(offsets[row]) - base, entries));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION EntrySpan between(Offset first_row, Offset end_row) const {
@@ -70,27 +89,5 @@ class Divisor {
   std::uint32_t factor_ = 0;
   int shift_ = 0;
 };
-
-/// Queues body(thread) for at least `threads` threads, in whole warps.
-template <class Body>
-void for_each_thread(const Execution& exec, const char* label, Offset threads, const Body& body) {
-  using Policy = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>,
-                                     Kokkos::LaunchBounds<tuning::team_size, 1>>;
-  const Offset warps = divide_up<Offset>(threads, tuning::warp_size);
-  if (warps > 0) Kokkos::parallel_for(label, Policy(exec, 0, warps * tuning::warp_size), body);
-}
-
-/// Queues the count + 1 running totals of size(i), starting from `base`.
-template <class Size>
-static void write_offsets(const Execution& exec, const char* label, Offset count, const Size& size,
-                          const Indices& offsets, int base, Offset* sum = nullptr) {
-  Kokkos::parallel_scan(
-      label, Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, count + 1),
-      KOKKOS_LAMBDA(Offset i, Offset & total, bool is_final) {
-        if (is_final) offsets.set(i, total + base);
-        if (is_final && i == count && sum != nullptr) *sum = total;
-        if (i < count) total += size(i);
-      });
-}
 
 }  // namespace polychrome::primitives

@@ -1,14 +1,15 @@
 // Sorts the entries within each row or column, however their lengths vary, with no wait.
 //
-// An entry's key ends in its old position, so no two are equal, and its new place is the number of
-// smaller keys. A crew counts those for a short segment, in registers. A long segment is cut into
-// runs that are sorted likewise and then merged, with a thread for each entry.
+// An entry's key ends in its old position, so no two are equal and the order is always the same. A
+// crew sorts a short segment in its team's memory. A long one is cut into runs that are sorted
+// likewise and then merged: each entry's new place is the number of smaller keys.
 #pragma once
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
+#include <polychrome/core/row_loops.hpp>
+#include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/value_words.hpp>
 #include <polychrome/primitives/work_list.hpp>
 
@@ -55,10 +56,43 @@ struct Run {
   Index first;
 };
 
+/// Sorts `count` keys that a crew shares. The crews of a warp are in step.
+KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Crew& crew, SortKey* keys, int count) {
+  const Crew warp = Crew::warp();
+  bool falls = false;
+  for (int i = crew.member() + 1; i < count; i += crew.size()) falls |= keys[i] < keys[i - 1];
+  if (!warp.any(falls)) return;
+#if defined(POLYCHROME_DEVICE_PASS)
+  // Batcher's bitonic network, with each merge begun by a fold, so that every exchange ascends and
+  // the count need not be a power of two.
+  const int most = warp.max(count);
+  for (int half = 1; half < most; half *= 2) {
+    for (int distance = half; distance > 0; distance /= 2) {
+      const int flipped = distance == half ? 2 * half - 1 : distance;
+      crew.meet();
+      for (int pair = crew.member();; pair += crew.size()) {
+        const int low = 2 * pair - (pair & (distance - 1));
+        const int high = low ^ flipped;
+        if (low >= most) break;
+        if (high >= count) continue;
+        const SortKey a = keys[low];
+        const SortKey b = keys[high];
+        if (a < b) continue;
+        keys[low] = b;
+        keys[high] = a;
+      }
+    }
+  }
+  crew.meet();
+#else
+  std::sort(keys, keys + count);
+#endif
+}
+
 struct SegmentSort {
   /// The keys that a member of a crew holds.
-  static constexpr int slots = tuning::on_gpu ? tuning::entries_per_member : 32;
-  static constexpr Offset run_length = tuning::on_gpu ? slots * tuning::warp_size : 16384;
+  static constexpr int slots = tuning::on_gpu ? tuning::entries_per_member : 4096;
+  static constexpr Offset run_length = slots * tuning::warp_size;
   /// The runs that one merge joins.
   static constexpr Offset fan_in = tuning::on_gpu ? 16 : 4;
 
@@ -81,11 +115,6 @@ struct SegmentSort {
     return smaller(format.position_of(key), segments.entries - 1);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION SortKey load(Offset k) const {
-    return is_in_place ? SortKey{low_bits(sorted.minors, k)} << 32 | static_cast<SortKey>(k)
-                       : keys[k];
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION void store_indices(Offset k, SortKey key, Index segment) const {
     sorted.minors.set(k, format.minor_of(key));
     if (sorted.permutation.size() > 0) sorted.permutation.set(k, source_of(key));
@@ -93,70 +122,54 @@ struct SegmentSort {
       sorted.majors.set(k, format.major_of(key, segment) + segments.base);
   }
 
-  /// For an entry that has been through `keys`.
-  KOKKOS_FORCEINLINE_FUNCTION void store(Offset k, SortKey key, Index segment) const {
-    store_indices(k, key, segment);
-    if (is_in_place) {
-      sorted.values.copy(k, saved_values, source_of(key));
-    } else {
-      sorted.values.copy(k, values, source_of(key));
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void save_value(Offset k) const {
-    if (is_in_place) saved_values.copy(k, values, k);
-  }
-
   /// Sorts `count` entries from `first`: into their final places if they are the whole segment,
   /// or else into `keys`. The crews of a warp are in step.
-  KOKKOS_FORCEINLINE_FUNCTION void sort_by_counting(const Crew& crew, Index segment, Offset first,
-                                                    int count, bool is_whole) const {
-    const int most = Crew::warp().max(count);
-    const auto for_each_slot = [&](const auto& visit) {
-      POLYCHROME_UNROLL
-      for (int slot = 0; slot < slots; ++slot) {
-        if ((slot % 2 == 0 || !tuning::on_gpu) && slot * crew.size() >= most) break;
-        visit(slot, slot * crew.size() + crew.member());
-      }
+  KOKKOS_FORCEINLINE_FUNCTION void sort_stretch(Offset thread, const Crew& crew, Index segment,
+                                                Offset first, int count, bool is_whole) const {
+    // One slot more for each thread puts the crews in different banks.
+    POLYCHROME_TEAM_MEMORY SortKey team_keys[small_team * (slots + 1)];
+    POLYCHROME_TEAM_MEMORY Offset team_words[small_team * (slots + 1)];
+    const int start = ((static_cast<int>(thread) & (small_team - 1)) - crew.member()) * (slots + 1);
+    SortKey* const own = team_keys + start;
+    Offset* const words = team_words + start;
+    const auto for_own = [&](const auto& visit) {
+      for (int i = crew.member(); i < count; i += crew.size()) visit(i);
     };
-    SortKey own[slots] = {};
-    int rank[slots] = {};
-    for_each_slot([&](int slot, int i) { own[slot] = i < count ? load(first + i) : ~SortKey{0}; });
-
-    bool ascends = true;
-    for_each_slot([&](int slot, int i) {
-      const bool is_last = crew.member() == crew.size() - 1;
-      const SortKey before = crew.value_of(is_last && slot > 0 ? own[slot - 1] : own[slot],
-                                           (crew.member() - 1) & (crew.size() - 1));
-      ascends &= i == 0 || before <= own[slot];
-    });
-    if (Crew::warp().any(!ascends)) {
-      for_each_slot([&](int other_slot, int /*i*/) {
-        for (int from = 0; from < crew.size(); ++from) {
-          const SortKey other = crew.value_of(own[other_slot], from);
-          for_each_slot([&](int slot, int /*i*/) { rank[slot] += other < own[slot] ? 1 : 0; });
+    // Loads that go out together. Those past the end repeat the last.
+    const auto load_all = [&](auto* to, const auto& load_one) {
+      constexpr int batch = tuning::on_gpu ? 4 : 1;
+      for (int i = crew.member(); i < count; i += batch * crew.size()) {
+        std::remove_reference_t<decltype(*to)> loaded[batch];
+        POLYCHROME_UNROLL
+        for (int j = 0; j < batch; ++j)
+          loaded[j] = load_one(smaller(i + j * crew.size(), count - 1));
+        POLYCHROME_UNROLL
+        for (int j = 0; j < batch; ++j) {
+          if (i + j * crew.size() < count) to[i + j * crew.size()] = loaded[j];
         }
-      });
-    } else {
-      for_each_slot([&](int slot, int i) { rank[slot] = i; });
-    }
+      }
+      crew.meet();
+    };
 
     crew.meet();
-    for_each_slot([&](int slot, int i) {
-      if (i >= count) return;
-      if (is_whole) return store_indices(first + rank[slot], own[slot], segment);
-      keys[first + rank[slot]] = own[slot];
-      save_value(first + i);
-    });
-    for (int part = 0; is_whole && part < values.parts; ++part) {
-      Offset words[slots] = {};
-      for_each_slot([&](int slot, int i) {
-        if (i < count) words[slot] = values.get(source_of(own[slot]), part);
+    if (is_in_place) {
+      load_all(own, [&](int i) {
+        return KeyFormat().key(0, low_bits(sorted.minors, first + i), first + i);
       });
-      crew.meet();
-      for_each_slot([&](int slot, int i) {
-        if (i < count) sorted.values.set(first + rank[slot], part, words[slot]);
+    } else {
+      load_all(own, [&](int i) { return keys[first + i]; });
+    }
+    sort_shared(crew, own, count);
+    if (!is_whole) {
+      return for_own([&](int i) {
+        keys[first + i] = own[i];
+        if (is_in_place) saved_values.copy(first + i, values, first + i);
       });
+    }
+    for_own([&](int i) { store_indices(first + i, own[i], segment); });
+    for (int part = 0; part < values.parts; ++part) {
+      load_all(words, [&](int i) { return values.get(source_of(own[i]), part); });
+      for_own([&](int i) { sorted.values.set(first + i, part, words[i]); });
     }
   }
 
@@ -170,27 +183,14 @@ struct SegmentSort {
         return Run{segment, static_cast<Index>(span.begin + i * run_length)};
       });
     }
-    sort_by_counting(crew, segment, span.begin, is_short ? static_cast<int>(span.size()) : 0, true);
+    sort_stretch(thread, crew, segment, span.begin, is_short ? static_cast<int>(span.size()) : 0,
+                 true);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sort_run(const Run& run) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sort_run(Offset thread, const Run& run) const {
     const EntrySpan span = segments[run.segment];
-    const Offset end = smaller(run.first + run_length, span.end);
-    const bool is_whole = span.size() <= run_length;
-#if POLYCHROME_GPU
-    sort_by_counting(Crew::warp(), run.segment, run.first, static_cast<int>(end - run.first),
-                     is_whole);
-#else
-    // One thread would take far longer to count. It sorts a copy, which bad offsets cannot share.
-    std::vector<SortKey> own(end - run.first);
-    for (Offset k = run.first; k < end; ++k) {
-      own[k - run.first] = load(k);
-      save_value(k);
-    }
-    if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
-    if (!is_whole) std::copy(own.begin(), own.end(), keys + run.first);
-    for (Offset k = run.first; is_whole && k < end; ++k) store(k, own[k - run.first], run.segment);
-#endif
+    const auto count = static_cast<int>(smaller(span.end - run.first, Offset{run_length}));
+    sort_stretch(thread, Crew::warp(), run.segment, run.first, count, span.size() <= run_length);
   }
 
   /// Moves entry k of a segment from a sorted stretch of `width` to one that is fan_in times that.
@@ -208,7 +208,8 @@ struct SegmentSort {
           is_own ? k - first : partition_point(count, [&](Index i) { return others[i] < key; });
     }
     if (span.size() <= width * fan_in) {
-      store(place, key, segment);
+      store_indices(place, key, segment);
+      sorted.values.copy(place, values, source_of(key));
     } else {
       spare_keys[place] = key;
     }
@@ -221,23 +222,25 @@ static inline void sort_segments(const Execution& exec, SegmentSort sort) {
   const Offset capacity = entries / (SegmentSort::slots * crew_size + 1) * 2;
   const WorkListMemory<Run> memory(exec, capacity);
   sort.runs = memory.list();
-  for_each_thread(
+  for_whole_teams<10>(
       exec, "polychrome::segment_sort::short", Offset{sort.segment_count} * crew_size,
       KOKKOS_LAMBDA(Offset thread) { sort.sort_if_short(thread, crew_size); });
 
-  const Offset warps = workers_for(exec, capacity, 4096);
-  for_each_thread(
+  constexpr Offset team_warps = small_team / tuning::warp_size;
+  const Offset warps = divide_up(workers_for(exec, capacity, 16384), team_warps) * team_warps;
+  for_whole_teams<10>(
       exec, "polychrome::segment_sort::runs", warps * tuning::warp_size,
       KOKKOS_LAMBDA(Offset thread) {
         const Offset runs = sort.runs.size();
         for (Offset i = thread / tuning::warp_size; i < runs; i += warps)
-          sort.sort_run(sort.runs.items[i]);
+          sort.sort_run(thread, sort.runs.items[i]);
       });
 
+  if (sort.is_in_place) sort.values = sort.saved_values.as_input();
   constexpr Offset group_size = tuning::on_gpu ? SegmentSort::run_length : 1;
-  const Offset groups = workers_for(exec, divide_up(entries, SegmentSort::run_length), 1024);
+  const Offset groups = workers_for(exec, divide_up(entries, SegmentSort::run_length), 4096);
   for (Offset width = SegmentSort::run_length; width < entries; width *= SegmentSort::fan_in) {
-    for_each_thread(
+    for_whole_teams(
         exec, "polychrome::segment_sort::merge", groups * group_size, KOKKOS_LAMBDA(Offset thread) {
           const Offset runs = sort.runs.size();
           for (Offset i = thread / group_size; i < runs; i += groups) {
