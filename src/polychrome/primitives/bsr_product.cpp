@@ -61,7 +61,7 @@ Crews crews_for(const BlockShape& shape, Offset blocks, Offset scalar_bytes, int
 template <class Scalar, int bunch>
 struct BlockProduct : Operands<Scalar>, Crews {
   /// The bunches that are loaded before the first is used.
-  static constexpr int batch = !tuning::on_gpu ? 1 : (sizeof(Scalar) > 8 ? 4 : 9) / bunch;
+  static constexpr int batch = (sizeof(Scalar) > 8 ? 4 : 9) / bunch;
 
   Count spacing;
   Divisor by_spacing;
@@ -123,10 +123,28 @@ struct BlockProduct : Operands<Scalar>, Crews {
     return sum;
   }
 
+  /// The whole sum, for a CPU, on which plain loops cost less than finding each bunch.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar lone_row_sum(Index row_in_block, const EntrySpan& span) const {
+    const BlockShape& matrix = this->shape;
+    Scalar sum{};
+    for (Offset block = span.begin; block < span.end; ++block) {
+      const Offset first =
+          Offset{low_bits(this->block_columns, block) - this->spans.base} * matrix.size;
+      const Offset width = smaller<Offset>(matrix.size, matrix.columns - first);
+      const Scalar* const entries = this->values + matrix.place(block, row_in_block, 0);
+      Scalar part{};
+      for (Offset j = 0; j < width; ++j)
+        part += entries[j * matrix.column_step] * this->x[first + j];
+      sum += part;
+    }
+    return sum;
+  }
+
   /// The crews of a warp are in step. `row` may be no_index.
   KOKKOS_FORCEINLINE_FUNCTION void multiply(const Crew& crew, Index row, Index row_in_block,
                                             const EntrySpan& span) const {
-    const Scalar term = this->alpha * crew.sum(row_sum(crew, row_in_block, span));
+    const Scalar term = this->alpha * (tuning::on_gpu ? crew.sum(row_sum(crew, row_in_block, span))
+                                                      : lone_row_sum(row_in_block, span));
     if (row == no_index || !crew.leads()) return;
     this->y[row] = this->beta == Scalar{} ? term : term + this->beta * this->y[row];
   }
@@ -196,8 +214,10 @@ void bsr_multiply(const Execution& exec, const BsrPattern& bsr,
   const Operands<Scalar> operands{
       shape, block_spans(bsr), bsr.column_indices, block_values.data(), x.data(), y.data(), alpha,
       beta};
-  if (shape.size % 3 == 0) return multiply_in_bunches<3>(exec, operands);
-  if (shape.size % 2 == 0) return multiply_in_bunches<2>(exec, operands);
+  if constexpr (tuning::on_gpu) {
+    if (shape.size % 3 == 0) return multiply_in_bunches<3>(exec, operands);
+    if (shape.size % 2 == 0) return multiply_in_bunches<2>(exec, operands);
+  }
   multiply_in_bunches<1>(exec, operands);
 }
 

@@ -85,7 +85,16 @@ KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Crew& crew, SortKey* keys, in
   }
   crew.meet();
 #else
-  std::sort(keys, keys + count);
+  // A few keys are ranked with no branch to mispredict.
+  constexpr int few = 48;
+  if (count > few) return std::sort(keys, keys + count);
+  SortKey given[few];
+  std::copy(keys, keys + count, given);
+  for (int i = 0; i < count; ++i) {
+    int rank = 0;
+    for (int j = 0; j < count; ++j) rank += given[j] < given[i] ? 1 : 0;
+    keys[rank] = given[i];
+  }
 #endif
 }
 
