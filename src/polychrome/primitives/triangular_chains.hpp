@@ -14,23 +14,21 @@ namespace polychrome::primitives {
 
 class ChainSchedule {
  public:
-  ChainSchedule(const TriangularPattern& pattern, Triangle triangle);
+  /// A row of ILU0 takes far longer than one of a solve, so it is worth more barriers.
+  enum class Work { solve, ilu0 };
 
-  /// Calls body(row) for each row, after those that it needs. An entry takes `entry_cost` times as
-  /// long as a solve's. Where threads would gain nothing, one takes the rows in their own order.
+  ChainSchedule(const TriangularPattern& pattern, Triangle triangle, Work work);
+
+  /// Calls body(row) for each row, after those that it needs.
   template <class Body>
-  void run(const char* label, Offset entry_cost, const Body& body) const {
+  void run(const char* label, const Body& body) const {
     const auto run_chain = [rows = rows_, triangle = triangle_, body](const Chain& chain) {
       for (Index step = chain.first_step; step < chain.first_step + chain.rows; ++step)
         body(rows.row_at(step, triangle));
     };
-    if (!gains_from_threads(entry_cost)) {
-      run_chain({0, rows_.rows});
-      return;
-    }
     const Chain* chains = chains_.data();
     for (const Level& level : levels_) {
-      if (threads_gain(level, entry_cost) > 0) {
+      if (level.is_threaded) {
         for_each(exec_, label, level.chains, [&](Index i) { run_chain(chains[i]); });
       } else {
         std::for_each(chains, chains + level.chains, run_chain);
@@ -46,18 +44,16 @@ class ChainSchedule {
   };
   struct Level {
     Index chains = 0;
-    Offset entries = 0;
+    Offset cost = 0;
+    bool is_threaded = false;
   };
-
-  Offset threads_gain(const Level& level, Offset entry_cost) const;
-  bool gains_from_threads(Offset entry_cost) const;
 
   Execution exec_;
   PatternRows rows_;
   Triangle triangle_;
-  Index threads_;
+  /// Where threads would gain nothing, one chain has all the rows.
   std::vector<Chain> chains_;
-  std::vector<Level> levels_;
+  std::vector<Level> levels_{Level{1}};
 };
 
 }  // namespace polychrome::primitives

@@ -95,18 +95,20 @@ class Schedules {
  public:
   explicit Schedules(TriangularPattern& pattern) : pattern_(pattern) { pattern.collect(); }
 
-  const ChainSchedule& plan_ilu0() { return plan_solve(Triangle::lower); }
+  const ChainSchedule& plan_ilu0() {
+    return ilu0_ ? *ilu0_ : ilu0_.emplace(pattern_, Triangle::lower, ChainSchedule::Work::ilu0);
+  }
 
   const ChainSchedule& plan_solve(Triangle triangle) {
-    std::optional<ChainSchedule>& known = chains_[static_cast<int>(triangle)];
-    return known ? *known : known.emplace(pattern_, triangle);
+    std::optional<ChainSchedule>& known = solves_[static_cast<int>(triangle)];
+    return known ? *known : known.emplace(pattern_, triangle, ChainSchedule::Work::solve);
   }
 
   template <class Scalar>
   void factor(const CsrLayout<Scalar>& layout, Scalar* /*handed*/) {
     const ChainSchedule& schedule = plan_ilu0();
     forget(layout.zero_pivot);
-    schedule.run("polychrome::ilu0::factor", 2 + pattern_.entries() / pattern_.rows().rows,
+    schedule.run("polychrome::ilu0::factor",
                  [layout](Index row) { eliminate<Scalar>(layout, row); });
   }
 
@@ -114,7 +116,7 @@ class Schedules {
   void solve(const Substitution<Scalar>& substitution) {
     const ChainSchedule& schedule = plan_solve(substitution.triangle);
     forget(pattern_.rows().zero_pivot(PivotOf::solve));
-    schedule.run("polychrome::triangular::solve", 1, substitution);
+    schedule.run("polychrome::triangular::solve", substitution);
   }
 
  private:
@@ -124,7 +126,8 @@ class Schedules {
   }
 
   TriangularPattern& pattern_;
-  std::optional<ChainSchedule> chains_[2];
+  std::optional<ChainSchedule> ilu0_;
+  std::optional<ChainSchedule> solves_[2];
 };
 
 #endif
