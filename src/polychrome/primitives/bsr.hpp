@@ -29,7 +29,8 @@ struct BsrPattern {
 };
 
 /// The first step from CSR to BSR: writes the offsets of the block rows, and returns the number of
-/// blocks. Waits for the device, and throws if the pattern's contents are wrong.
+/// blocks. Waits for the device, and throws if the pattern's contents are wrong, or if the
+/// offsets need more bits.
 Offset count_blocks(const Execution& exec, const CsrPattern& csr, const BlockFormat& format,
                     const Indices& block_row_offsets);
 

@@ -33,8 +33,8 @@ struct HeavyRows {
       [[maybe_unused]] const int left = csr.load(k, heavy_team, entries.end, columns);
       if constexpr (!Step::fills) step.check(csr, k, heavy_team, left, columns);
       POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        const Index bit = columns[i] != no_index ? csr.block_column(columns[i]) - start : -1;
+      for (const Index column : columns) {
+        const Index bit = column != no_index ? csr.block_column(column) - start : -1;
         if (bit >= width) next = smaller(next, start + bit);
         if (bit < 0 || bit >= width) continue;
 #ifdef POLYCHROME_DEVICE_PASS

@@ -90,18 +90,19 @@ struct LightWork {
       if constexpr (!Step::fills) step.check(csr, first + turns.member, turns.size, left, columns);
       int own_news = 0;
       POLYCHROME_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        const Index key = columns[i] != no_index ? csr.block_column(columns[i]) : no_index;
-        columns[i] = key != no_index && set.insert(key) ? key : no_index;
-        own_news += columns[i] != no_index ? 1 : 0;
+      for (Index& column : columns) {
+        // What is left in `columns` are the block columns that this thread added.
+        const Index key = column != no_index ? csr.block_column(column) : no_index;
+        column = key != no_index && set.insert(key) ? key : no_index;
+        own_news += column != no_index ? 1 : 0;
       }
       if (!warp.any(own_news > 0)) continue;
       const int so_far = crew.running_sum(own_news);
       if constexpr (Step::fills) {
         int place = found + so_far - own_news;
         POLYCHROME_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          if (columns[i] != no_index && place < light_blocks) list[place++] = columns[i];
+        for (const Index added : columns) {
+          if (added != no_index && place < light_blocks) list[place++] = added;
         }
       }
       found += crew.value_of(so_far, crew.size() - 1);
