@@ -236,7 +236,7 @@ testing::AssertionResult faults(Fault expected, const std::function<void()>& wor
 }
 
 /// A GPU changes kernels at a larger size.
-constexpr Offset scale = POLYCHROME_GPU ? 24 : 1;
+constexpr Offset scale = POLYCHROME_GPU ? 48 : 1;
 
 TEST(Dense, ConvertsRandomMatricesOfEachScalar) {
   const std::vector<std::pair<Offset, Offset>> shapes{
@@ -260,6 +260,19 @@ TEST(Dense, ConvertsEveryShape) {
   std::mt19937 random(6);
   for (unsigned seed = 0; seed < 20; ++seed)
     check_random<float>({{1 + random() % 130, 1 + random() % 130}}, seed);
+}
+
+TEST(Dense, ConvertsAMatrixWhoseDensityVaries) {
+  // On a GPU it outgrows the cache, so its nonzeros are set aside.
+  constexpr Offset side = POLYCHROME_GPU ? 2100 : 150;
+  std::mt19937 random(8);
+  for (int number = 0; number < 4; ++number) {
+    check_conversions(
+        Problem<double>(side, side + 7, variant_of(number, random), [&](Offset row, Offset column) {
+          const std::array densities{0.0, 0.002, 0.1, 0.05, 0.7};
+          return random_element<double>(densities[(row / 70 + column / 50) % 5], random);
+        }));
+  }
 }
 
 TEST(Dense, ConvertsEmptyMatrices) {
@@ -409,7 +422,7 @@ TEST(SparseVector, MovesElementsOfEverySizeAsBits) {
     check_moves(bytes, 0, 0, 0, false);
     check_moves(bytes, 37, 0, 1, false);
     check_moves(bytes, 1500, 1, 0, true);
-    check_moves(bytes, 12001 * scale, 0, 1, bytes % 4 == 0);
+    check_moves(bytes, 12001, 0, 1, bytes % 4 == 0);
   }
 }
 

@@ -19,13 +19,18 @@ namespace polychrome {
 class TileLedger {
  public:
   /// Kokkos adds to this type in one instruction, but to unsigned long long in a loop.
-  using Slot = std::uint64_t;
+  using Word = std::uint64_t;
+  /// Tiles would queue up to write to a shared sector of the cache.
+  struct alignas(32) Slot {
+    Word word;
+  };
 
   /// One slot for each tile and one more, all zero; or null if there is only one tile.
   explicit TileLedger(Slot* slots) : slots_(slots) {}
 
   KOKKOS_FORCEINLINE_FUNCTION Index next_tile() const {
-    return slots_ != nullptr ? static_cast<Index>(Kokkos::atomic_fetch_add(slots_, Slot{1})) : 0;
+    return slots_ != nullptr ? static_cast<Index>(Kokkos::atomic_fetch_add(&slots_->word, Word{1}))
+                             : 0;
   }
 
   /// Enters a tile's count, and returns the total of the tiles before it. A whole warp calls this.
@@ -33,11 +38,11 @@ class TileLedger {
     if (slots_ == nullptr) return 0;
     const Crew warp = Crew::warp();
     Slot* const entries = slots_ + 1;
-    if (warp.leads()) publish(entries + tile, static_cast<Slot>(count) << 2 | own_count);
+    if (warp.leads()) publish(&entries[tile].word, static_cast<Word>(count) << 2 | own_count);
 
     Offset before = 0;
     for (Index other = tile - 1 - warp.member();;) {
-      const Slot entry = other >= 0 ? poll(entries + other) : running_total;
+      const Word entry = other >= 0 ? poll(&entries[other].word) : running_total;
       const std::uint64_t totals = warp.votes((entry & running_total) != 0);
       const bool is_needed = warp.member() <= lowest_bit(totals);
       if (warp.any(is_needed && entry == 0)) {
@@ -50,14 +55,14 @@ class TileLedger {
     }
     before = warp.sum(before);
     if (warp.leads())
-      publish(entries + tile, static_cast<Slot>(before + count) << 2 | running_total);
+      publish(&entries[tile].word, static_cast<Word>(before + count) << 2 | running_total);
     return before;
   }
 
  private:
   /// The lowest two bits of a slot say what the rest holds.
-  static constexpr Slot own_count = 1;
-  static constexpr Slot running_total = 2;
+  static constexpr Word own_count = 1;
+  static constexpr Word running_total = 2;
 
   KOKKOS_FORCEINLINE_FUNCTION void pause() const {
 #if POLYCHROME_GPU
@@ -80,24 +85,24 @@ struct RunningTotalKernel {
   Index threads;
   TileLedger ledger;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()([[maybe_unused]] Index launched) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index /*launched*/) const {
 #if defined(POLYCHROME_DEVICE_PASS)
     constexpr int warps = tile_size / tuning::warp_size;
     __shared__ Index tile;
     __shared__ Offset warp_counts[warps];
     __shared__ Offset before_tile;
     const Crew warp = Crew::warp();
-    const int rank = launched % tile_size;
+    const int rank = rank_in_team();
     const int own_warp = rank / tuning::warp_size;
     if (rank == 0) tile = ledger.next_tile();
-    __syncthreads();
+    team_meets();
 
     const Index thread = tile * tile_size + rank;
     Tally tally{};
     if (thread < threads) steps.count(thread, tally);
     const auto through_thread = warp.running_sum(tally.count);
     if (warp.member() == warp.size() - 1) warp_counts[own_warp] = through_thread;
-    __syncthreads();
+    team_meets();
 
     Offset before = through_thread - tally.count;
     Offset tile_count = 0;
@@ -109,7 +114,7 @@ struct RunningTotalKernel {
       const Offset total = ledger.enter(tile, tile_count);
       if (warp.leads()) before_tile = total;
     }
-    __syncthreads();
+    team_meets();
     if (thread < threads) steps.finish(thread, tally, before_tile + before);
 #elif !POLYCHROME_GPU
     const Index tile = ledger.next_tile();
@@ -143,7 +148,7 @@ void for_each_with_total(const Execution& exec, const char* label, Offset thread
   Scratch<TileLedger::Slot> slots;
   if (tiles > 1) {
     slots = {exec, tiles + 1};
-    zero_bytes(exec, slots.data(), bytes_of(slots.view()));
+    zero_bytes(exec, slots.data(), slots.size() * sizeof(TileLedger::Slot));
   }
   for_each_thread<resident>(exec, label, tuning::on_gpu ? tiles * Kernel::tile_size : tiles, 2,
                             Kernel{steps, static_cast<Index>(threads), TileLedger(slots.data())});

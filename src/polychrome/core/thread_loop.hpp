@@ -10,6 +10,22 @@ inline Offset threads_sharing(Offset items, Offset share) {
   return divide_up(items, share * tuning::warp_size) * tuning::warp_size;
 }
 
+/// Inside for_each_thread(). A CPU thread is a team of its own.
+KOKKOS_FORCEINLINE_FUNCTION int rank_in_team() {
+#ifdef POLYCHROME_DEVICE_PASS
+  return static_cast<int>(threadIdx.y);
+#else
+  return 0;
+#endif
+}
+
+/// After this, each thread of a team sees what the others wrote before it. All must call it.
+KOKKOS_FORCEINLINE_FUNCTION void team_meets() {
+#ifdef POLYCHROME_DEVICE_PASS
+  __syncthreads();
+#endif
+}
+
 /// Queues body(thread) for each thread below `count`. On a GPU, `resident` teams of `team_size`
 /// must fit a multiprocessor. A CPU wakes its threads only from `least_threaded` calls on.
 template <int resident, int team_size = tuning::team_size, class Body>

@@ -14,17 +14,13 @@ namespace {
 /// Lines this short, or a matrix this small, are read in the sparse order even against the grain:
 /// the cache makes up for it, and one kernel does the work of three.
 constexpr Index short_line = 16;
-constexpr Offset small_matrix = tuning::on_gpu ? 1 << 19 : 1 << 12;
+constexpr Offset small_matrix = tuning::on_gpu ? 1 << 20 : 1 << 12;
 
-/// Loads that a thread issues before it uses the first.
-template <class Scalar>
-constexpr int load_batch = 128 / sizeof(Scalar);
 /// GPU teams that must fit a multiprocessor.
 constexpr int resident = 8;
 
-/// A smaller dense matrix is read again from a GPU's cache, so its nonzeros are not set aside.
-constexpr Offset cached_bytes = 1 << 25;
-constexpr Offset largest_shelf = std::numeric_limits<Index>::max();
+/// Up to one element in this many, nonzeros are fetched one by one.
+constexpr Offset sparse_share = 10;
 
 constexpr Offset no_limit = std::numeric_limits<Offset>::max();
 
@@ -77,6 +73,24 @@ bool goes_across(const DenseLines& lines) {
   return lines.position_stride != 1 && lines.length > short_line && lines.elements() > small_matrix;
 }
 
+/// The nonzeros to set aside, if the result has this capacity. It does not pay for a matrix that
+/// stays in a GPU's cache, nor for very few nonzeros, nor for so many that reading all is no
+/// dearer.
+Offset shelf_size(const DenseLines& lines, Offset capacity, Offset element_bytes) {
+  constexpr Offset cached_bytes = 1 << 25;
+  const bool pays = tuning::on_gpu && lines.elements() * element_bytes > cached_bytes &&
+                    capacity * element_bytes > lines.elements() / 8 &&
+                    capacity < lines.elements() / 3;
+  return pays ? std::min<Offset>(capacity, std::numeric_limits<Index>::max()) : 0;
+}
+
+/// Calls work(flag as a constant). It is always false on a CPU.
+template <class Work>
+void with_gpu_flag(bool flag, const Work& work) {
+  if (flag) return work(std::bool_constant<tuning::on_gpu>());
+  work(std::false_type());
+}
+
 /// What the counting step leaves for the filling step.
 struct Marks {
   Scratch<MaskWord> words;
@@ -102,15 +116,16 @@ Marks queue_count(const Execution& exec, const DenseLines& lines, const Scalar* 
     Marks marks{{exec, threads}, {exec, threads / tuning::warp_size}};
     for_each_with_total<resident>(
         exec, "polychrome::dense::count_along", threads,
-        along::Count<Scalar, load_batch<Scalar>>{lines, dense, offsets, marks.words.data(),
-                                                 marks.starts.data()});
+        along::Count<Scalar>{lines, dense, offsets, marks.words.data(), marks.starts.data()});
     return marks;
   }
   const across::Runs runs(lines);
   Marks marks{{exec, runs.words()}, {exec, runs.count()}};
-  using Mark = across::Mark<Scalar, tuning::on_gpu ? load_batch<Scalar> : 1>;
-  const Mark mark{runs, dense, marks.words.data(), marks.starts.data(), shelf};
-  for_each_thread<resident>(exec, "polychrome::dense::mark_across", mark.threads(), 4, mark);
+  with_gpu_flag(shelf.size > 0, [&](auto shelves) {
+    const across::Mark<Scalar, shelves.value> mark{runs, dense, marks.words.data(),
+                                                   marks.starts.data(), shelf};
+    for_each_thread<resident>(exec, "polychrome::dense::mark_across", mark.threads(), 4, mark);
+  });
   const across::AddUp add_up{runs, marks.starts.data(), offsets};
   for_each_with_total<resident>(exec, "polychrome::dense::add_up", add_up.threads(), add_up);
   return marks;
@@ -122,10 +137,13 @@ void queue_fill(const Execution& exec, const DenseLines& lines, const Scalar* de
                 const across::Shelf<Scalar>& shelf = {}) {
   if (lines.elements() == 0 || entries.indices.size() == 0) return;
   if (goes_across(lines)) {
-    const across::Fill<Scalar> fill{across::Runs(lines), dense, marks.words.data(),
-                                    marks.starts.data(), shelf, entries};
-    for_each_thread<resident>(exec, "polychrome::dense::fill_across", fill.threads(),
-                              least_threaded_words, fill);
+    const bool is_crowded = entries.indices.size() > lines.elements() / sparse_share;
+    with_gpu_flag(is_crowded && shelf.size == 0, [&](auto stashes) {
+      const across::Fill<Scalar, stashes.value> fill{across::Runs(lines), dense, marks.words.data(),
+                                                     marks.starts.data(), shelf, entries};
+      for_each_thread<resident>(exec, "polychrome::dense::fill_across", fill.threads(),
+                                least_threaded_words, fill);
+    });
   } else {
     for_each_thread<12>(
         exec, "polychrome::dense::fill_along", along::threads_for(lines), least_threaded_words,
@@ -140,11 +158,9 @@ void queue_conversion(const Execution& exec, const DenseLines& lines, const Scal
   if (lines.elements() == 0) {
     write_empty_lines(exec, lines, offsets);
   } else if (goes_across(lines)) {
-    // The shelf never takes more memory than the result's values.
-    const Offset room = std::min({entries.indices.size(), lines.elements() / 3, largest_shelf});
-    const bool pays = tuning::on_gpu && lines.elements() * Offset{sizeof(Scalar)} > cached_bytes &&
-                      room > lines.elements() / 64;
-    const Scratch<Scalar> values(exec, pays ? room : 0);
+    const Offset room = shelf_size(lines, entries.indices.size(), sizeof(Scalar));
+    const bool pays = room > 0;
+    const Scratch<Scalar> values(exec, room);
     const Scratch<Index> places(exec, pays ? across::Runs(lines).words() : 0);
     const Scratch<Offset> taken(exec, pays ? 1 : 0);
     if (pays) zero_bytes(exec, taken.data(), sizeof(Offset));
@@ -152,9 +168,9 @@ void queue_conversion(const Execution& exec, const DenseLines& lines, const Scal
                                       taken.data(), places.data()};
     queue_fill(exec, lines, dense, queue_count(exec, lines, dense, offsets, shelf), entries, shelf);
   } else {
-    for_each_with_total<resident>(
-        exec, "polychrome::dense::convert_along", along::threads_for(lines),
-        along::Convert<Scalar, load_batch<Scalar>>{lines, dense, offsets, entries});
+    for_each_with_total<resident>(exec, "polychrome::dense::convert_along",
+                                  along::threads_for(lines),
+                                  along::Convert<Scalar>{lines, dense, offsets, entries});
   }
 }
 

@@ -12,30 +12,32 @@ inline Offset threads_for(const DenseLines& lines) {
   return threads_sharing(lines.elements() + 1, word_bits);
 }
 
-/// Reads `steps` of this member's elements into `values`, and adds what they mark to the words.
-template <int steps, class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION void mark(const Stretch& stretch, const Scalar* dense, int first_step,
-                                      Scalar (&values)[steps], MaskWord& word) {
-  const Crew warp = Crew::warp();
-  stretch.walk(first_step, steps, [&](int step, Offset address) { values[step] = dense[address]; });
-  const int first_bit = warp.member() * word_bits;
-  POLYCHROME_UNROLL
-  for (int step = 0; step < steps; ++step) {
-    const std::uint64_t votes = warp.votes(is_nonzero(values[step]));
-    if (!tuning::on_gpu) {
-      word |= static_cast<MaskWord>(votes) << (first_step + step);
-    } else if (first_step + step == first_bit / tuning::warp_size) {
-      word = static_cast<MaskWord>(votes >> first_bit % tuning::warp_size);
-    }
-  }
-}
-
-template <int steps, class Scalar>
+/// Reads the stretch, and returns this member's word. The first `room` nonzeros go to the stash.
+template <int room, class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION MaskWord word_of(const Stretch& stretch, const Scalar* dense) {
+  constexpr int steps = tuning::on_gpu ? load_batch<Scalar> : word_bits;
+  const Crew warp = Crew::warp();
+  const int first_bit = warp.member() * word_bits;
   MaskWord word = 0;
+  [[maybe_unused]] int found = 0;
   for (int first = 0; first < word_bits; first += steps) {
     Scalar values[steps] = {};
-    mark(stretch, dense, first, values, word);
+    stretch.walk(first, steps, [&](int step, Offset address) { values[step] = dense[address]; });
+    POLYCHROME_UNROLL
+    for (int step = 0; step < steps; ++step) {
+      const bool is_marked = is_nonzero(values[step]);
+      const std::uint64_t votes = warp.votes(is_marked);
+      if (!tuning::on_gpu) {
+        word |= static_cast<MaskWord>(votes) << step;
+      } else if (first + step == first_bit / tuning::warp_size) {
+        word = static_cast<MaskWord>(votes >> first_bit % tuning::warp_size);
+      }
+      if constexpr (room > 0) {
+        const int place = found + warp.count_before(votes);
+        if (is_marked && place < room) Stash<Scalar>::row_of(0)[place] = values[step];
+        found += count_bits(votes);
+      }
+    }
   }
   return word;
 }
@@ -52,13 +54,16 @@ KOKKOS_FORCEINLINE_FUNCTION void write_offsets(const Stretch& stretch, MaskWord 
   });
 }
 
-template <class Scalar>
+/// The first `stashed` nonzeros are in the stash.
+template <int stashed, class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION void write_entries(const Stretch& stretch, MaskWord word, Offset start,
                                                const Scalar* dense,
                                                const EntryWriter<Scalar>& writer) {
   MarkedElements(word).copy(writer, [&](int k, int element) {
     const Place place = stretch.place_of(element);
-    return Move<Scalar>{dense + place.address, place.position, start + k};
+    const Scalar* from = dense + place.address;
+    if (stashed > 0 && k < stashed) from = Stash<Scalar>::row_of(0) + k;
+    return Move<Scalar>{from, place.position, start + k};
   });
 }
 
@@ -68,7 +73,7 @@ struct WordTally {
 };
 
 /// Writes the offsets, the words, and where each stretch's entries start.
-template <class Scalar, int steps>
+template <class Scalar>
 struct Count {
   using Tally = WordTally;
   DenseLines lines;
@@ -78,7 +83,7 @@ struct Count {
   Offset* starts;
 
   KOKKOS_FORCEINLINE_FUNCTION void count(Index thread, Tally& tally) const {
-    tally.word = word_of<steps>(Stretch(lines, thread), dense);
+    tally.word = word_of<0>(Stretch(lines, thread), dense);
     tally.count = count_bits(tally.word);
   }
 
@@ -100,12 +105,12 @@ struct Fill {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     const MaskWord word = words[thread];
     const Offset start = starts[thread / tuning::warp_size];
-    write_entries(Stretch(lines, thread), word, start, dense, entries);
+    write_entries<0>(Stretch(lines, thread), word, start, dense, entries);
   }
 };
 
-/// Counts and fills at once. The nonzeros are still in the cache when their places become known.
-template <class Scalar, int steps>
+/// Counts and fills at once. The nonzeros wait in the stash until their places are known.
+template <class Scalar, int room = Stash<Scalar>::row_size * tuning::warp_size>
 struct Convert {
   using Tally = WordTally;
   DenseLines lines;
@@ -114,13 +119,13 @@ struct Convert {
   EntryWriter<Scalar> entries;
 
   KOKKOS_FORCEINLINE_FUNCTION void count(Index thread, Tally& tally) const {
-    tally.word = word_of<steps>(Stretch(lines, thread), dense);
+    tally.word = word_of<room>(Stretch(lines, thread), dense);
     tally.count = count_bits(tally.word);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(Index thread, const Tally& tally, Offset before) const {
     const Stretch stretch(lines, thread);
-    write_entries(stretch, tally.word, Crew::warp().value_of(before, 0), dense, entries);
+    write_entries<room>(stretch, tally.word, Crew::warp().value_of(before, 0), dense, entries);
     write_offsets(stretch, tally.word, before, offsets);
   }
 };

@@ -40,6 +40,28 @@ struct EntryWriter {
   }
 };
 
+/// A GPU team's own memory, with room for about half the elements of each thread's word. Those
+/// that do not fit are read again from the dense matrix. A CPU has its cache, and no stash.
+template <class Scalar>
+struct Stash {
+  /// Odd, so that the rows start in different banks.
+  static constexpr int row_size = tuning::on_gpu ? 128 / sizeof(Scalar) + 1 : 0;
+
+  static KOKKOS_FORCEINLINE_FUNCTION Scalar* row([[maybe_unused]] int rank) {
+#ifdef POLYCHROME_DEVICE_PASS
+    __shared__ __align__(16) unsigned char bytes[tuning::team_size * row_size * sizeof(Scalar)];
+    return reinterpret_cast<Scalar*>(bytes) + rank * row_size;
+#else
+    return nullptr;
+#endif
+  }
+
+  /// The row of a member of this thread's warp. A warp's rows follow each other.
+  static KOKKOS_FORCEINLINE_FUNCTION Scalar* row_of(int member) {
+    return row(rank_in_team() / tuning::warp_size * tuning::warp_size + member);
+  }
+};
+
 /// Where a nonzero is, its position along its line, and its number where it goes.
 template <class Scalar>
 struct Move {
@@ -64,6 +86,11 @@ class MarkedElements {
 
   KOKKOS_FORCEINLINE_FUNCTION int total() const { return total_; }
 
+  /// How many marked elements of its own word come before the k-th. All members call this.
+  KOKKOS_FORCEINLINE_FUNCTION int rank_in_word(int k, int element) const {
+    return k - Crew::warp().value_of(before_, element / word_bits);
+  }
+
   /// Makes the move_of(k, element) of the k-th marked element, which is a bit of the word of member
   /// element / word_bits. All members call that together.
   template <template <class> class Writer, class Scalar, class MoveOf>
@@ -72,7 +99,7 @@ class MarkedElements {
     const Crew warp = Crew::warp();
 #ifdef POLYCHROME_DEVICE_PASS
     __shared__ std::uint16_t lists[tuning::team_size / tuning::warp_size][stretch_size];
-    std::uint16_t* const list = lists[threadIdx.y / tuning::warp_size];
+    std::uint16_t* const list = lists[rank_in_team() / tuning::warp_size];
 #else
     std::uint16_t list[stretch_size];
 #endif

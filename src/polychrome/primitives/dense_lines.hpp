@@ -16,6 +16,10 @@ inline constexpr int word_bits = 32;
 /// A "stretch" is the elements that a warp takes at a time: a word for each member.
 inline constexpr int stretch_size = word_bits * tuning::warp_size;
 
+/// Loads that a GPU thread issues before it uses the first.
+template <class Scalar>
+inline constexpr int load_batch = tuning::on_gpu ? 128 / sizeof(Scalar) : 1;
+
 /// A CPU walks fewer words than this without waking its threads.
 inline constexpr Offset least_threaded_words = 512;
 

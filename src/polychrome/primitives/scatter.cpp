@@ -8,13 +8,9 @@
 namespace polychrome::primitives {
 namespace {
 
-/// Loads that a thread issues before it uses the first.
-constexpr int batch = tuning::on_gpu ? 4 : 1;
-
-/// The entries that one thread moves. A GPU gives each its own until it is full.
-int share_of(Offset entries) {
-  if (!tuning::on_gpu) return 1024;
-  return entries < (Offset{1} << 18) ? 1 : batch;
+/// The entries that one thread moves. On a GPU more are no faster, so it is one while that will do.
+Offset share_of(Offset entries) {
+  return (entries >> 30) + (tuning::on_gpu ? 1 : 1024);
 }
 
 enum class Direction { scatter, gather };
@@ -36,50 +32,42 @@ struct Transfer {
 template <Direction direction, class Word, bool is_whole>
 struct MoveElements {
   Transfer transfer;
-  int share;
+  Offset share;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    if (share == 1) {
+      if (thread < transfer.indices.size()) move(thread);
+      return;
+    }
     const int member = thread % tuning::warp_size;
-    const Offset first = Offset{thread - member} * share + member;
-    const Offset past_share = first + share * tuning::warp_size;
-    const Offset end = past_share < transfer.indices.size() ? past_share : transfer.indices.size();
-    const int words = is_whole ? 1 : static_cast<int>(transfer.element_bytes);
-    for (Offset entry = first; entry < end; entry += batch * tuning::warp_size) {
-      for (int word = 0; word < words; ++word) move_batch(entry, end, word, words);
-      if (tuning::on_gpu) return;
+    Offset entry = (thread - member) * share + member;
+    for (Offset k = 0; k < share && entry < transfer.indices.size(); ++k) {
+      move(entry);
+      entry += tuning::warp_size;
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void move_batch(Offset first, Offset end, int word, int words) const {
-    constexpr bool scatters = direction == Direction::scatter;
-    const Word* const from = static_cast<const Word*>(transfer.from) + word;
-    Word* const to = static_cast<Word*>(transfer.to) + word;
+  KOKKOS_FORCEINLINE_FUNCTION void move(Offset entry) const {
+    const Word* const from = static_cast<const Word*>(transfer.from);
+    Word* const to = static_cast<Word*>(transfer.to);
+    const std::size_t words = is_whole ? 1 : transfer.element_bytes;
     // Unsigned, so that an index below the base is past the end.
-    const auto dense_size = static_cast<std::uint64_t>(transfer.dense_size);
-    std::uint64_t places[batch];
-    Word moved[batch] = {};
-    POLYCHROME_UNROLL
-    for (int b = 0; b < batch; ++b) {
-      const Offset entry = first + b * tuning::warp_size;
-      places[b] = static_cast<std::uint64_t>(entry < end ? transfer.indices[entry] : -1);
-      if (scatters && entry < end) moved[b] = from[entry * words];
-    }
-    POLYCHROME_UNROLL
-    for (int b = 0; b < batch; ++b) {
-      places[b] -= transfer.base;
-      if (!scatters && places[b] < dense_size) moved[b] = from[places[b] * words];
-    }
-    POLYCHROME_UNROLL
-    for (int b = 0; b < batch; ++b) {
-      const std::uint64_t target = scatters ? places[b] : first + b * tuning::warp_size;
-      if (places[b] < dense_size) to[target * words] = moved[b];
+    const auto place = static_cast<std::uint64_t>(transfer.indices[entry]) - transfer.base;
+    const bool is_inside = place < static_cast<std::uint64_t>(transfer.dense_size);
+    for (std::size_t word = 0; word < words; ++word) {
+      if (direction == Direction::scatter) {
+        const Word value = from[entry * words + word];
+        if (is_inside) to[place * words + word] = value;
+      } else if (is_inside) {
+        to[entry * words + word] = from[place * words + word];
+      }
     }
   }
 };
 
 template <Direction direction, class Word, bool is_whole = true>
 void queue_as(const Execution& exec, const Transfer& transfer) {
-  const int share = share_of(transfer.indices.size());
+  const Offset share = share_of(transfer.indices.size());
   for_each_thread<4, 256>(
       exec, direction == Direction::scatter ? "polychrome::scatter" : "polychrome::gather",
       threads_sharing(transfer.indices.size(), share), 8,
