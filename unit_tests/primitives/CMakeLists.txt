@@ -1,4 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-if(sources)
-  polychrome_add_suite(primitives SOURCES ${sources})
-endif()
+polychrome_add_suite(primitives SOURCES bsr_test.cpp coo_test.cpp dense_test.cpp triangular_test.cpp)

@@ -3,6 +3,13 @@
 
 #include <polychrome/core/launch.hpp>
 
+// Declares an array that a team shares. On a CPU, a team is one thread, and this is its stack.
+#ifdef POLYCHROME_DEVICE_PASS
+#define POLYCHROME_TEAM_MEMORY __shared__
+#else
+#define POLYCHROME_TEAM_MEMORY
+#endif
+
 namespace polychrome {
 
 /// The threads, in whole warps, at which none gets more than `share` of the items.
@@ -27,7 +34,8 @@ KOKKOS_FORCEINLINE_FUNCTION void team_meets() {
 }
 
 /// Queues body(thread) for each thread below `count`. On a GPU, `resident` teams of `team_size`
-/// must fit a multiprocessor. A CPU wakes its threads only from `least_threaded` calls on.
+/// must fit a multiprocessor; a short loop may halve teams above tuning::team_size.
+/// A CPU wakes its threads only from `least_threaded` calls on.
 template <int resident, int team_size = tuning::team_size, class Body>
 void for_each_thread(const Execution& exec, const char* label, Offset count,
                      [[maybe_unused]] Offset least_threaded, const Body& body) {

@@ -1,7 +1,7 @@
 #include <polychrome/core/sort.hpp>
+#include <polychrome/linalg/local_transpose.hpp>
 #include <polychrome/linalg/transposition.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
-#include <polychrome/sparse/transpose.hpp>
 
 namespace polychrome {
 namespace {

@@ -60,11 +60,11 @@ struct HeavyRows {
       const int words = smaller(divide_up(csr.shape.block_columns - start, 32 * heavy_team) | 1,
                                 int{words_per_thread});
       std::uint32_t* const own_words = bitmap + member * words;
-      meet_team();
+      team_meets();
       for (int i = 0; i < words; ++i) own_words[i] = 0;
-      meet_team();
+      team_meets();
       const Index next = -warp.max(-mark(member, entries, start, 32 * heavy_team * words, bitmap));
-      meet_team();
+      team_meets();
 
       Index own_count = 0;
       for (int i = 0; i < words; ++i) own_count += own_words[i] != 0 ? count_bits(own_words[i]) : 0;
@@ -73,7 +73,7 @@ struct HeavyRows {
         totals[own_warp] = so_far;
         nexts[own_warp] = next;
       }
-      meet_team();
+      team_meets();
       const Index first_column = start + smaller(32 * words * member, beyond_all - start);
       Index rank = found + so_far - own_count;
       start = beyond_all;
@@ -108,7 +108,7 @@ struct HeavyRows {
         const Turns turns{member, heavy_team};
         step.zero(piece.of(step.parts_of(csr, step.blocks[piece.block_row])), turns);
         if (piece.count > 1) continue;
-        meet_team();
+        team_meets();
         step.add_piece(csr, piece, turns);
       }
     }

@@ -215,11 +215,11 @@ struct TeamRows {
     const Turns turns{member, team};
     const ColumnSet set{pattern.table, lowest_bit(slots)};
     clear_slots(pattern.table, member);
-    meet_team();
+    team_meets();
     const Index* const list = pattern.lists[own_warp];
     const int found = work.collect(warp, entries, turns, set, pattern.lists[own_warp]);
     if (warp.leads()) pattern.found[own_warp] = found;
-    meet_team();
+    team_meets();
     int total = 0;
     for (const int count : pattern.found) total += count;
     if (total > light_blocks) return false;
@@ -229,7 +229,7 @@ struct TeamRows {
         rank += count_smaller(pattern.lists[other], pattern.found[other], list[i]);
       work.record(list[i], rank, own, set, pattern.ranks);
     }
-    meet_team();
+    team_meets();
     const Part* const terms = work.step.values + entries.begin * work.step.parts;
     work.csr.place(
         block_row, 0, entries, turns, [&](Index key) { return pattern.ranks[set.slot_of(key)]; },
@@ -240,7 +240,7 @@ struct TeamRows {
         [&](int entry, Offset place, int /*nothing*/) {
           places[entry] = static_cast<std::uint16_t>(place);
         });
-    meet_team();
+    team_meets();
     return true;
   }
 
@@ -260,7 +260,7 @@ struct TeamRows {
     const auto size = static_cast<int>(span.size());
     for (int i = member; i < smaller(size, int{window}); i += team) sums[spread(i)] = 0;
     for (int first = 0; first < size; first += window) {
-      meet_team();
+      team_meets();
       for (int k = member; k < term_count; k += batch * team) {
         unsigned within[batch];
         Part loaded[batch];
@@ -282,7 +282,7 @@ struct TeamRows {
 #endif
         }
       }
-      meet_team();
+      team_meets();
       Part* const written = work.step.block_values + span.begin + first;
       for (int i = member; i < smaller(size - first, int{window}); i += team) {
         written[i] = sums[spread(i)];

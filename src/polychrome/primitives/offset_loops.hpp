@@ -4,22 +4,9 @@
 #include <polychrome/core/running_total.hpp>
 #include <polychrome/primitives/row_spans.hpp>
 
-// Declares an array that a team shares. On a CPU, a team is one thread, and this is its stack.
-#ifdef POLYCHROME_DEVICE_PASS
-#define POLYCHROME_TEAM_MEMORY __shared__
-#else
-#define POLYCHROME_TEAM_MEMORY
-#endif
-
 namespace polychrome::primitives {
 
 inline constexpr int small_team = tuning::on_gpu ? tuning::team_size : 1;
-
-KOKKOS_FORCEINLINE_FUNCTION void meet_team() {
-#ifdef POLYCHROME_DEVICE_PASS
-  __syncthreads();
-#endif
-}
 
 template <class Body>
 struct ThreadsFrom {

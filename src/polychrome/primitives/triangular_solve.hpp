@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polychrome/core/handoff.hpp>
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/core/thread_loop.hpp>
 #include <polychrome/primitives/triangular_lanes.hpp>
 
 namespace polychrome::primitives {
@@ -67,7 +67,7 @@ struct Substitution {
     if (gate != 0 && threadIdx.y == 0) {
       while (is_pending(poll(handed + gate - 1))) doze(100);
     }
-    __syncthreads();
+    team_meets();
     poll_pending(source, factor);
     const Scalar inverse = is_unit ? diagonal : inverse_of(diagonal, lane.row);
     start *= alpha;
