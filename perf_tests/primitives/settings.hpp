@@ -1,7 +1,7 @@
 // What the command line asks for.
 #pragma once
 
-#include <utility>
+#include <array>
 
 #include "compare/settings.hpp"
 
@@ -10,7 +10,7 @@ namespace polychrome::bench {
 struct Settings : compare::CommonSettings {
   bool is_float = false;
   /// Rows and columns of the dense matrices.
-  std::vector<std::pair<int, int>> shapes{{1000, 1000}, {8192, 8192}, {1000000, 64}, {64, 1000000}};
+  std::vector<std::array<int, 2>> shapes{{1000, 1000}, {8192, 8192}, {1000000, 64}, {64, 1000000}};
   std::vector<double> densities{0.01, 0.1, 0.5};
   std::vector<std::string> formats{"csr", "csc"};
   /// Of dense matrices, and of blocks.

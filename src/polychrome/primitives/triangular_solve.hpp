@@ -1,6 +1,7 @@
 // A triangular solve on CSR arrays: a row at a time on a CPU, and a lane at a time on a GPU.
 #pragma once
 
+#include <polychrome/core/crew.hpp>
 #include <polychrome/core/handoff.hpp>
 #include <polychrome/core/thread_loop.hpp>
 #include <polychrome/primitives/triangular_lanes.hpp>
