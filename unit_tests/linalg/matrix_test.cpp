@@ -266,9 +266,23 @@ TEST(MatrixProductAcrossRanks, TakesVeryLongRows) {
   EXPECT_TRUE(refuses([&] { MatrixProduct(b.pattern(), a.pattern()); }, "of the left factor"));
 }
 
-TEST(MatrixProduct, JoinsItsBatches) {
-  // A CPU takes this many rows in two batches.
-  constexpr int rows = 400000;
+TEST(MatrixProductAcrossRanks, TakesRowsOfEveryLength) {
+  for (const int width : {1, 3, 9, 40, 20000}) {
+    // Sums have their columns in order and once each, which lets threads share a right-hand row.
+    Entries left = random_entries(70, 40, width < 100 ? 70 * width : 100, 14);
+    Entries diagonal{40, 40};
+    for (int k = 0; k < 40; ++k) diagonal.list.push_back({k, k, 1});
+    const Entries right = diagonal * random_entries(40, 9 * width, std::min(40 * width, 30000), 15);
+    for (int k = 0; k < 40; ++k) left.list.push_back({69, k, 1});
+    const auto a = left.spread();
+    const auto b = right.spread();
+    const auto product = MatrixProduct(a.pattern(), b.pattern())(a, b);
+    EXPECT_EQ(sums_of(product), (left * right).own_sums()) << width;
+  }
+}
+
+TEST(MatrixProduct, TakesManyShortRows) {
+  constexpr int rows = 40000;
   std::vector<int> offsets(rows + 1);
   std::vector<int> columns;
   for (int row = 0; row < rows; ++row) {

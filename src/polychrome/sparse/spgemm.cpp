@@ -1,91 +1,90 @@
 #include <algorithm>
 
+#include <polychrome/core/scratch.hpp>
+#include <polychrome/core/team_scratch.hpp>
 #include <polychrome/core/tuning.hpp>
-#include <polychrome/sparse/entry_loops.hpp>
 #include <polychrome/sparse/spgemm.hpp>
 
 namespace polychrome {
 namespace {
 
-/// Threads that share a row while its columns are found, and at most while its values are.
-constexpr Index pattern_lanes = tuning::on_gpu ? 16 : 1;
-constexpr int most_value_lanes = tuning::on_gpu ? 32 : 1;
-/// The hash slots of one batch of rows: few enough for a CPU's cache, or enough to fill a GPU.
-constexpr Offset batch_slots = Offset{1} << (tuning::on_gpu ? 25 : 20);
+using Teams = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<tuning::team_size, 1>>;
+
+constexpr int team_threads = tuning::on_gpu ? tuning::team_size : 1;
+/// The rows that a crew takes in turn.
+constexpr Index crew_turns = tuning::on_gpu ? 1 : 64;
+/// The most scratch memory of a team.
+constexpr Offset team_bytes = 40 << 10;
+/// The hash slots for each thread of a crew, at the first try.
+constexpr Index first_lane_slots = tuning::on_gpu ? 16 : 128;
+/// The slots of all the tables that are too large for a team's scratch memory.
+constexpr Offset spilled_slots = Offset{1} << (tuning::on_gpu ? 25 : 22);
+/// The entries that a thread asks for before it uses the first.
+constexpr int batch = tuning::on_gpu ? 4 : 1;
+
+/// The least power of two that reaches `wanted`, or `most` if that is less.
+Index power_of_two(double wanted, Index most) {
+  Index power = 1;
+  while (power < most && power < wanted) power *= 2;
+  return power;
+}
+
+double mean_length(Offset entries, Index rows) {
+  return static_cast<double>(entries) / std::max(rows, 1);
+}
+
+double mean_length(const StackedGraph& right) {
+  return mean_length(right.top.entries() + right.bottom.entries(),
+                     right.top.rows() + right.bottom.rows());
+}
 
 struct RightRow {
-  const Index* columns = nullptr;
   Offset first = 0;
-  Offset count = 0;
+  Index count = 0;
   bool is_top = true;
 };
 
-/// Row no_index is empty.
-KOKKOS_FORCEINLINE_FUNCTION RightRow row_of(const StackedGraph& right, Index row) {
-  if (row == no_index) return {};
-  const Index top_rows = length(right.top.offsets) > 0 ? length(right.top.offsets) - 1 : 0;
-  const bool is_top = row < top_rows;
-  const Offset* const offsets =
-      is_top ? right.top.offsets.data() + row : right.bottom.offsets.data() + (row - top_rows);
-  const Index* const columns = is_top ? right.top.columns.data() : right.bottom.columns.data();
-  return {columns + offsets[0], offsets[0], offsets[1] - offsets[0], is_top};
-}
+/// One array for each part of a StackedGraph.
+template <class T>
+struct Stacked {
+  const T* top;
+  const T* bottom;
 
-/// Where each row's hash table starts. A table is never full, even if no two products meet.
-Array<Offset> table_starts(const Execution& exec, const Graph& left, const StackedGraph& right) {
-  const auto products = allocate<Index>("polychrome::spgemm::products", left.rows());
-  sum_rows<Offset>(
-      exec, "polychrome::spgemm::count_products", left,
-      KOKKOS_LAMBDA(Index, Offset k) { return row_of(right, left.columns(k)).count; },
-      KOKKOS_LAMBDA(Index row, Offset count) {
-        products(row) = count < right.column_count ? static_cast<Index>(count) : right.column_count;
-      });
-  return offsets_of<Offset>(
-      exec, "polychrome::spgemm::table_starts", left.rows(),
-      KOKKOS_LAMBDA(Index row) { return Offset{products(row)} + products(row) / 4 + 1; });
-}
-
-/// The first row of a batch, and the first slot of that row's table.
-struct Boundary {
-  Index row;
-  Offset slot;
+  KOKKOS_FORCEINLINE_FUNCTION const T* of(const RightRow& row) const {
+    return (row.is_top ? top : bottom) + row.first;
+  }
 };
 
-std::vector<Boundary> batch_boundaries(const Execution& exec, const ConstArray<Offset>& starts) {
-  const Index rows = length(starts) - 1;
-  const auto batches =
-      static_cast<Index>(divide_up(read_element(exec, starts, rows), Offset{batch_slots}));
-  return to_host(exec,
-                 tabulate<Boundary>(
-                     exec, "polychrome::spgemm::batches", batches + 1, KOKKOS_LAMBDA(Index i) {
-                       const Index row = i < batches ? count_below(starts, i * batch_slots) : rows;
-                       return Boundary{row, starts(row)};
-                     }));
-}
+/// The patterns of both factors, as a kernel holds them.
+struct Factors {
+  Factors(const Graph& left, const StackedGraph& right)
+      : left_offsets(left.offsets.data()),
+        left_columns(left.columns.data()),
+        right_offsets{right.top.offsets.data(), right.bottom.offsets.data()},
+        right_columns{right.top.columns.data(), right.bottom.columns.data()},
+        top_rows(right.top.rows()) {}
 
-/// Whether `column` is new to the table. A slot holds its column plus one, or zero.
-KOKKOS_FORCEINLINE_FUNCTION bool insert(Index* table, Offset slots, Index column) {
-  const Index key = column + 1;
-  const std::uint32_t hash = static_cast<std::uint32_t>(key) * 0x9e3779b1U;
-  auto slot = static_cast<Offset>((hash * static_cast<std::uint64_t>(slots)) >> 32);
-  for (;; slot = slot + 1 < slots ? slot + 1 : 0) {
-    Index held = table[slot];
-    if (held == 0) {
-      if constexpr (pattern_lanes > 1) {
-        held = Kokkos::atomic_compare_exchange(table + slot, Index{0}, key);
-      } else {
-        table[slot] = key;
-      }
-      if (held == 0) return true;
-    }
-    if (held == key) return false;
+  /// Row no_index is empty.
+  KOKKOS_FORCEINLINE_FUNCTION RightRow right_row(Index row) const {
+    if (row == no_index) return {};
+    const bool is_top = row < top_rows;
+    const Offset* const offsets =
+        is_top ? right_offsets.top + row : right_offsets.bottom + (row - top_rows);
+    return {offsets[0], static_cast<Index>(offsets[1] - offsets[0]), is_top};
   }
-}
 
-/// Writes one lane's share of distinct `columns` to `sorted`.
-KOKKOS_INLINE_FUNCTION void sort_row(const Index* columns, Index count, Index lane, Index* sorted) {
-  if (count <= 64 * pattern_lanes) {
-    for (Index i = lane; i < count; i += pattern_lanes) {
+  const Offset* left_offsets;
+  const Index* left_columns;
+  Stacked<Offset> right_offsets;
+  Stacked<Index> right_columns;
+  Index top_rows;
+};
+
+/// Writes one member's share of distinct `columns` to `sorted`.
+KOKKOS_INLINE_FUNCTION void sort_row(const Index* columns, Index count, const Crew& crew,
+                                     Index* sorted) {
+  if (count <= 128 * crew.size()) {
+    for (Index i = crew.member(); i < count; i += crew.size()) {
       const Index column = columns[i];
       Index below = 0;
       for (Index j = 0; j < count; ++j) below += columns[j] < column ? 1 : 0;
@@ -93,116 +92,230 @@ KOKKOS_INLINE_FUNCTION void sort_row(const Index* columns, Index count, Index la
     }
     return;
   }
-  if (lane != 0) return;
-  // Shell's sort, which needs no work space.
-  for (Index i = 0; i < count; ++i) sorted[i] = columns[i];
+  // Shell's sort, which needs no work space. Each member takes whole chains.
+  for (Index i = crew.member(); i < count; i += crew.size()) sorted[i] = columns[i];
   for (Index gap = count; gap > 1;) {
     gap = gap < 5 ? 1 : static_cast<Index>(Offset{gap} * 5 / 11) | 1;
-    for (Index i = gap; i < count; ++i) {
-      const Index column = sorted[i];
-      Index j = i;
-      for (; j >= gap && sorted[j - gap] > column; j -= gap) sorted[j] = sorted[j - gap];
-      sorted[j] = column;
+    crew.meet();
+    for (Index chain = crew.member(); chain < gap; chain += crew.size()) {
+      for (Index i = chain + gap; i < count; i += gap) {
+        const Index column = sorted[i];
+        Index j = i;
+        for (; j >= gap && sorted[j - gap] > column; j -= gap) sorted[j] = sorted[j - gap];
+        sorted[j] = column;
+      }
     }
   }
 }
 
-struct Workspace {
-  ConstArray<Offset> starts;
-  Array<Index> tables;
-  /// Laid out as the tables are: each row's columns, in the order that they were met.
-  Array<Index> lists;
-  /// How many columns each row of the result has.
-  Array<Index> counts;
+/// A crew gathers the columns of a row of the result in a hash table: once to count them, and once
+/// to write them. The rows that overflow their tables are left for a search with larger ones.
+struct ColumnSearch {
+  Factors factors;
+  IndexMap listed;
+  Index rows;
+  int lanes;
+  int slot_bits;
+  /// The slots that a column may try before its table counts as full.
+  Index probes = 0;
+  Index* counts = nullptr;
+  /// How many rows overflowed, followed by those rows.
+  Index* overflows = nullptr;
+  /// The result's. Null while counting.
+  const Offset* offsets = nullptr;
+  Index* columns = nullptr;
+  /// Null if the tables are in the teams' scratch memory.
+  Index* spilled = nullptr;
+  Index turns = crew_turns;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index slots() const { return Index{1} << slot_bits; }
+  /// The tables of a warp start in different banks.
+  KOKKOS_FORCEINLINE_FUNCTION Offset stride() const { return slots() + lanes; }
+  KOKKOS_FORCEINLINE_FUNCTION int crews() const { return team_threads >> lowest_bit(lanes); }
+  KOKKOS_FORCEINLINE_FUNCTION Offset table_bytes() const {
+    return crews() * stride() * Offset{sizeof(Index)};
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Teams::member_type& team) const {
+    // With two calls, each copy of the code knows which memory its tables are in.
+    if (spilled != nullptr) {
+      take_turns(team, spilled + Offset{team.league_rank()} * crews() * stride());
+    } else {
+      take_turns(team, team_scratch<Index>(team, table_bytes()));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void take_turns(const Teams::member_type& team, Index* tables) const {
+    const Crew crew(lanes);
+    const int own = team.team_rank() >> lowest_bit(lanes);
+    for (Index turn = 0; turn < turns; ++turn) {
+      const Offset i = (Offset{team.league_rank()} * turns + turn) * crews() + own;
+      Index row = i < rows ? listed(static_cast<Index>(i)) : Index{no_index};
+      if (row != no_index && columns != nullptr && counts[row] > slots()) row = no_index;
+      if (Crew(tuning::warp_size).votes(row != no_index) != 0)
+        search(row, crew, tables + own * stride());
+    }
+  }
+
+  // A warp's crews vote and meet all together, which is much faster than one by one. So a crew
+  // whose row is no_index keeps the others company.
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t votes(const Crew& crew, bool vote) {
+    const Crew warp(tuning::warp_size);
+    return warp.votes(vote) >> (warp.member() - crew.member()) &
+           ~std::uint64_t{0} >> (64 - crew.size());
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void search(Index row, const Crew& crew, Index* table) const {
+    const Crew warp(tuning::warp_size);
+    const Offset begin = row != no_index ? factors.left_offsets[row] : 0;
+    const Offset end = row != no_index ? factors.left_offsets[row + 1] : 0;
+    warp.meet();
+    for (Index slot = crew.member(); slot < slots(); slot += crew.size()) table[slot] = no_index;
+    warp.meet();
+    Index count = 0;
+    bool fits = true;
+    for (Offset k = begin + crew.member(); fits && k < end; k += crew.size()) {
+      const RightRow other = factors.right_row(factors.left_columns[k]);
+      const Index* const given = factors.right_columns.of(other);
+      for (Index i = 0; fits && i < other.count; i += batch) {
+        Index found[batch];
+        POLYCHROME_UNROLL
+        for (int j = 0; j < batch; ++j)
+          found[j] = i + j < other.count ? given[i + j] : Index{no_index};
+        POLYCHROME_UNROLL
+        for (const Index column : found) fits = insert(table, column, count) && fits;
+      }
+    }
+    warp.meet();
+    if (columns != nullptr) {
+      write(row, crew, table);
+      return;
+    }
+    fits = votes(crew, !fits) == 0;
+    for (int distance = crew.size() / 2; distance > 0; distance /= 2)
+      count += warp.value_of(count, warp.member() ^ distance);
+    if (!crew.leads() || row == no_index) return;
+    counts[row] = count;
+    if (!fits) overflows[1 + Kokkos::atomic_fetch_add(overflows, 1)] = row;
+  }
+
+  /// False if the table is full. Counts a new column. An empty slot holds no_index.
+  KOKKOS_FORCEINLINE_FUNCTION bool insert(Index* table, Index column, Index& count) const {
+    auto slot =
+        static_cast<Index>(static_cast<std::uint32_t>(column) * 0x9e3779b1U >> (32 - slot_bits));
+    if (column == no_index || table[slot] == column) return true;
+    for (Index probe = 0; probe < probes; ++probe, slot = (slot + 1) & (slots() - 1)) {
+      Index held = table[slot];
+      if (held == no_index) {
+        if constexpr (tuning::on_gpu) {
+          held = Kokkos::atomic_compare_exchange(table + slot, Index{no_index}, column);
+        } else {
+          table[slot] = column;
+        }
+        count += held == no_index ? 1 : 0;
+      }
+      if (held == no_index || held == column) return true;
+    }
+    return false;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write(Index row, const Crew& crew, Index* table) const {
+    const Crew warp(tuning::warp_size);
+    Index count = 0;
+    for (Index slot = crew.member(); slot < slots(); slot += crew.size()) {
+      const Index column = table[slot];
+      const std::uint64_t filled = votes(crew, column != no_index);
+      warp.meet();
+      if constexpr (tuning::on_gpu) {
+        if (column != no_index) table[count + crew.count_before(filled)] = column;
+        count += count_bits(filled);
+      } else {
+        table[count] = column;
+        count += static_cast<Index>(filled);
+      }
+    }
+    warp.meet();
+    if (row != no_index) sort_row(table, count, crew, columns + offsets[row]);
+  }
 };
 
-/// The columns of the result's rows from `begin` up to `end`.
-Array<Index> batch_columns(const Execution& exec, const Graph& left, const StackedGraph& right,
-                           const Workspace& work, Boundary begin, Boundary end) {
-  const Index rows = end.row - begin.row;
-  Kokkos::deep_copy(exec, part(work.tables, 0, end.slot - begin.slot), 0);
-  for_each(
-      exec, "polychrome::spgemm::find_columns", rows * pattern_lanes, KOKKOS_LAMBDA(Index item) {
-        const Index row = begin.row + item / pattern_lanes;
-        const Offset start = work.starts(row) - begin.slot;
-        const Offset slots = work.starts(row + 1) - work.starts(row);
-        Index* const count = &work.counts(row);
-        for (Offset k = left.offsets(row) + item % pattern_lanes; k < left.offsets(row + 1);
-             k += pattern_lanes) {
-          const RightRow other = row_of(right, left.columns(k));
-          for (Offset i = 0; i < other.count; ++i) {
-            const Index column = other.columns[i];
-            if (column == no_index || !insert(&work.tables(start), slots, column)) continue;
-            const Index place = pattern_lanes > 1 ? Kokkos::atomic_fetch_add(count, 1) : (*count)++;
-            work.lists(start + place) = column;
-          }
-        }
-      });
-  const auto offsets = offsets_of<Offset>(
-      exec, "polychrome::spgemm::batch_offsets", rows,
-      KOKKOS_LAMBDA(Index i) { return work.counts(begin.row + i); });
-  const auto columns =
-      allocate<Index>("polychrome::spgemm::columns", read_element(exec, offsets, rows));
-  for_each(
-      exec, "polychrome::spgemm::sort_columns", rows * pattern_lanes, KOKKOS_LAMBDA(Index item) {
-        const Index i = item / pattern_lanes;
-        sort_row(&work.lists(work.starts(begin.row + i) - begin.slot), work.counts(begin.row + i),
-                 item % pattern_lanes, columns.data() + offsets(i));
-      });
-  return columns;
-}
-
-Array<Index> concatenate(const Execution& exec, const std::vector<Array<Index>>& pieces) {
-  if (pieces.size() == 1) return pieces.front();
-  Offset total = 0;
-  for (const auto& piece : pieces) total += static_cast<Offset>(piece.extent(0));
-  const auto whole = allocate<Index>("polychrome::spgemm::columns", total);
-  Offset next = 0;
-  for (const auto& piece : pieces) {
-    const auto count = static_cast<Offset>(piece.extent(0));
-    Kokkos::deep_copy(exec, part(whole, next, count), piece);
-    next += count;
+void run(const Execution& exec, const char* label, ColumnSearch search) {
+  if (search.rows == 0) return;
+  const bool spills = search.table_bytes() > team_bytes;
+  const Index busy_teams = divide_up(search.rows, search.crews());
+  const Offset team_slots = search.crews() * search.stride();
+  if (spills) {
+    const auto most_teams = static_cast<Index>(std::max<Offset>(spilled_slots / team_slots, 1));
+    search.turns = divide_up(busy_teams, most_teams);
   }
-  return whole;
+  const Index teams = divide_up(busy_teams, search.turns);
+  const Scratch<Index> spilled(exec, spills ? teams * team_slots : 0);
+  if (spills) search.spilled = spilled.data();
+  const auto bytes = static_cast<int>(spills ? 0 : search.table_bytes() + sizeof(Index));
+  Kokkos::parallel_for(
+      label, Teams(exec, teams, team_threads).set_scratch_size(0, Kokkos::PerTeam(bytes)), search);
 }
 
 Graph result_graph(const Execution& exec, const Graph& left, const StackedGraph& right) {
-  const auto starts = table_starts(exec, left, right);
-  const auto boundaries = batch_boundaries(exec, starts);
-  Offset most_slots = 0;
-  for (std::size_t i = 1; i < boundaries.size(); ++i) {
-    most_slots = std::max(most_slots, boundaries[i].slot - boundaries[i - 1].slot);
+  constexpr double lane_entries = 4;
+  constexpr Index patience = 24;
+  constexpr int most_slot_bits = 30;
+  const double left_length = mean_length(left.entries(), left.rows());
+  const int lanes = power_of_two(left_length / lane_entries, tuning::warp_size);
+  const Index slots =
+      power_of_two(1.2 * left_length * mean_length(right), lanes * first_lane_slots);
+  const Scratch<Index> counts(exec, left.rows());
+
+  std::vector<ColumnSearch> searches;
+  std::vector<Scratch<Index>> lists;
+  ColumnSearch next{{left, right}, {}, left.rows(), lanes, lowest_bit(std::max({slots, lanes, 8}))};
+  next.counts = counts.data();
+  while (next.rows > 0) {
+    const auto overflows = lists.emplace_back(exec, Offset{next.rows} + 1).view();
+    Kokkos::deep_copy(exec, part(overflows, 0, 1), 0);
+    next.overflows = overflows.data();
+    next.probes = next.slots() >= right.column_count ? next.slots() : patience;
+    run(exec, "polychrome::spgemm::count_columns", searches.emplace_back(next));
+    next.listed = IndexMap(part(overflows, 1, next.rows));
+    next.rows = read_element(exec, overflows, 0);
+    next.lanes = std::min(4 * next.lanes, +tuning::warp_size);
+    next.slot_bits = std::min(next.slot_bits + 2, most_slot_bits);
   }
-  const auto counts = allocate_filled(exec, "polychrome::spgemm::counts", left.rows(), Index{0});
-  const Workspace work{starts, allocate<Index>("polychrome::spgemm::tables", most_slots),
-                       allocate<Index>("polychrome::spgemm::lists", most_slots), counts};
-  std::vector<Array<Index>> pieces;
-  for (std::size_t i = 1; i < boundaries.size(); ++i) {
-    pieces.push_back(batch_columns(exec, left, right, work, boundaries[i - 1], boundaries[i]));
+
+  const auto offsets =
+      offsets_of<Offset>(exec, "polychrome::spgemm::offsets", left.rows(), counts.view());
+  const auto columns =
+      allocate<Index>("polychrome::spgemm::columns", read_element(exec, offsets, left.rows()));
+  for (ColumnSearch& search : searches) {
+    search.probes = search.slots();
+    search.offsets = offsets.data();
+    search.columns = columns.data();
+    run(exec, "polychrome::spgemm::write_columns", search);
   }
-  const auto offsets = offsets_of<Offset>(
-      exec, "polychrome::spgemm::offsets", left.rows(),
-      KOKKOS_LAMBDA(Index row) { return counts(row); });
-  return {offsets, concatenate(exec, pieces)};
+  return {offsets, columns};
 }
 
 /// Lanes take a right-hand row's entries side by side, which is safe only if no two are in the
-/// same column.
-int value_lanes(const Execution& exec, const StackedGraph& right) {
-  const Index rows = right.top.rows() + right.bottom.rows();
-  const auto entries =
-      static_cast<Offset>(right.top.columns.extent(0) + right.bottom.columns.extent(0));
-  int lanes = 1;
-  while (lanes < most_value_lanes && Offset{lanes} * rows < entries) lanes *= 2;
+/// same column. They are also enough to keep the sums of a warp's rows few.
+int value_lanes(const Execution& exec, const Graph& left, const StackedGraph& right,
+                const Graph& result) {
+  constexpr double entries_per_lane = 2;
+  constexpr double sums_per_lane = 12;
+  const double wanted = std::max(mean_length(right) / entries_per_lane,
+                                 mean_length(result.entries(), result.rows()) / sums_per_lane);
+  const int lanes = power_of_two(wanted, tuning::warp_size);
   if (lanes == 1) return 1;
+  const Factors factors(left, right);
   const Index unsorted = find_first(
-      exec, "polychrome::spgemm::check_order", rows, KOKKOS_LAMBDA(Index row) {
-        const RightRow other = row_of(right, row);
+      exec, "polychrome::spgemm::check_order", right.top.rows() + right.bottom.rows(),
+      KOKKOS_LAMBDA(Index row) {
+        const RightRow other = factors.right_row(row);
+        const Index* const columns = factors.right_columns.of(other);
         Index last = no_index;
-        for (Offset i = 0; i < other.count; ++i) {
-          if (other.columns[i] == no_index) continue;
-          if (other.columns[i] <= last) return true;
-          last = other.columns[i];
+        for (Index i = 0; i < other.count; ++i) {
+          if (columns[i] == no_index) continue;
+          if (columns[i] <= last) return true;
+          last = columns[i];
         }
         return false;
       });
@@ -220,43 +333,102 @@ KOKKOS_FORCEINLINE_FUNCTION Index place_of(const Index* columns, Index count, In
   return place;
 }
 
-/// Takes a row's left-hand entries in turn. Lanes meet after each, so every sum has a fixed order.
+/// A crew takes a row's left-hand entries in turn, and meets after each, so every sum has a fixed
+/// order. A warp keeps the columns and sums of its rows in scratch memory, if they fit.
 template <class Scalar>
 struct SumProducts {
-  using Teams = Kokkos::TeamPolicy<Execution>;
+  static constexpr int warps = team_threads / tuning::warp_size;
+  static constexpr Offset entry_bytes = sizeof(Scalar) + sizeof(Index);
 
-  ProductPattern pattern;
+  Factors factors;
   const Scalar* left;
-  const Scalar* top;
-  const Scalar* bottom;
-  Scalar* result;
+  Stacked<Scalar> right;
+  const Offset* offsets;
+  const Index* columns;
+  Scalar* values;
   Index rows;
-  Index team_rows;
+  int lanes;
+  /// The entries that a warp has scratch memory for.
+  Index room;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Teams::member_type& team) const {
-    const Index first = team.league_rank() * team_rows;
-    const Index end = rows - first < team_rows ? rows : first + team_rows;
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, first, end),
-                         [&](Index row) { sum_row(team, row); });
+  KOKKOS_FORCEINLINE_FUNCTION int warp_rows() const {
+    return tuning::on_gpu ? tuning::warp_size >> lowest_bit(lanes) : 1;
   }
 
-  KOKKOS_INLINE_FUNCTION void sum_row(const Teams::member_type& team, Index row) const {
-    const int lanes = most_value_lanes > 1 ? pattern.lanes : 1;
-    const Offset start = pattern.result.offsets(row);
-    const auto count = static_cast<Index>(pattern.result.offsets(row + 1) - start);
-    const Index* const columns = pattern.result.columns.data() + start;
-    Scalar* const sums = result + start;
-    Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, count), [&](Index i) { sums[i] = 0; });
-    for (Offset k = pattern.left.offsets(row); k < pattern.left.offsets(row + 1); ++k) {
-      const RightRow other = row_of(pattern.right, pattern.left.columns(k));
-      const Scalar* const values = (other.is_top ? top : bottom) + other.first;
-      const Scalar factor = left[k];
-      Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, lanes), [&](int lane) {
-        for (Offset i = lane; i < other.count; i += lanes) {
-          const Index column = other.columns[i];
-          if (column != no_index) sums[place_of(columns, count, column)] += factor * values[i];
+  KOKKOS_INLINE_FUNCTION void operator()(const Teams::member_type& team) const {
+    const int warp = team.team_rank() / tuning::warp_size;
+    Scalar* const sums = team_scratch<Scalar>(team, warps * room * entry_bytes);
+    auto* const places = reinterpret_cast<Index*>(sums + warps * room);
+    for (Index turn = 0; turn < crew_turns; ++turn) {
+      const Offset first =
+          ((Offset{team.league_rank()} * crew_turns + turn) * warps + warp) * warp_rows();
+      if (first < rows)
+        stage_rows(static_cast<Index>(first), places + warp * room, sums + warp * room);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void stage_rows(Index first, Index* places, Scalar* sums) const {
+    const Crew warp(tuning::warp_size);
+    const Index end = rows - first < warp_rows() ? rows : first + warp_rows();
+    const Offset start = offsets[first];
+    const Offset count = offsets[end] - start;
+    if (!tuning::on_gpu || count > room) {
+      sum_rows(first, end, columns + start, values + start);
+      return;
+    }
+    for (Index i = warp.member(); i < count; i += warp.size()) places[i] = columns[start + i];
+    sum_rows(first, end, places, sums);
+    for (Index i = warp.member(); i < count; i += warp.size()) values[start + i] = sums[i];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void sum_rows(Index first, Index end, const Index* places,
+                                            Scalar* sums) const {
+    const Crew warp(tuning::warp_size);
+    const Offset count = offsets[end] - offsets[first];
+    for (Offset i = warp.member(); i < count; i += warp.size()) sums[i] = Scalar{0};
+    warp.meet();
+    // A crew past the last row keeps the others company.
+    const Index crew = tuning::on_gpu ? warp.member() >> lowest_bit(lanes) : 0;
+    const bool has_row = crew < end - first;
+    const Index row = has_row ? first + crew : first;
+    const Offset skipped = offsets[row] - offsets[first];
+    sum_row(factors.left_offsets[row], has_row ? factors.left_offsets[row + 1] : 0,
+            places + skipped, static_cast<Index>(offsets[row + 1] - offsets[row]), sums + skipped);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void sum_row(Offset k, Offset end, const Index* places, Index count,
+                                           Scalar* sums) const {
+    const Crew warp(tuning::warp_size);
+    const Crew crew(lanes);
+    for (; warp.votes(k < end) != 0; k += batch) {
+      RightRow other[batch];
+      Scalar factor[batch];
+      Index column[batch];
+      Scalar value[batch];
+      POLYCHROME_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        column[j] = k + j < end ? factors.left_columns[k + j] : Index{no_index};
+        factor[j] = k + j < end ? left[k + j] : Scalar{0};
+      }
+      POLYCHROME_UNROLL
+      for (int j = 0; j < batch; ++j) other[j] = factors.right_row(column[j]);
+      POLYCHROME_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const bool has_entry = crew.member() < other[j].count;
+        column[j] = has_entry ? factors.right_columns.of(other[j])[crew.member()] : Index{no_index};
+        value[j] = has_entry ? right.of(other[j])[crew.member()] : Scalar{0};
+      }
+      POLYCHROME_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        for (Index i = crew.member() + crew.size();; i += crew.size()) {
+          if (column[j] != no_index)
+            sums[place_of(places, count, column[j])] += factor[j] * value[j];
+          if (i >= other[j].count) break;
+          column[j] = factors.right_columns.of(other[j])[i];
+          value[j] = right.of(other[j])[i];
         }
-      });
+        warp.meet();
+      }
     }
   }
 };
@@ -265,24 +437,40 @@ struct SumProducts {
 
 ProductPattern product_pattern(const Execution& exec, const Graph& left,
                                const StackedGraph& right) {
-  return {left, right, result_graph(exec, left, right), value_lanes(exec, right)};
+  const Graph result = result_graph(exec, left, right);
+  return {left, right, result, value_lanes(exec, left, right, result)};
 }
 
 template <class Scalar>
 Array<Scalar> product_values(const Execution& exec, const ProductPattern& pattern,
                              const ConstArray<Scalar>& left, const ConstArray<Scalar>& top,
                              const ConstArray<Scalar>& bottom) {
-  const auto values = allocate<Scalar>("polychrome::spgemm::values",
-                                       static_cast<Offset>(pattern.result.columns.extent(0)));
+  using Kernel = SumProducts<Scalar>;
+  const Graph& result = pattern.result;
+  const auto values = allocate<Scalar>("polychrome::spgemm::values", result.entries());
   const Index rows = pattern.left.rows();
   if (rows == 0) return values;
-  const int threads = tuning::on_gpu ? tuning::team_size / pattern.lanes : 1;
-  const Index team_rows = tuning::on_gpu ? threads : 16;
-  Kokkos::parallel_for(
-      "polychrome::spgemm::sum_products",
-      Kokkos::TeamPolicy<Execution>(exec, divide_up(rows, team_rows), threads, pattern.lanes),
-      SumProducts<Scalar>{pattern, left.data(), top.data(), bottom.data(), values.data(), rows,
-                          team_rows});
+  Kernel kernel{{pattern.left, pattern.right},
+                left.data(),
+                {top.data(), bottom.data()},
+                result.offsets.data(),
+                result.columns.data(),
+                values.data(),
+                rows,
+                pattern.lanes,
+                0};
+  constexpr Offset room_bytes = Kernel::warps * Kernel::entry_bytes;
+  if (tuning::on_gpu) {
+    const double usual = mean_length(result.entries(), rows) * kernel.warp_rows();
+    kernel.room = static_cast<Index>(
+        std::min(static_cast<Offset>(1.5 * usual) + 64, team_bytes / room_bytes));
+  }
+  const Index team_rows = crew_turns * Kernel::warps * kernel.warp_rows();
+  const auto bytes = static_cast<int>(kernel.room * room_bytes + alignof(Scalar));
+  Kokkos::parallel_for("polychrome::spgemm::sum_products",
+                       Teams(exec, divide_up(rows, team_rows), team_threads)
+                           .set_scratch_size(0, Kokkos::PerTeam(bytes)),
+                       kernel);
   return values;
 }
 
