@@ -31,6 +31,7 @@ add_library(polychrome STATIC
   comm/communicator.cpp
   comm/halo.cpp
   comm/runtime.cpp
+  graph/aggregation.cpp
   graph/colouring.cpp
   graph/graph.cpp
   graph/grouping.cpp
@@ -52,12 +53,15 @@ add_library(polychrome STATIC
   linalg/product.cpp
   linalg/transposition.cpp
   linalg/vector_ops.cpp
+  precond/amg.cpp
   precond/chebyshev.cpp
+  precond/coarsening.cpp
   precond/gauss_seidel.cpp
   precond/incomplete_factors.cpp
   precond/injection.cpp
   precond/jacobi.cpp
   precond/multigrid.cpp
+  precond/prolongation.cpp
   krylov/bicgstab.cpp
   krylov/cg.cpp
   krylov/driver.cpp

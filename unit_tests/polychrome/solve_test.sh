@@ -41,6 +41,13 @@ matrix_market laplacian.mtx "coordinate real symmetric" "3 3 5" "1 1 0.1" "2 1 -
 expect 0 "since A*1 is zero" "${solve[@]}" laplacian.mtx --out x.mtx
 check holds "abs($(sed -n 3p x.mtx) - ($(sed -n 5p x.mtx)) - sin(1) + sin(3)) < 1e-6"
 
+# The hierarchy of AMG.
+expect 0 "8,000 rows" "$polychrome" generate poisson7 8000 cube.mtx
+expect 0 "cg with amg" "${solve[@]}" cube.mtx --precond amg --out x.mtx --report run.html
+check test "$(json levels 0 rows) $(json levels 0 entries) $(json levels 1 ranks)" = "8000 53600 1"
+check holds "$(json operator_complexity) >= 1 + $(json levels 1 entries) / 53600"
+check grep -q "Level 0.*8,000 rows.*53,600 entries" run.html
+
 # Options.
 for recipe in "$here"/../../configs/solvers/*.json; do
   expect 0 "Converged" "${solve[@]}" rod.mtx --options "$recipe"

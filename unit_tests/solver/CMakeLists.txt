@@ -10,3 +10,4 @@ target_link_libraries(solver_host_tests PRIVATE polychrome_host test_systems GTe
 polychrome_add_test(solver_host THREADS 1 COMMAND $<TARGET_FILE:solver_host_tests>)
 
 polychrome_add_suite(solver SOURCES fallback_test.cpp solver_test.cpp RANKS 2 4 LIBRARIES test_systems)
+polychrome_add_suite(amg SOURCES amg_test.cpp RANKS 3 8 LIBRARIES test_systems)

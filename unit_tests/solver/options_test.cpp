@@ -68,7 +68,7 @@ TEST(Options, TheManualListsTheTable) {
 }
 
 TEST(Plan, KeepsWhatWasNamedAndKeepsLargeMatricesOffTheHost) {
-  for (int bits = 0; bits < 8 * 4 * 10; ++bits) {
+  for (int bits = 0; bits < 8 * 4 * 11; ++bits) {
     const int fitness = bits % 4;
     const SystemTraits traits{true, fitness > 0, fitness > 1, fitness > 2, bits % 8 >= 4};
     const Options options{static_cast<Method>(bits / 8 % 4),

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "rig.hpp"
+#include "verdicts.hpp"
 
 namespace polychrome::test {
 namespace {
@@ -10,60 +10,14 @@ using namespace systems;
 using P = Preconditioning;
 
 constexpr Method all_methods[] = {Method::cg, Method::gmres, Method::bicgstab};
-constexpr P built_in[] = {P::none, P::jacobi, P::chebyshev, P::symgs, P::ssor,
-                          P::ilu0, P::ic0,    P::ilut,      P::direct};
-
-std::string names_of(const Result& result) {
-  return result.solver + "+" + result.preconditioner;
-}
-
-std::string story_of(const Result& result) {
-  std::string story;
-  for (const Attempt& tried : result.abandoned) {
-    story += message(tried.solver, "+", tried.preconditioner, ": ", tried.failure, "\n");
-  }
-  return message(story, names_of(result), ": ", name_of(result.reason), " after ",
-                 result.iterations, " at ", result.relative_residual);
-}
+constexpr P built_in[] = {P::none, P::jacobi, P::chebyshev, P::symgs,  P::ssor,
+                          P::ilu0, P::ic0,    P::ilut,      P::direct, P::amg};
 
 int all_iterations(const Result& result) {
   int total = result.iterations;
   for (const Attempt& tried : result.abandoned) total += tried.iterations;
   return total;
 }
-
-testing::AssertionResult solves(const Answer& answer, const Entries& matrix, const Vector& b,
-                                double tolerance = 1e-8) {
-  const double residual = relative_residual(matrix, b, answer.x);
-  if (answer.converged() && residual <= 1.1 * tolerance) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << story_of(answer) << "; recomputed " << residual;
-}
-
-/// Solves for a random b, checks the answer, and returns it.
-Answer expect_solved(const Entries& matrix, const Options& options = {}) {
-  const Vector b = product_of(matrix, random_vector(matrix.rows, 1));
-  Answer answer = Rig(matrix).solve(options, b);
-  EXPECT_TRUE(solves(answer, matrix, b));
-  return answer;
-}
-
-/// The same test for each scalar type.
-struct Flavour {
-  const char* name;
-  bool is_complex;
-  double tolerance;
-  Answer (*solve)(const Entries&, const Options&, const Vector&);
-};
-
-template <class Scalar>
-Answer solve_as(const Entries& matrix, const Options& options, const Vector& b) {
-  return Rig<Scalar>(matrix).solve(options, b);
-}
-
-constexpr Flavour flavours[] = {{"float", false, 1e-5, solve_as<float>},
-                                {"double", false, 1e-8, solve_as<double>},
-                                {"complex float", true, 1e-5, solve_as<Kokkos::complex<float>>},
-                                {"complex double", true, 1e-8, solve_as<Kokkos::complex<double>>}};
 
 TEST(SolverAcrossRanks, EveryMethodAndPreconditionerAgreesWithADenseSolve) {
   for (const auto& [name, is_complex, tolerance, solve] : flavours) {

@@ -28,6 +28,16 @@ void add_spring(Triples& triples, int a, int b, double strength) {
   }
 }
 
+/// `powers` holds the rows', and then the columns'.
+Entries scaled_by_powers(const Entries& matrix, double decades, const Vector& powers) {
+  Triples triples = triples_of(matrix);
+  for (std::size_t i = 0; i < triples.rows.size(); ++i) {
+    const Complex power = powers[triples.rows[i]] + powers[matrix.rows + triples.columns[i]];
+    triples.values[i] *= std::pow(10.0, decades * power.real());
+  }
+  return square(matrix.rows, triples);
+}
+
 }  // namespace
 
 Entries from_rows(const std::vector<Vector>& rows) {
@@ -109,6 +119,25 @@ Entries stiffness(int elements) {
   return square(4 * elements, triples);
 }
 
+Entries truss(int length, int height) {
+  Triples triples;
+  for (int node = 0; node < length * height; ++node) {
+    for (int axis = 0; node < height && axis < 2; ++axis)
+      triples.add(2 * node + axis, 2 * node + axis, 1);
+    for (const auto& [x, y] : {std::pair(0, 1), {1, -1}, {1, 0}, {1, 1}}) {
+      const int up = node % height + y;
+      if (node / height + x == length || up < 0 || up == height) continue;
+      const int ends[] = {node, node + x * height + y};
+      const double stretch[] = {1.0 * x, 1.0 * y, -1.0 * x, -1.0 * y};
+      for (int i = 0; i < 16; ++i) {
+        triples.add(2 * ends[i / 8] + i / 4 % 2, 2 * ends[i % 4 / 2] + i % 2,
+                    stretch[i / 4] * stretch[i % 4]);
+      }
+    }
+  }
+  return square(2 * length * height, triples);
+}
+
 Entries random_sparse(int size, unsigned seed, bool is_complex) {
   constexpr int per_row = 4;
   std::mt19937 random(seed);
@@ -121,6 +150,26 @@ Entries random_sparse(int size, unsigned seed, bool is_complex) {
   return square(size, triples);
 }
 
+Entries repeated(const Entries& matrix, int copies) {
+  const Triples one = triples_of(matrix);
+  Triples triples;
+  for (int first = 0; first < copies * matrix.rows; first += matrix.rows) {
+    for (std::size_t i = 0; i < one.rows.size(); ++i)
+      triples.add(first + one.rows[i], first + one.columns[i], one.values[i]);
+  }
+  return square(copies * matrix.rows, triples);
+}
+
+Entries with_fixed_rows(const Entries& matrix, int period) {
+  const Triples given = triples_of(matrix);
+  Triples triples;
+  for (std::size_t i = 0; i < given.rows.size(); ++i) {
+    if (given.rows[i] % period != 0) triples.add(given.rows[i], given.columns[i], given.values[i]);
+  }
+  for (int row = 0; row < matrix.rows; row += period) triples.add(row, row, 1);
+  return square(matrix.rows, triples);
+}
+
 Entries with_rows_shuffled(const Entries& matrix, unsigned seed) {
   std::vector<int> places(matrix.rows);
   std::iota(places.begin(), places.end(), 0);
@@ -131,13 +180,14 @@ Entries with_rows_shuffled(const Entries& matrix, unsigned seed) {
 }
 
 Entries badly_scaled(const Entries& matrix, double decades, unsigned seed) {
-  const Vector powers = random_vector(2 * matrix.rows, seed);
-  Triples triples = triples_of(matrix);
-  for (std::size_t i = 0; i < triples.rows.size(); ++i) {
-    const Complex power = powers[triples.rows[i]] + powers[matrix.rows + triples.columns[i]];
-    triples.values[i] *= std::pow(10.0, decades * power.real());
-  }
-  return square(matrix.rows, triples);
+  return scaled_by_powers(matrix, decades, random_vector(2 * matrix.rows, seed));
+}
+
+Entries with_rows_scaled(const Entries& matrix, double decades, bool columns_too) {
+  Vector powers = random_vector(matrix.rows, 5);
+  powers.resize(2 * powers.size());
+  if (columns_too) std::copy_n(powers.begin(), matrix.rows, powers.begin() + matrix.rows);
+  return scaled_by_powers(matrix, decades, powers);
 }
 
 Entries scaled_and_shifted(Entries matrix, double factor, double shift) {

@@ -26,12 +26,21 @@ Entries layered(int side, double contrast);
 Entries saddle_point(int side);
 /// A chain of elements that is positive definite, but gives ILU0 negative pivots (Kershaw, 1978).
 Entries stiffness(int elements);
+/// A long beam of bars on a grid, `length` by `height` nodes, that is held at one end. Each node
+/// moves in two directions.
+Entries truss(int length, int height);
 /// Unsymmetric in pattern and values, with a dominant diagonal.
 Entries random_sparse(int size, unsigned seed, bool is_complex = false);
 
+/// Unconnected copies along the diagonal.
+Entries repeated(const Entries& matrix, int copies);
+/// Every row whose number is a multiple of `period` becomes the identity's. The columns stay.
+Entries with_fixed_rows(const Entries& matrix, int period);
 Entries with_rows_shuffled(const Entries& matrix, unsigned seed);
 /// Rows and columns are multiplied by random powers of ten, up to `decades` either way.
 Entries badly_scaled(const Entries& matrix, double decades, unsigned seed);
+/// The same for rows alone, or for each row and its column alike.
+Entries with_rows_scaled(const Entries& matrix, double decades, bool columns_too);
 /// factor * matrix + shift * I, for a matrix that stores its whole diagonal.
 Entries scaled_and_shifted(Entries matrix, double factor, double shift);
 

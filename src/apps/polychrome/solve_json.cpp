@@ -29,6 +29,13 @@ std::string solve_json(const SolveRecord& record) {
                          {"iterations", attempt.iterations},
                          {"seconds", attempt.seconds}});
   }
+  Json levels = Json::array();
+  for (const LevelSummary& level : result.levels) {
+    levels.push_back({{"rows", level.rows},
+                      {"entries", level.entries},
+                      {"ranks", level.ranks},
+                      {"setup_seconds", level.setup_seconds}});
+  }
   return text_of({{"converged", result.converged()},
                   {"reason", name_of(result.reason)},
                   {"explanation", describe(result.reason)},
@@ -50,6 +57,8 @@ std::string solve_json(const SolveRecord& record) {
                   {"options", options},
                   {"seconds", seconds},
                   {"abandoned", abandoned},
+                  {"levels", levels},
+                  {"operator_complexity", operator_complexity(result.levels)},
                   {"history", result.history}});
 }
 

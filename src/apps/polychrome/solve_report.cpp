@@ -99,6 +99,25 @@ std::string abandoned_methods(const Result& result) {
   return section("Tried first, and given up", table(rows));
 }
 
+std::string hierarchy(const Result& result) {
+  if (result.levels.empty()) return {};
+  std::string rows;
+  int number = 0;
+  for (const LevelSummary& level : result.levels) {
+    rows += fmt::format("<tr><th>Level {}</th>", number++);
+    for (const std::string& cell :
+         {counted(level.rows, "row", "rows"), counted(level.entries, "entry", "entries"),
+          counted(level.ranks, "rank", "ranks"), duration_text(level.setup_seconds) + " to set up"})
+      rows += fmt::format(R"(<td class="number">{}</td>)", cell);
+    rows += "</tr>\n";
+  }
+  const std::string note = fmt::format(
+      "<small>The operator complexity, which is all the entries over those of level 0, is "
+      "{:.2f}.</small>",
+      operator_complexity(result.levels));
+  return section("The multigrid hierarchy", table(rows) + note);
+}
+
 std::string times(const SolveRecord& record) {
   std::string rows;
   const auto add = [&](const char* label, double seconds, const std::string& bar) {
@@ -153,7 +172,7 @@ std::string solve_report(const SolveRecord& record, const System& system) {
       result.converged() ? "converged" : "failed",
       result.converged() ? "Converged" : "Not converged", escaped(describe(result.reason)),
       headline_figures(record) + abandoned_methods(result) + drawings(record, system) +
-          side_by_side(times(record) + facts(record)));
+          hierarchy(result) + side_by_side(times(record) + facts(record)));
 }
 
 }  // namespace polychrome::cli

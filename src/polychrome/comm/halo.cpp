@@ -118,7 +118,18 @@ ConstArray<Scalar> HaloExchange<Scalar>::finish(const Execution& exec) const {
   return messages_.incoming.values();
 }
 
+template <class Scalar>
+void HaloExchange<Scalar>::extend(const Execution& exec, const Array<Scalar>& x) const {
+  if (!has_neighbours_) return;
+  start(exec, x);
+  const ConstArray<Scalar> halo = finish(exec);
+  const Index slots = length(halo) - 1;
+  Kokkos::deep_copy(exec, part(x, length(x) - slots, slots), part(halo, 0, slots));
+}
+
 #define POLYCHROME_INSTANTIATE(Scalar) template class HaloExchange<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+POLYCHROME_INSTANTIATE(Index)
+POLYCHROME_INSTANTIATE(GlobalIndex)
 
 }  // namespace polychrome

@@ -18,6 +18,23 @@ struct HaloPlan {
   std::vector<Neighbour> destinations;
 };
 
+/// Turns numbers that count from a rank's first own one, and go on with the halo's slots, into
+/// global ones.
+struct GlobalNumbers {
+  GlobalNumbers(const RowPartition& partition, const HaloPlan& halo)
+      : first_own(partition.first_row()),
+        own_count(partition.own_rows()),
+        slots(halo.slot_rows.data()) {}
+
+  KOKKOS_INLINE_FUNCTION GlobalIndex operator()(Index local) const {
+    return local < own_count ? first_own + local : slots[local - own_count];
+  }
+
+  GlobalIndex first_own;
+  Index own_count;
+  const GlobalIndex* slots;
+};
+
 /// Each of `rows` once, ascending.
 Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows);
 
@@ -46,6 +63,8 @@ class HaloExchange {
   void start(const Execution& exec, const ConstArray<Scalar>& x) const;
   /// Waits for the messages. Returns the halo's slots, followed by one that holds zero.
   ConstArray<Scalar> finish(const Execution& exec) const;
+  /// Both, for a vector that ends with an element for each slot, which this fills.
+  void extend(const Execution& exec, const Array<Scalar>& x) const;
 
  private:
   Array<Index> send_positions_;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <polychrome/precond/level_summary.hpp>
+
 namespace polychrome {
 
 /// Which residual has to meet the tolerance.
@@ -103,6 +105,8 @@ struct Result {
   std::string preconditioner;
   double setup_seconds = 0;
   std::vector<Attempt> abandoned;
+  /// The hierarchy of amg, from fine to coarse. Empty under any other preconditioner.
+  std::vector<LevelSummary> levels;
 
   bool converged() const { return reason == StopReason::converged; }
 };

@@ -43,12 +43,6 @@ Array<T> join(const Pattern& pattern, const Own& own, const External& external) 
   return joined;
 }
 
-template <class Scalar>
-ConstArray<Scalar> joined_values(const Matrix<Scalar>& matrix) {
-  if (!matrix.pattern()->is_split()) return matrix.own().values;
-  return join<Scalar>(*matrix.pattern(), matrix.own().values, matrix.external().entries.values);
-}
-
 /// Numbers a rank's own columns, and the others that it meets, in the order of the global ones.
 struct Numbering {
   GlobalIndex first_own = 0;
@@ -98,26 +92,12 @@ Numbering number_columns(const Pattern& right, const ConstArray<GlobalIndex>& fe
   return {own.first_own, own.own_count, others, below};
 }
 
-/// Columns count from the rank's first, and go on with the halo's slots.
-Graph joined_graph(const Pattern& pattern) {
-  if (length(pattern.external_rows) == 0) return pattern.own;
-  const auto slots = pattern.external.columns;
-  const Index own_columns = pattern.column_partition.own_rows();
-  const auto columns = join<Index>(
-      pattern, pattern.own.columns, KOKKOS_LAMBDA(Offset k) { return own_columns + slots(k); });
-  return {joined_offsets(pattern), columns};
-}
-
 /// The global column of each entry of a joined graph.
 struct GlobalColumns {
-  GlobalIndex first_own;
-  Index own_count;
-  ConstArray<GlobalIndex> slots;
+  GlobalNumbers numbers;
   ConstArray<Index> columns;
 
-  KOKKOS_INLINE_FUNCTION GlobalIndex operator()(Offset k) const {
-    return columns(k) < own_count ? first_own + columns(k) : slots(columns(k) - own_count);
-  }
+  KOKKOS_INLINE_FUNCTION GlobalIndex operator()(Offset k) const { return numbers(columns(k)); }
 };
 
 /// Collective. Fetches the columns of the right-hand rows that `left` refers to, and numbers all.
@@ -127,8 +107,7 @@ StackedGraph stack_rows(const Pattern& left, const Pattern& right, RowExchange& 
   const Communicator& comm = left.partition.comm();
   Graph own_rows;
   comm.all_or_none([&] { own_rows = joined_graph(right); });
-  const GlobalColumns global{right.column_partition.first_row(), right.column_partition.own_rows(),
-                             right.halo.slot_rows, own_rows.columns};
+  const GlobalColumns global{{right.column_partition, right.halo}, own_rows.columns};
   const HaloPlan& halo = left.halo;
   exchange = plan_row_exchange(exec, comm, own_rows.offsets, IndexMap(halo.send_rows),
                                length(halo.send_rows), halo.destinations, halo.sources);
@@ -158,8 +137,24 @@ IndexArray to_global(const Execution& exec, const Numbering& numbering,
 
 }  // namespace
 
+Graph joined_graph(const Pattern& pattern) {
+  if (length(pattern.external_rows) == 0) return pattern.own;
+  const auto slots = pattern.external.columns;
+  const Index own_columns = pattern.column_partition.own_rows();
+  const auto columns = join<Index>(
+      pattern, pattern.own.columns, KOKKOS_LAMBDA(Offset k) { return own_columns + slots(k); });
+  return {joined_offsets(pattern), columns};
+}
+
+template <class Scalar>
+ConstArray<Scalar> joined_values(const Matrix<Scalar>& matrix) {
+  if (!matrix.pattern()->is_split()) return matrix.own().values;
+  return join<Scalar>(*matrix.pattern(), matrix.own().values, matrix.external().entries.values);
+}
+
 MatrixProduct::MatrixProduct(std::shared_ptr<const Pattern> left,
-                             std::shared_ptr<const Pattern> right)
+                             std::shared_ptr<const Pattern> right,
+                             const std::optional<Graph>& left_rows)
     : left_(std::move(left)), right_(std::move(right)) {
   const Execution& exec = left_->exec;
   const Communicator& comm = left_->partition.comm();
@@ -173,7 +168,7 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const Pattern> left,
                                              : StackedGraph{right_->own, {}, own_columns};
   IndexArray columns;
   comm.all_or_none([&] {
-    local_ = product_pattern(exec, joined_graph(*left_), stack);
+    local_ = product_pattern(exec, left_rows ? *left_rows : joined_graph(*left_), stack);
     columns = to_global(exec, numbering, local_.result.columns);
   });
   result_ = std::make_shared<Pattern>(exec, comm, local_.result.offsets, columns, std::nullopt,
@@ -183,20 +178,30 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const Pattern> left,
 template <class Scalar>
 Matrix<Scalar> MatrixProduct::operator()(const Matrix<Scalar>& left,
                                          const Matrix<Scalar>& right) const {
-  const Communicator& comm = left.comm();
+  ConstArray<Scalar> values;
+  left.comm().all_or_none([&] { values = joined_values(left); });
+  return (*this)(values, right);
+}
+
+template <class Scalar>
+Matrix<Scalar> MatrixProduct::operator()(const ConstArray<Scalar>& left,
+                                         const Matrix<Scalar>& right) const {
+  const Execution& exec = left_->exec;
+  const Communicator& comm = left_->partition.comm();
   ConstArray<Scalar> own_rows;
   comm.all_or_none([&] { own_rows = joined_values(right); });
-  const auto fetched = exchange_.send<Scalar>(left.exec(), comm, own_rows);
+  const auto fetched = exchange_.send<Scalar>(exec, comm, own_rows);
   Array<Scalar> values;
-  comm.all_or_none([&] {
-    values = product_values<Scalar>(left.exec(), local_, joined_values(left), own_rows, fetched);
-  });
+  comm.all_or_none([&] { values = product_values<Scalar>(exec, local_, left, own_rows, fetched); });
   return {result_, values};
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                            \
   template Matrix<Scalar> MatrixProduct::operator()(const Matrix<Scalar>&, const Matrix<Scalar>&) \
-      const;
+      const;                                                                                      \
+  template Matrix<Scalar> MatrixProduct::operator()(const ConstArray<Scalar>&,                    \
+                                                    const Matrix<Scalar>&) const;                 \
+  template ConstArray<Scalar> joined_values(const Matrix<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

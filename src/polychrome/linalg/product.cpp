@@ -35,10 +35,10 @@ void reorder(const Execution& exec, const Scalar* given, const Array<Index>& ord
 template <class Scalar>
 class ProductOperator final : public Operator<Scalar> {
  public:
-  ProductOperator(const Matrix<Scalar>& matrix, const Locality& locality,
+  ProductOperator(const Matrix<Scalar>& matrix, const ConstArray<Index>& order,
                   const ConstArray<Index>& positions)
       : Operator<Scalar>(matrix.exec(), matrix.partition(), positions, whole_slices(matrix.rows())),
-        product_(matrix, *this, *this, locality.order) {}
+        product_(matrix, *this, *this, order) {}
 
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
     product_.apply(x, y);
@@ -179,12 +179,22 @@ std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& ma
   const Locality locality = locality_of(matrix);
   Array<Index> positions;
   matrix.comm().all_or_none([&] { positions = places_in(matrix.exec(), locality.order); });
-  return std::make_shared<ProductOperator<Scalar>>(matrix, locality, positions);
+  return std::make_shared<ProductOperator<Scalar>>(matrix, locality.order, positions);
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar) \
-  template class Product<Scalar>;      \
-  template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&);
+template <class Scalar>
+std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix,
+                                                        const VectorSpace<Scalar>& space) {
+  Array<Index> order;
+  matrix.comm().all_or_none([&] { order = places_in(matrix.exec(), space.positions()); });
+  return std::make_shared<ProductOperator<Scalar>>(matrix, order, space.positions());
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar)                                                     \
+  template class Product<Scalar>;                                                          \
+  template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&); \
+  template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&,  \
+                                                                   const VectorSpace<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

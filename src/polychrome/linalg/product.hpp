@@ -40,5 +40,9 @@ class Product {
 /// The fastest operator for a square matrix that is only multiplied, never swept.
 template <class Scalar>
 std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix);
+/// The same, on the vectors of an operator that was made so.
+template <class Scalar>
+std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix,
+                                                        const VectorSpace<Scalar>& space);
 
 }  // namespace polychrome

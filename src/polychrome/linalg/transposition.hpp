@@ -11,6 +11,9 @@ class Transposition {
  public:
   explicit Transposition(const Pattern& pattern);
 
+  /// The result's.
+  const std::shared_ptr<const Pattern>& pattern() const { return plan_.result; }
+
   /// `matrix` has the pattern that this was made from.
   template <class Scalar>
   Matrix<Scalar> operator()(const Matrix<Scalar>& matrix) const;

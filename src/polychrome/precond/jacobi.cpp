@@ -9,15 +9,7 @@ void invert_diagonal(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& sp
                      const Array<Scalar>& reciprocals) {
   const Array<Scalar> diagonal = matrix.diagonal();
   space.check_natural(diagonal);
-  const Index bad_row = find_first(
-      space.exec(), "polychrome::jacobi::check_diagonal", space.rows(),
-      KOKKOS_LAMBDA(Index row) { return !is_finite(Scalar{1} / diagonal(row)); });
-  if (bad_row != no_index) {
-    const bool is_zero = read_element(space.exec(), diagonal, bad_row) == Scalar{0};
-    throw Error(message("Jacobi scaling divides by the diagonal, but that of global row ",
-                        space.first_row() + bad_row + matrix.base(),
-                        is_zero ? " is zero or missing." : " has no finite reciprocal."));
-  }
+  check_diagonal<Scalar>(matrix, diagonal, "Jacobi scaling");
   const IndexMap position(space.positions());
   for_each(
       space.exec(), "polychrome::jacobi::invert", space.rows(),
@@ -25,6 +17,19 @@ void invert_diagonal(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& sp
 }
 
 }  // namespace
+
+template <class Scalar>
+void check_diagonal(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& diagonal,
+                    const char* method) {
+  const Index bad_row = find_first(
+      matrix.exec(), "polychrome::jacobi::check_diagonal", matrix.rows(),
+      KOKKOS_LAMBDA(Index row) { return !is_finite(Scalar{1} / diagonal(row)); });
+  if (bad_row == no_index) return;
+  const bool is_zero = read_element(matrix.exec(), diagonal, bad_row) == Scalar{0};
+  throw Error(message(method, " divides by the diagonal, but that of global row ",
+                      matrix.partition().first_row() + bad_row + matrix.base(),
+                      is_zero ? " is zero or missing." : " has no finite reciprocal."));
+}
 
 template <class Scalar>
 Jacobi<Scalar>::Jacobi(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space)
@@ -51,7 +56,9 @@ void Jacobi<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) 
       KOKKOS_LAMBDA(Index i) { out[i] = reciprocal[i] * in[i]; });
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar) template class Jacobi<Scalar>;
+#define POLYCHROME_INSTANTIATE(Scalar)                                                         \
+  template void check_diagonal(const Matrix<Scalar>&, const ConstArray<Scalar>&, const char*); \
+  template class Jacobi<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

@@ -6,6 +6,11 @@
 
 namespace polychrome {
 
+/// Throws on this rank unless `method` can divide by the matrix's `diagonal`.
+template <class Scalar>
+void check_diagonal(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& diagonal,
+                    const char* method);
+
 template <class Scalar>
 class Jacobi final : public Preconditioner<Scalar> {
  public:

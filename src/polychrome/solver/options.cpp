@@ -105,7 +105,7 @@ const std::vector<Rule>& rules() {
       choice("solver", &Options::solver, {"auto", "cg", "gmres", "bicgstab"}, "The Krylov method"),
       choice("preconditioner", &Options::preconditioner,
              {"auto", "none", "jacobi", "chebyshev", "symgs", "ssor", "ilu0", "ic0", "ilut",
-              "direct", "multigrid", "user"},
+              "direct", "amg", "multigrid", "user"},
              "The preconditioner"),
       number_or_auto("tolerance", &Options::tolerance, {0, 1},
                      "The true residual to reach, relative to b: by default 1e-8, or 1e-5 in "
@@ -123,7 +123,13 @@ const std::vector<Rule>& rules() {
       number("fill", &Options::fill, {1, 1000},
              "The most entries in the factors of ilut, as a multiple of those in the matrix"),
       number("max_factor_entries", &Options::max_factor_entries, {0, 500'000'000},
-             "The most entries in the factors of ilut or direct on one rank")};
+             "The most entries in the factors of ilut or direct on one rank"),
+      number("strength_threshold", &Options::strength_threshold, {0, 1},
+             "The share of its row's largest entry from which amg takes an entry as strong"),
+      number("block_size", &Options::block_size, {0, 8},
+             "The unknowns at each node, for amg: 0 finds them from the pattern"),
+      number("smoother_degree", &Options::smoother_degree, {1, 10},
+             "The smoothing steps of amg before each coarse correction, and after it")};
   return table;
 }
 

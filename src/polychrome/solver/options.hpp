@@ -26,6 +26,8 @@ enum class Preconditioning {
   ilut,
   /// A complete sparse LU.
   direct,
+  /// Algebraic multigrid, by smoothed aggregation.
+  amg,
   /// Needs the caller's transfer operators.
   multigrid,
   /// Needs the caller's own preconditioner.
@@ -51,6 +53,13 @@ struct Options {
   double fill = 10;
   /// The most entries that the factors of ilut or direct may have on one rank.
   int max_factor_entries = 100'000'000;
+  /// amg aggregates along the entries that reach this share of their row's largest.
+  double strength_threshold = 0.2;
+  /// The consecutive unknowns that amg keeps together as a node. With 0, the pattern tells.
+  int block_size = 0;
+  /// The Chebyshev steps of amg before each coarse correction, and after it. Coarse levels take
+  /// one more.
+  int smoother_degree = 2;
 };
 
 /// What an unset tolerance stands for.

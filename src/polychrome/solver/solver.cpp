@@ -9,6 +9,7 @@
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/krylov/gmres.hpp>
 #include <polychrome/linalg/product.hpp>
+#include <polychrome/precond/amg.hpp>
 #include <polychrome/precond/chebyshev.hpp>
 #include <polychrome/precond/incomplete_factors.hpp>
 #include <polychrome/precond/multigrid.hpp>
@@ -20,15 +21,18 @@
 namespace polychrome {
 namespace {
 
-/// Makes the options name what the caller has `given`: its own preconditioner, levels, or neither.
+/// Makes the options name what the caller has `given`: its own preconditioner, levels, a
+/// near-nullspace, or none of them.
 void name_given_preconditioner(Options& options, Preconditioning given, bool has_entries) {
   Preconditioning& named = options.preconditioner;
   if (named == Preconditioning::automatic) named = given;
   if (named == given) return;
   if (given != Preconditioning::automatic) {
-    throw Error(
-        message("The option preconditioner is ", name_of(named), ", but the solver was given ",
-                given == Preconditioning::user ? "the caller's own." : "multigrid levels."));
+    const char* const for_levels =
+        given == Preconditioning::amg ? "a near-nullspace for amg." : "multigrid levels.";
+    throw Error(message("The option preconditioner is ", name_of(named),
+                        ", but the solver was given ",
+                        given == Preconditioning::user ? "the caller's own." : for_levels));
   }
   if (named == Preconditioning::user || named == Preconditioning::multigrid) {
     throw Error(message("The preconditioner ", name_of(named), " needs the caller's ",
@@ -78,9 +82,11 @@ struct System {
   LinearMap<Scalar> product;
   LinearMap<Scalar> preconditioner;
   std::optional<std::vector<CoarseLevel<Scalar>>> levels;
+  std::optional<NearNullspace<Scalar>> nullspace = std::nullopt;
 
   Preconditioning given() const {
     if (preconditioner) return Preconditioning::user;
+    if (nullspace) return Preconditioning::amg;
     return levels ? Preconditioning::multigrid : Preconditioning::automatic;
   }
 };
@@ -96,6 +102,13 @@ System<Scalar> system_of(const Matrix<Scalar>& matrix, LinearMap<Scalar> precond
   }
   return {matrix.exec(),    matrix.partition(), matrix, {}, std::move(preconditioner),
           std::move(levels)};
+}
+
+template <class Scalar>
+System<Scalar> system_of(const Matrix<Scalar>& matrix, const NearNullspace<Scalar>& nullspace) {
+  System<Scalar> system = system_of(matrix, LinearMap<Scalar>());
+  system.nullspace = nullspace;
+  return system;
 }
 
 template <class Scalar>
@@ -129,7 +142,10 @@ class Solver<Scalar>::State final : public StageRunner {
     // These own nothing, so the solver does not keep the caller's vectors alive.
     b_ = ConstArray<Scalar>(b.data(), b.extent(0));
     x_ = Array<Scalar>(x.data(), x.extent(0));
-    return fallback_.solve();
+    Result result = fallback_.solve();
+    if (const auto* amg = dynamic_cast<const Amg<Scalar>*>(preconditioner_.get()))
+      result.levels = amg->summary();
+    return result;
   }
 
   void update_values(const ConstArray<Scalar>& values) {
@@ -267,6 +283,11 @@ class Solver<Scalar>::State final : public StageRunner {
       case Preconditioning::ilut:
       case Preconditioning::direct:
         return std::make_unique<HostFactors<Scalar>>(*matrix, *operator_, options_, stage);
+      case Preconditioning::amg:
+        return std::make_unique<Amg<Scalar>>(
+            *matrix, operator_,
+            AmgSettings{options_.strength_threshold, options_.block_size, options_.smoother_degree},
+            system_.nullspace.value_or(NearNullspace<Scalar>()));
       case Preconditioning::multigrid:
         return std::make_unique<Multigrid<Scalar>>(*matrix, *ordered(), *system_.levels,
                                                    options_.ordering);
@@ -333,6 +354,11 @@ template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        const std::vector<CoarseLevel<Scalar>>& levels)
     : state_(std::make_unique<State>(system_of<Scalar>(matrix, {}, levels), options)) {}
+
+template <class Scalar>
+Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
+                       const NearNullspace<Scalar>& nullspace)
+    : state_(std::make_unique<State>(system_of(matrix, nullspace), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const MatrixFree<Scalar>& matrix, const Options& options,

@@ -8,6 +8,7 @@
 #include <polychrome/krylov/result.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/precond/coarse_level.hpp>
+#include <polychrome/precond/near_nullspace.hpp>
 #include <polychrome/solver/options.hpp>
 
 namespace polychrome {
@@ -40,6 +41,9 @@ class Solver {
   /// Multigrid over `levels`, from the finest but one to the coarsest.
   Solver(const Matrix<Scalar>& matrix, const Options& options,
          const std::vector<CoarseLevel<Scalar>>& levels);
+  /// Algebraic multigrid that keeps the vectors of `nullspace` on every level.
+  Solver(const Matrix<Scalar>& matrix, const Options& options,
+         const NearNullspace<Scalar>& nullspace);
   explicit Solver(const MatrixFree<Scalar>& matrix, const Options& options = {},
                   LinearMap<Scalar> preconditioner = {});
   Solver(Solver&&) noexcept;
