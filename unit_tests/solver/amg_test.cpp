@@ -6,7 +6,7 @@
 #include <polychrome/graph/aggregation.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
 #include <polychrome/precond/amg.hpp>
-#include <polychrome/precond/top_eigenvalue.hpp>
+#include <polychrome/precond/spectrum.hpp>
 
 #include "verdicts.hpp"
 
@@ -77,11 +77,12 @@ TEST(AmgAcrossRanks, EstimatesTheLargestEigenvalueFromBelow) {
   const Rig rig(grid(side));
   const auto product = make_product_operator(rig.matrix());
   const auto quarters = product->to_ordered(rig.own(Vector(side * side, 0.25)));
-  const double top = top_eigenvalue<double>(*product, quarters, product->make_vector(),
-                                            product->make_vector(), product->make_vector());
+  const auto [top, skew] = estimate_spectrum<double>(
+      *product, quarters, product->make_vector(), product->make_vector(), product->make_vector());
   const double exact = 1 + std::cos(M_PI / (side + 1));
   EXPECT_LT(top, exact);
   EXPECT_GT(top, 0.9 * exact);
+  EXPECT_LT(skew, 1e-6);
 }
 
 TEST(AmgAcrossRanks, TheCycleIsHermitianDefiniteAndRepeatable) {
@@ -220,6 +221,12 @@ TEST(AmgAcrossRanks, IsBlindToSignAndScale) {
 
 TEST(AmgAcrossRanks, TakesMildConvectionUnderGmres) {
   EXPECT_LT(iterations_for(grid(50, 4.3, -1, -1.3), with_amg(Method::gmres)), 20);
+}
+
+TEST(Amg, DampsCoarseLevelsThatConvectionRules) {
+  const Result result = solve_model({}, "convection", 100000);
+  EXPECT_TRUE(result.converged() && result.abandoned.empty()) << story_of(result);
+  EXPECT_LT(result.iterations, 25);
 }
 
 TEST(AmgAcrossRanks, FollowsNewValuesOnTheSameLevels) {

@@ -1,6 +1,7 @@
 #include <deque>
 #include <limits>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include <polychrome/core/stopwatch.hpp>
@@ -13,7 +14,7 @@
 #include <polychrome/precond/chebyshev.hpp>
 #include <polychrome/precond/coarsening.hpp>
 #include <polychrome/precond/prolongation.hpp>
-#include <polychrome/precond/top_eigenvalue.hpp>
+#include <polychrome/precond/spectrum.hpp>
 
 namespace polychrome {
 namespace amg {
@@ -27,12 +28,22 @@ constexpr double least_useful_coarsening = 0.85;
 constexpr double eigenvalue_margin = 1.45;
 /// The entries of a coarse row vary widely even where the problem is uniform, so the threshold of
 /// strength falls to this share.
-constexpr double coarse_threshold_share = 0.25;
+constexpr double coarse_threshold_share = 0.15;
 /// The Jacobi step that smooths the prolongation, times the largest eigenvalue.
 constexpr double prolongation_damping = 4.0 / 3;
 
 static GlobalIndex global_entries(const Pattern& pattern) {
   return pattern.partition.comm().reduce(Reduction::sum, GlobalIndex{pattern.entries()});
+}
+
+/// The steps damp what lies in an ellipse through zero, whose foci are the interval's ends. Under
+/// convection the foci close in, and then move out, until the ellipse is as blunt as the spectrum.
+static std::pair<double, double> smoothed_interval(const Spectrum& spectrum, int degree) {
+  const double ratio = 2 + degree * degree;
+  const double bluntness = 2 * spectrum.skew * spectrum.skew / spectrum.top;
+  const double centre = std::max(eigenvalue_margin * spectrum.top / 2, bluntness);
+  const double spread = std::min((ratio - 1) / (ratio + 1), std::sqrt(1 - bluntness / centre));
+  return {centre * (1 - spread), centre * (1 + spread)};
 }
 
 /// A level's matrix, with its rows joined.
@@ -420,14 +431,12 @@ struct Amg<Scalar>::Hierarchy {
     });
     amg::invert_diagonal<Scalar>(level.space, fine.diagonal, level.reciprocals);
     ChebyshevSteps<Scalar>& smoother = level.smoother;
-    const double top = top_eigenvalue<Scalar>(*level.product, level.reciprocals, level.spare, work,
-                                              smoother.multiplied);
+    const Spectrum spectrum = estimate_spectrum<Scalar>(*level.product, level.reciprocals,
+                                                        level.spare, work, smoother.multiplied);
     // A coarse step costs little, and saves iterations.
     smoother.degree = &level == &levels.front() ? degree : degree + 1;
-    const double ratio = 2 + smoother.degree * smoother.degree;
-    smoother.lowest = amg::eigenvalue_margin * top / (1 + ratio);
-    smoother.highest = ratio * smoother.lowest;
-    return top;
+    std::tie(smoother.lowest, smoother.highest) = amg::smoothed_interval(spectrum, smoother.degree);
+    return spectrum.top;
   }
 
   static void plan_coarser(Level& level, const LevelMatrix& fine, Recipe& recipe) {

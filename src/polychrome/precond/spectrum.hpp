@@ -1,4 +1,5 @@
-// An estimate of the largest eigenvalue of a matrix divided by its diagonal, by Lanczos's method.
+// An estimate of where the eigenvalues of a matrix divided by its diagonal lie, by Lanczos's
+// method.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +13,13 @@
 #include <polychrome/linalg/operator.hpp>
 
 namespace polychrome {
+
+struct Spectrum {
+  /// The largest real part: at least 1, and for a definite matrix usually a few percent short.
+  double top = 1;
+  /// Roughly the largest imaginary part.
+  double skew = 0;
+};
 
 /// Of a symmetric tridiagonal matrix, by bisection. beside[i] lies between rows i and i + 1.
 inline double top_of_tridiagonal(const std::vector<double>& diagonal,
@@ -61,23 +69,23 @@ static double draw_start(const Operator<Scalar>& product, const ConstArray<Scala
   return product.comm().reduce(Reduction::sum, own);
 }
 
-/// Collective. At least 1, and for a definite matrix usually a few percent short. Rows whose
-/// reciprocal is zero are left out. The other arguments are ordered vectors to work in.
+/// Collective. Rows whose reciprocal is zero are left out. The other arguments are ordered vectors
+/// to work in.
 template <class Scalar>
-static double top_eigenvalue(const Operator<Scalar>& product, const ConstArray<Scalar>& reciprocals,
-                             Array<Scalar> present, Array<Scalar> past,
-                             const Array<Scalar>& multiplied) {
+static Spectrum estimate_spectrum(const Operator<Scalar>& product,
+                                  const ConstArray<Scalar>& reciprocals, Array<Scalar> present,
+                                  Array<Scalar> past, const Array<Scalar>& multiplied) {
   constexpr std::size_t steps = 6;
   using Pair = Kokkos::complex<double>;
   const Execution& exec = product.exec();
   const Communicator& comm = product.comm();
   std::vector<double> diagonal;
   std::vector<double> beside;
-  // The vectors are stored with these norms. The coefficient of the past one is measured, not taken
-  // from symmetry, which would make the estimate of an unsymmetric matrix grow with each step.
+  // The vectors are stored with these norms.
   double norm = std::sqrt(draw_start<Scalar>(product, reciprocals, present, multiplied));
   double past_norm = 1;
-  if (!(norm > 0)) return 1;
+  double skew = 0;
+  if (!(norm > 0)) return {};
   Kokkos::deep_copy(exec, past, Scalar{0});
   for (;; std::swap(present, past)) {
     product.apply(present, multiplied);
@@ -91,7 +99,12 @@ static double top_eigenvalue(const Operator<Scalar>& product, const ConstArray<S
     comm.reduce(Reduction::sum, sums, 2);
     const double alpha = sums[0] / (norm * norm);
     const double beta = sums[1] / (norm * past_norm);
-    if (!diagonal.empty()) beside.push_back((norm + std::abs(beta)) / 2);
+    if (!diagonal.empty()) {
+      // The Hermitian and the skew part add up to the step forward, and differ by the step back.
+      const double skew_share = std::clamp((1 - beta / norm) / 2, 0.0, 1.0);
+      beside.push_back(norm * std::sqrt(1 - skew_share));
+      skew = std::max(skew, 2 * norm * std::sqrt(skew_share));
+    }
     diagonal.push_back(alpha);
     if (diagonal.size() == steps) break;
 
@@ -108,7 +121,7 @@ static double top_eigenvalue(const Operator<Scalar>& product, const ConstArray<S
     past_norm = std::exchange(norm, std::sqrt(comm.reduce(Reduction::sum, share)));
     if (!(norm > 0.01)) break;
   }
-  return std::max(1.0, top_of_tridiagonal(diagonal, beside));
+  return {std::max(1.0, top_of_tridiagonal(diagonal, beside)), skew};
 }
 
 }  // namespace polychrome
