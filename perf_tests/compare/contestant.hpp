@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,11 +20,22 @@ struct SparseArrays {
   std::shared_ptr<void> owner = {};
 };
 
+/// The global number and the length of each of this rank's rows, in the kernels' memory.
+struct RowList {
+  const int* numbers = nullptr;
+  int* lengths = nullptr;
+  std::shared_ptr<void> owner = {};
+};
+
 /// This rank's rows, with global columns that ascend, and its part of two vectors.
 struct Problem {
   int rows = 0;
   int global_rows = 0;
+  int first_row = 0;
   int longest_row = 0;
+  /// The consecutive unknowns that make up a node. A node may lie across two ranks.
+  int block_size = 1;
+  bool is_symmetric = false;
   bool has_symmetric_pattern = false;
   SparseArrays csr;
   /// The x of a product, or the b of a sweep or a solve.
@@ -32,6 +44,7 @@ struct Problem {
   double* output = nullptr;
   /// Slices of the given height, each stored by columns and padded with column -1.
   std::function<SparseArrays(int height)> make_slices;
+  std::function<RowList()> list_rows;
 };
 
 struct SolveTask {
@@ -64,6 +77,8 @@ struct Contestant {
   /// Only a solver reads the task.
   std::function<Prepared(const SolveTask&)> set_up;
   bool watches_clock = false;
+  /// For a solver: runs once the right-hand side is in place, and is not timed.
+  std::function<void()> hand_over = [] {};
 };
 
 using Contestants = std::vector<Contestant>;
@@ -77,10 +92,34 @@ class Library {
   virtual Contestants solvers(const Problem& /*problem*/, Preconditioning /*kind*/) { return {}; }
 };
 
-/// Each is null in a build without that library. The first two work on one rank only.
+/// Each is null in a build without that library. The first three work on one rank only.
+std::unique_ptr<Library> open_amgcl();
 std::unique_ptr<Library> open_cusparse(void* stream);
 std::unique_ptr<Library> open_kokkos_kernels();
+std::unique_ptr<Library> open_hypre();
 std::unique_ptr<Library> open_petsc();
+
+/// The problem in a library's own `Form`. An application of that library would assemble it so from
+/// the start, so the conversion is not timed. All the contestants made here share one copy.
+template <class Form>
+class HandedOver {
+ public:
+  explicit HandedOver(const Problem& problem) : problem_(problem) {}
+
+  /// `set_up` takes the form and the task.
+  template <class SetUp>
+  Contestant contestant(const char* name, const SetUp& set_up, bool watches_clock = false) const {
+    return {name, [form = form_, set_up](const SolveTask& task) { return set_up(**form, task); },
+            watches_clock,
+            [form = form_, &problem = problem_] {
+              if (!*form) form->emplace(problem);
+            }};
+  }
+
+ private:
+  const Problem& problem_;
+  std::shared_ptr<std::optional<Form>> form_ = std::make_shared<std::optional<Form>>();
+};
 
 /// The `run` of work that does not iterate.
 template <class Work>

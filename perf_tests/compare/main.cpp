@@ -16,7 +16,8 @@ constexpr const char* legend =
     "  spmv: the product\n"
     "  symgs: set-up / sweep in the library's order / sweep in the caller's order\n"
     "  solves: set-up and solve / solve alone; ours are in the default order, then the natural "
-    "one\n";
+    "one\n"
+    "    (jacobi and amg: the default order only)\n";
 
 std::vector<std::unique_ptr<Library>> open_peers(const Communicator& comm) {
   std::vector<std::unique_ptr<Library>> peers;
@@ -28,7 +29,9 @@ std::vector<std::unique_ptr<Library>> open_peers(const Communicator& comm) {
     add(open_cusparse(Execution().cuda_stream()));
 #endif
     add(open_kokkos_kernels());
+    add(open_amgcl());
   }
+  add(open_hypre());
   if (!POLYCHROME_GPU) add(open_petsc());
   return peers;
 }

@@ -26,7 +26,9 @@ class Ours final : public Library {
     const auto in_order = [this](const char* name, RowOrder order) {
       return Contestant{name, [this, order](const SolveTask& task) { return solver(task, order); }};
     };
-    if (kind == Preconditioning::jacobi) return {in_order("ours", RowOrder::automatic)};
+    if (kind == Preconditioning::jacobi || kind == Preconditioning::amg) {
+      return {in_order("ours", RowOrder::automatic)};
+    }
     return {in_order("default", RowOrder::automatic), in_order("natural", RowOrder::natural)};
   }
 

@@ -110,8 +110,7 @@ Progress solve(const Objects& made, const SolveTask& task) {
   }
 }
 
-Prepared solver(const Problem& problem, const SolveTask& task) {
-  const auto made = wrap(problem);
+void add_method(Objects* made, const SolveTask& task) {
   const bool is_cg = task.method == Method::cg;
   check(VecDuplicate(made->input, &made->residual));
   if (is_cg) check(MatSetOption(made->matrix, MAT_SPD, PETSC_TRUE));
@@ -123,8 +122,80 @@ Prepared solver(const Problem& problem, const SolveTask& task) {
   check(KSPGMRESSetRestart(made->solver, task.restart));
   check(KSPSetPCSide(made->solver, is_cg ? PC_LEFT : PC_RIGHT));
   check(KSPSetNormType(made->solver, KSP_NORM_UNPRECONDITIONED));
+}
+
+Prepared solver(const Problem& problem, const SolveTask& task) {
+  const auto made = wrap(problem);
+  add_method(made.get(), task);
   choose_preconditioner(made->solver, task.preconditioner);
   return {[made, task] { return solve(*made, task); }};
+}
+
+/// GAMG needs each node on one rank, so a rank's last node takes rows from the next.
+struct WholeNodes {
+  explicit WholeNodes(const Problem& problem) : given(wrap(problem)) {
+    const int size = problem.block_size;
+    const auto round_up = [size](int row) { return (row + size - 1) / size * size; };
+    const int first = round_up(problem.first_row);
+    IS rows = nullptr;
+    check(ISCreateStride(PETSC_COMM_WORLD, round_up(problem.first_row + problem.rows) - first,
+                         first, 1, &rows));
+    const std::shared_ptr<void> owner(rows, [](IS unused) { ISDestroy(&unused); });
+    check(ISSetBlockSize(rows, size));
+    check(MatCreateSubMatrix(given->matrix, rows, rows, MAT_INITIAL_MATRIX, &moved.matrix));
+    check(MatSetBlockSize(moved.matrix, size));
+    if (problem.has_symmetric_pattern) {
+      check(MatSetOption(moved.matrix, MAT_STRUCTURALLY_SYMMETRIC, PETSC_TRUE));
+    }
+    check(MatCreateVecs(moved.matrix, &moved.input, nullptr));
+    VecScatter made = nullptr;
+    check(VecScatterCreate(given->input, rows, moved.input, nullptr, &made));
+    scatter = {made, [](VecScatter unused) { VecScatterDestroy(&unused); }};
+    move(given->input, moved.input, SCATTER_FORWARD);
+  }
+
+  void move(Vec from, Vec to, ScatterMode direction) const {
+    check(VecScatterBegin(scatter.get(), from, to, INSERT_VALUES, direction));
+    check(VecScatterEnd(scatter.get(), from, to, INSERT_VALUES, direction));
+  }
+
+  std::shared_ptr<Objects> given;
+  Objects moved;
+  std::shared_ptr<std::remove_pointer_t<VecScatter>> scatter;
+};
+
+Prepared gamg_solver(const WholeNodes& on, const SolveTask& task, const char* options) {
+  const auto made = std::make_shared<Objects>();
+  check(PetscObjectReference(reinterpret_cast<PetscObject>(made->matrix = on.moved.matrix)));
+  check(PetscObjectReference(reinterpret_cast<PetscObject>(made->input = on.moved.input)));
+  check(VecDuplicate(made->input, &made->output));
+  add_method(made.get(), task);
+  check(PetscOptionsInsertString(nullptr, message("-pc_type gamg ", options).c_str()));
+  check(KSPSetFromOptions(made->solver));
+  check(KSPSetUp(made->solver));
+  check(PetscOptionsClear(nullptr));
+  return {[&on, made, task] {
+    const Progress progress = solve(*made, task);
+    on.move(made->output, on.given->output, SCATTER_REVERSE);
+    return progress;
+  }};
+}
+
+/// The defaults, and what PETSc's manual advises for slow convergence and for unsymmetric matrices.
+Contestants gamg_solvers(const Problem& problem) {
+  const HandedOver<WholeNodes> operands(problem);
+  const auto with = [&](const char* name, const char* options) {
+    return operands.contestant(name, [options](const WholeNodes& on, const SolveTask& task) {
+      return gamg_solver(on, task, options);
+    });
+  };
+  Contestants all{with("gamg", ""), with("gamg-filtered", "-pc_gamg_threshold 0.01")};
+  if (!problem.is_symmetric) {
+    all.push_back(with("gamg-unsmoothed",
+                       "-pc_gamg_agg_nsmooths 0 -mg_levels_ksp_type richardson "
+                       "-mg_levels_pc_type sor"));
+  }
+  return all;
 }
 
 class PetscPeer final : public Library {
@@ -140,7 +211,8 @@ class PetscPeer final : public Library {
             {"petsc-sell", [&problem](const SolveTask&) { return product(problem, true); }}};
   }
 
-  Contestants solvers(const Problem& problem, Preconditioning /*kind*/) override {
+  Contestants solvers(const Problem& problem, Preconditioning kind) override {
+    if (kind == Preconditioning::amg) return gamg_solvers(problem);
     return {{"petsc", [&problem](const SolveTask& task) { return solver(problem, task); }}};
   }
 };

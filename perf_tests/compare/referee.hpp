@@ -75,6 +75,8 @@ class Referee {
 
   void time_solve(const Contestant& contestant, SolveTask task, Entry& entry) {
     Kokkos::deep_copy(system_.exec, input_, solution_);
+    system_.exec.fence();
+    contestant.hand_over();
     if (!contestant.watches_clock) {
       SolveTask probe = task;
       probe.max_iterations = 10;
@@ -143,8 +145,15 @@ class Referee {
     Kokkos::deep_copy(system_.exec, output_, 0.0);
     Prepared prepared;
     Trial trial;
-    trial.set_up = time_set_up(contestant, task, prepared);
-    trial.solve = seconds([&] { trial.progress = prepared.run(); });
+    // A peer may work on a stream of its own, so these wait for the whole device.
+    trial.set_up = seconds([&] {
+      prepared = contestant.set_up(task);
+      Kokkos::fence();
+    });
+    trial.solve = seconds([&] {
+      trial.progress = prepared.run();
+      Kokkos::fence();
+    });
     return trial;
   }
 

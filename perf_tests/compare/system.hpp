@@ -34,6 +34,8 @@ struct System {
   ConstArray<Index> narrow_offsets;
   bool is_symmetric;
   bool has_symmetric_pattern;
+  /// For the peers. Ours finds it in the pattern.
+  int block_size = 1;
 
   const Communicator& comm() const { return partition.comm(); }
 
@@ -91,8 +93,11 @@ inline System load_system(const Execution& exec, const Communicator& comm, const
   if (*source.rows * info.entries_per_row / comm.size() > most_entries) {
     throw CollectiveError("too many entries for 32-bit offsets");
   }
-  return make_system(exec, comm, gallery::model_rows(comm, info.name, *source.rows, 1, exec),
-                     info.is_symmetric, info.model != gallery::Model::web);
+  System system =
+      make_system(exec, comm, gallery::model_rows(comm, info.name, *source.rows, 1, exec),
+                  info.is_symmetric, info.model != gallery::Model::web);
+  if (info.model == gallery::Model::elasticity) system.block_size = 3;
+  return system;
 }
 
 inline std::string label_of(const Source& source, const System& system) {
@@ -196,20 +201,38 @@ inline SparseArrays make_slices(const System& system, int height) {
           std::make_shared<Owner>(offsets, columns, values)};
 }
 
+inline RowList list_rows(const System& system) {
+  const auto first = static_cast<Index>(system.partition.first_row());
+  const auto offsets = system.narrow_offsets;
+  const auto numbers = tabulate<Index>(
+      system.exec, "compare::row_numbers", system.csr.rows(),
+      KOKKOS_LAMBDA(Index row) { return first + row; });
+  const auto lengths = tabulate<Index>(
+      system.exec, "compare::row_lengths", system.csr.rows(),
+      KOKKOS_LAMBDA(Index row) { return offsets(row + 1) - offsets(row); });
+  system.exec.fence();
+  using Owner = std::tuple<Array<Index>, Array<Index>>;
+  return {numbers.data(), lengths.data(), std::make_shared<Owner>(numbers, lengths)};
+}
+
 inline Problem make_problem(const System& system, const ConstArray<double>& input,
                             const Array<double>& output) {
   const auto offsets = system.narrow_offsets;
   return {system.csr.rows(),
           static_cast<int>(system.partition.global_rows()),
+          static_cast<int>(system.partition.first_row()),
           max_of(
               system.exec, "compare::longest_row", system.csr.rows(), 0,
               KOKKOS_LAMBDA(Index row) { return offsets(row + 1) - offsets(row); }),
+          system.block_size,
+          system.is_symmetric,
           system.has_symmetric_pattern,
           {static_cast<int>(system.csr.entries()), offsets.data(), system.csr.columns.data(),
            system.csr.values.data()},
           input.data(),
           output.data(),
-          [&system](int height) { return make_slices(system, height); }};
+          [&system](int height) { return make_slices(system, height); },
+          [&system] { return list_rows(system); }};
 }
 
 }  // namespace polychrome::compare
