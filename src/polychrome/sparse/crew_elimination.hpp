@@ -108,7 +108,8 @@ class CrewElimination {
   /// Pairs that a member matches at once, and hits whose values it loads at once.
   static constexpr int batch = 4;
   /// A crew that waits for more rows than this is far from the front, and polls for just one.
-  static constexpr int near_rows = 4;
+  /// Smaller crews put more rows in flight, whose polls would crowd the cache.
+  static constexpr int near_rows = is_warp ? 4 : 2;
   static constexpr Index beyond = 0x7fffffff;
 
   struct Owner {
