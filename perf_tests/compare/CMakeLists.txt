@@ -41,6 +41,8 @@ elseif(POLYCHROME_ENABLE_MPI AND NOT "HIP" IN_LIST Kokkos_DEVICES)
     target_compile_definitions(compare_host PRIVATE POLYCHROME_HAVE_PETSC=1)
     target_include_directories(compare_host SYSTEM PRIVATE ${PETSC_INCLUDE_DIRS})
     target_link_libraries(compare_host PRIVATE ${PETSC_LINK_LIBRARIES} MPI::MPI_CXX)
+    # PETSc may load a Kokkos of its own, which would find our copy's globals and destroy them again.
+    target_link_options(compare_host INTERFACE LINKER:--exclude-libs,ALL)
   endif()
 endif()
 

@@ -11,7 +11,7 @@
 namespace polychrome::test {
 namespace {
 
-using Complex = std::complex<double>;
+using HostComplex = std::complex<double>;
 
 /// This rank's diagonal block, renumbered by position, with repeats added up.
 using Block = SparseRows;
@@ -31,9 +31,9 @@ Block block_of(const Spread& spread, const serial::Matrix& whole, const std::vec
   return block;
 }
 
-std::vector<Complex> substitute(const Block& factors, const std::vector<int>& places,
-                                const serial::Vector& b) {
-  std::map<int, Complex> x;
+std::vector<HostComplex> substitute(const Block& factors, const std::vector<int>& places,
+                                    const serial::Vector& b) {
+  std::map<int, HostComplex> x;
   for (std::size_t row = 0; row < b.size(); ++row) x[places[row]] = b[row];
   for (const auto& [i, row] : factors) {
     for (const auto& [k, value] : row) x[i] -= k < i ? value * x[k] : 0;
@@ -43,7 +43,7 @@ std::vector<Complex> substitute(const Block& factors, const std::vector<int>& pl
     for (const auto& [k, value] : row->second) x[i] -= k > i ? value * x[k] : 0;
     x[i] /= row->second.at(i);
   }
-  std::vector<Complex> answer(b.size());
+  std::vector<HostComplex> answer(b.size());
   for (std::size_t row = 0; row < b.size(); ++row) answer[row] = x[places[row]];
   return answer;
 }
@@ -62,7 +62,7 @@ serial::Vector applied(const Preconditioner<Scalar>& preconditioner,
   for (const double value : b) given.push_back(scalar_cast<Scalar>(value));
   const auto z = matrix.make_vector();
   preconditioner.apply(matrix.to_ordered(on_device(given)), z);
-  std::vector<Complex> answer;
+  std::vector<HostComplex> answer;
   for (const Scalar& value : on_host(matrix.to_natural(z)))
     answer.emplace_back(real_part(value), imaginary_part(value));
   return parts_of(answer);
@@ -109,7 +109,7 @@ TEST(IncompleteFactorsAcrossRanks, MatchTheTextbookInBothOrders) {
 
 TEST(IncompleteFactorsAcrossRanks, MatchTheTextbookInEachType) {
   const auto whole = serial::with_hubs(400, 3);
-  const auto turned = [](double value) { return Complex(value, 0.3 * std::abs(value)); };
+  const auto turned = [](double value) { return HostComplex(value, 0.3 * std::abs(value)); };
   const auto negated = [](double value) { return -value; };
   constexpr RowOrder order = RowOrder::colour;
   EXPECT_TRUE(matches_textbook<float>(whole, order, Factorisation::lu, unchanged));
@@ -158,9 +158,9 @@ TEST(SsorAcrossRanks, MatchesOverRelaxedSweepsFromZero) {
   const auto b = spread.own(serial::random_vector(whole.size(), 1));
   const auto rows = serial::natural_order(b.size());
   Block block = block_of(spread, whole, rows, unchanged);
-  std::vector<Complex> x(b.size());
+  std::vector<HostComplex> x(b.size());
   const auto relax = [&](int row) {
-    Complex residual = b[row];
+    HostComplex residual = b[row];
     for (const auto& [column, value] : block[row]) residual -= value * x[column];
     x[row] += relaxation * residual / block[row][row];
   };

@@ -6,6 +6,7 @@
 #include <polychrome/core/crew.hpp>
 #include <polychrome/core/thread_loop.hpp>
 #include <polychrome/primitives/dense.hpp>
+#include <polychrome/primitives/row_spans.hpp>
 
 namespace polychrome::primitives {
 
@@ -22,11 +23,6 @@ inline constexpr int load_batch = tuning::on_gpu ? 128 / sizeof(Scalar) : 1;
 
 /// A CPU walks fewer words than this without waking its threads.
 inline constexpr Offset least_threaded_words = 512;
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T smaller(T a, T b) {
-  return a < b ? a : b;
-}
 
 struct DenseLines {
   DenseLines(const DenseLayout& layout, Format format) {

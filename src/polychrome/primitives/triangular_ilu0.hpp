@@ -10,7 +10,7 @@ struct CsrLayout {
   static constexpr bool is_strided = false;
   static constexpr bool has_repeats = false;
   static constexpr bool scales_lower = true;
-  using Stored = StoredRow<Scalar, Run>;
+  using Stored = StoredRow<Scalar, CsrRun>;
 
   const Index* columns;
   const Scalar* given;
@@ -21,8 +21,8 @@ struct CsrLayout {
   double threshold;
   Scalar boosted;
 
-  KOKKOS_FORCEINLINE_FUNCTION Run lower(Index row) const { return RowSpan{spans[row]}.lower(); }
-  KOKKOS_FORCEINLINE_FUNCTION Run upper(Index row) const { return RowSpan{spans[row]}.upper(); }
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun lower(Index row) const { return RowSpan{spans[row]}.lower(); }
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun upper(Index row) const { return RowSpan{spans[row]}.upper(); }
   KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal(Index row) const {
     const RowSpan span = spans[row];
     return span.has_diagonal() ? values[span.diagonal()] : Scalar{0};
@@ -47,7 +47,7 @@ struct CsrLayout {
   static Offset handed_size(Offset rows, Offset entries) { return entries + 2 * (rows + 1); }
   KOKKOS_FORCEINLINE_FUNCTION Index handed_lower(Index row) const { return 2 * row; }
   KOKKOS_FORCEINLINE_FUNCTION Index handed_upper(Index row) const { return handed_lower(row + 1); }
-  KOKKOS_FORCEINLINE_FUNCTION Offset handed_pivot(Index row, const Run& upper_run) const {
+  KOKKOS_FORCEINLINE_FUNCTION Offset handed_pivot(Index row, const CsrRun& upper_run) const {
     return upper_run.first + handed_lower(row);
   }
 

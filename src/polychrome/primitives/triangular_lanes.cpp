@@ -25,7 +25,7 @@ struct Packing {
   /// By chunk: its lanes, and then its first.
   Offset* chunk_lanes;
 
-  KOKKOS_FORCEINLINE_FUNCTION Run run_at(Index slot) const {
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun run_at(Index slot) const {
     return rows.run_of(rows.row_at(steps[slot], triangle), triangle, is_sorted);
   }
 
@@ -80,7 +80,7 @@ struct Packing {
     const Index step = steps[slot];
     const Index row = rows.row_at(step, triangle);
     const NeededSteps needs = rows.needs_of(step, triangle, is_sorted);
-    const Run run = run_at(slot);
+    const CsrRun run = run_at(slot);
     const Offset place = first_lane(slot) + k;
     const Index crew_size = size < warp_size ? size : warp_size;
     const Index member = k % warp_size;

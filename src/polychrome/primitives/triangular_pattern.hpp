@@ -8,7 +8,7 @@
 
 namespace polychrome::primitives {
 
-using Run = EntryRun<false>;
+using CsrRun = EntryRun<false>;
 
 /// A row's entries to the left of the diagonal and to its right, if its columns ascend.
 struct alignas(16) RowSpan {
@@ -19,9 +19,9 @@ struct alignas(16) RowSpan {
 
   KOKKOS_FORCEINLINE_FUNCTION bool has_diagonal() const { return (middle & 1) != 0; }
   KOKKOS_FORCEINLINE_FUNCTION Offset diagonal() const { return middle >> 1; }
-  KOKKOS_FORCEINLINE_FUNCTION Run lower() const { return {diagonal() - left, left}; }
-  KOKKOS_FORCEINLINE_FUNCTION Run upper() const { return {(middle + 1) >> 1, right}; }
-  KOKKOS_FORCEINLINE_FUNCTION Run whole() const {
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun lower() const { return {diagonal() - left, left}; }
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun upper() const { return {(middle + 1) >> 1, right}; }
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun whole() const {
     return {diagonal() - left, left + right + (has_diagonal() ? 1 : 0)};
   }
 };
@@ -73,7 +73,7 @@ struct PatternRows {
   }
 
   /// Entries that include those of the triangle, and no others if the columns ascend.
-  KOKKOS_FORCEINLINE_FUNCTION Run run_of(Index row, Triangle triangle, bool is_sorted) const {
+  KOKKOS_FORCEINLINE_FUNCTION CsrRun run_of(Index row, Triangle triangle, bool is_sorted) const {
     const RowSpan span = spans[row];
     if (!is_sorted) return span.whole();
     return triangle == Triangle::lower ? span.lower() : span.upper();
@@ -87,7 +87,7 @@ struct PatternRows {
 
   KOKKOS_FORCEINLINE_FUNCTION NeededSteps needs_of(Index step, Triangle triangle,
                                                    bool is_sorted) const {
-    const Run run = run_of(row_at(step, triangle), triangle, is_sorted);
+    const CsrRun run = run_of(row_at(step, triangle), triangle, is_sorted);
     const bool is_lower = triangle == Triangle::lower;
     return {columns + run.entry(is_lower && run.size > 0 ? run.size - 1 : 0), run.size,
             is_lower ? 1 : -1, row_at(0, triangle)};
@@ -99,7 +99,7 @@ struct PatternRows {
                                                  bool is_sorted) const {
     const RowSpan span = spans[row];
     if (is_sorted) return span.has_diagonal() ? values[span.diagonal()] : Scalar{0};
-    const Run run = span.whole();
+    const CsrRun run = span.whole();
     Scalar sum{0};
     for (Offset k = run.first; k < run.first + run.size; ++k) {
       if (columns[k] == row) sum += values[k];

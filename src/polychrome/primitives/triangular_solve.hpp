@@ -135,7 +135,7 @@ struct Substitution {
 
   /// The nearest rows go last, since each waits for the one before.
   void operator()(Index row) const {
-    const Run run = rows.run_of(row, triangle, is_sorted);
+    const CsrRun run = rows.run_of(row, triangle, is_sorted);
     const Scalar inverse =
         is_unit ? Scalar{1} : inverse_of(rows.diagonal_of(row, values, is_sorted), row);
     const Index* const columns = rows.columns;

@@ -41,7 +41,7 @@ struct StoredRow {
     if constexpr (has_repeats) {
       const Index own = column(k);
       if (k > 0 && column(k - 1) == own) return Scalar{0};
-      while (++k < size() && column(k) == own) sum += given[entry(k)];
+      for (Index j = k + 1; j < size() && column(j) == own; ++j) sum += given[entry(j)];
     }
     return sum;
   }
