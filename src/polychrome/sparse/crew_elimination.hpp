@@ -32,7 +32,7 @@ struct Pivot {
   Scalar inverse;
 
   static __device__ Pivot poll_at(const Scalar* slot) { return {poll(slot), poll(slot + 1)}; }
-  __device__ bool is_awaited() const { return is_pending(value) | is_pending(inverse); }
+  __device__ bool is_awaited() const { return is_pending(value) || is_pending(inverse); }
   /// The correction makes an exact quotient exact, so that a singular matrix gets its zero pivot.
   __device__ Scalar divide(Scalar dividend) const {
     const Scalar quotient = dividend * inverse;
@@ -379,7 +379,7 @@ class CrewElimination {
     if (first < size_) hand_over(handed + stored_.upper.entry(first - lower), nearest);
     const Scalar inverse = Scalar{1} / (pivot == Scalar{0} ? Scalar{1} : pivot);
     const bool has_diagonal =
-        crew_.leads() & (row_ != no_index) & (lower >= 0) & (lower < size_ || is_last());
+        crew_.leads() && row_ != no_index && lower >= 0 && (lower < size_ || is_last());
     if (has_diagonal) {
       Scalar* const slot = handed_ + layout_.handed_pivot(row_, stored_.upper);
       hand_over(slot, pivot);
