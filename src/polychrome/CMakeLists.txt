@@ -39,6 +39,7 @@ add_library(polychrome STATIC
   graph/ordering.cpp
   sparse/entry_ranks.cpp
   sparse/ilu0.cpp
+  sparse/packed_product.cpp
   sparse/packed_rows.cpp
   sparse/spgemm.cpp
   sparse/split_matrix.cpp

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include <polychrome/core/precision.hpp>
 #include <polychrome/linalg/operator.hpp>
 #include <polychrome/precond/level_summary.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
@@ -17,6 +18,7 @@ struct AmgSettings {
   double strength_threshold;
   int block_size;
   int smoother_degree;
+  Precision precision = Precision::automatic;
 };
 
 template <class Scalar>

@@ -129,7 +129,9 @@ const std::vector<Rule>& rules() {
       number("block_size", &Options::block_size, {0, 8},
              "The unknowns at each node, for amg: 0 finds them from the pattern"),
       number("smoother_degree", &Options::smoother_degree, {1, 10},
-             "The smoothing steps of amg before each coarse correction, and after it")};
+             "The smoothing steps of amg before each coarse correction, and after it"),
+      choice("preconditioner_precision", &Options::preconditioner_precision,
+             {"auto", "full", "single"}, "The precision in which the preconditioner is stored")};
   return table;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <polychrome/core/precision.hpp>
 #include <polychrome/graph/row_order.hpp>
 
 namespace polychrome {
@@ -60,6 +61,7 @@ struct Options {
   /// The Chebyshev steps of amg before each coarse correction, and after it. Coarse levels take
   /// one more.
   int smoother_degree = 2;
+  Precision preconditioner_precision = Precision::automatic;
 };
 
 /// What an unset tolerance stands for.

@@ -286,7 +286,8 @@ class Solver<Scalar>::State final : public StageRunner {
       case Preconditioning::amg:
         return std::make_unique<Amg<Scalar>>(
             *matrix, operator_,
-            AmgSettings{options_.strength_threshold, options_.block_size, options_.smoother_degree},
+            AmgSettings{options_.strength_threshold, options_.block_size, options_.smoother_degree,
+                        options_.preconditioner_precision},
             system_.nullspace.value_or(NearNullspace<Scalar>()));
       case Preconditioning::multigrid:
         return std::make_unique<Multigrid<Scalar>>(*matrix, *ordered(), *system_.levels,

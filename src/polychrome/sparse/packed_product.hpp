@@ -1,0 +1,26 @@
+// Packed rows times vectors.
+#pragma once
+
+#include <polychrome/sparse/fused_dot.hpp>
+#include <polychrome/sparse/packed_rows.hpp>
+
+namespace polychrome {
+
+inline Index partial_sum_count(const PackedPattern& pattern) {
+  return partial_sum_count(pattern.lanes) + pattern.cut_rows();
+}
+
+/// y = alpha A x + beta y, on the elements that the rows target. With a zero beta, never reads y.
+template <class Scalar>
+void multiply(const Execution& exec, Scalar alpha, const PackedRows<Scalar>& matrix,
+              const ConstArray<Scalar>& x, Scalar beta, const Array<Scalar>& y,
+              const FusedDot<Scalar>& dot = {});
+
+/// y += scale * A x, with `targets` in the place of the matrix's own. Those that are negative there
+/// are the same here; the rest may be no_index.
+template <class Scalar>
+void multiply_add_to(const Execution& exec, Scalar scale, const PackedRows<Scalar>& matrix,
+                     const ConstArray<Scalar>& x, const ConstArray<Index>& targets,
+                     const Array<Scalar>& y);
+
+}  // namespace polychrome
