@@ -50,6 +50,27 @@ TEST(CommunicatorAcrossRanks, GathersAndScattersUnevenShares) {
   EXPECT_EQ(world().broadcast_text(std::string(world().rank() + 2, 'a')), "aa");
 }
 
+TEST(CommunicatorAcrossRanks, CountsTheTrafficOfItsCopies) {
+  const Communicator copy = world();
+  const int size = copy.size();
+  const int others = size > 1 ? 1 : 0;
+  const Traffic before = world().traffic();
+  double sent[3] = {};
+  double received[3];
+  copy.start_transfers({{(copy.rank() + size - 1) % size, received, sizeof received}},
+                       {{(copy.rank() + 1) % size, sent, sizeof sent}});
+  copy.finish_transfers();
+  copy.reduce(Reduction::sum, sent, 3);
+  copy.barrier();
+  copy.all_gather(size);
+  const Traffic after = world().traffic();
+  EXPECT_EQ(after.exchanges - before.exchanges, others);
+  EXPECT_EQ(after.messages - before.messages, others);
+  EXPECT_EQ(after.bytes - before.bytes, 24 * others);
+  EXPECT_EQ(after.reductions - before.reductions, 2 * others);
+  EXPECT_EQ(after.gathers - before.gathers, others);
+}
+
 TEST(HaloAcrossRanks, BringsEachWantedValueOnce) {
   const Execution exec;
   const int rank = world().rank();

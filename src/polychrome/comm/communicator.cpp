@@ -13,13 +13,13 @@
 #include <mpi-ext.h>
 #endif
 
-// Makes an MPI call where there is another rank to talk to. With one rank, each function below
-// has its answer before the call.
+// Makes an MPI call where there is another rank to talk to, and adds one to that counter of the
+// traffic. With one rank, each function below has its answer before the call.
 #if POLYCHROME_ENABLE_MPI
-#define POLYCHROME_IF_SHARED(call) \
-  if (size_ > 1) check_mpi_status(call)
+#define POLYCHROME_IF_SHARED(counter, call) \
+  if (size_ > 1) ++handle_->traffic.counter, check_mpi_status(call)
 #else
-#define POLYCHROME_IF_SHARED(call)
+#define POLYCHROME_IF_SHARED(counter, call)
 #endif
 
 namespace polychrome {
@@ -83,6 +83,7 @@ MPI_Op operation_of(Reduction reduction) {
 struct Communicator::Handle {
   MPI_Comm comm = MPI_COMM_NULL;
   std::vector<MPI_Request> requests;
+  Traffic traffic;
 
   ~Handle() {
     int finalised = 0;
@@ -126,7 +127,15 @@ void Communicator::start_transfers(const std::vector<Transfer>& receives,
   if (size_ == 1) return;
   handle_->requests.clear();
   handle_->post(receives, MPI_Irecv);
+  const std::size_t receive_count = handle_->requests.size();
   handle_->post(sends, MPI_Isend);
+  handle_->traffic.messages += static_cast<std::int64_t>(handle_->requests.size() - receive_count);
+  for (const Transfer& send : sends)
+    handle_->traffic.bytes += static_cast<std::int64_t>(send.bytes);
+}
+
+Traffic Communicator::traffic() const {
+  return handle_ ? handle_->traffic : Traffic{};
 }
 
 #else
@@ -138,42 +147,47 @@ Communicator Communicator::node() const {
 void Communicator::start_transfers(const std::vector<Transfer>& /*receives*/,
                                    const std::vector<Transfer>& /*sends*/) const {}
 
+Traffic Communicator::traffic() const {
+  return {};
+}
+
 #endif
 
 void Communicator::finish_transfers() const {
-  POLYCHROME_IF_SHARED(MPI_Waitall(static_cast<int>(handle_->requests.size()),
-                                   handle_->requests.data(), MPI_STATUSES_IGNORE));
+  POLYCHROME_IF_SHARED(exchanges, MPI_Waitall(static_cast<int>(handle_->requests.size()),
+                                              handle_->requests.data(), MPI_STATUSES_IGNORE));
 }
 
 void Communicator::barrier() const {
-  POLYCHROME_IF_SHARED(MPI_Barrier(handle_->comm));
+  POLYCHROME_IF_SHARED(reductions, MPI_Barrier(handle_->comm));
 }
 
 template <class T>
 void Communicator::reduce([[maybe_unused]] Reduction reduction, [[maybe_unused]] T* values,
                           [[maybe_unused]] int count) const {
-  POLYCHROME_IF_SHARED(MPI_Allreduce(MPI_IN_PLACE, values, count,
-                                     std::is_integral_v<T> ? MPI_INT64_T : MPI_DOUBLE,
-                                     operation_of(reduction), handle_->comm));
+  POLYCHROME_IF_SHARED(reductions, MPI_Allreduce(MPI_IN_PLACE, values, count,
+                                                 std::is_integral_v<T> ? MPI_INT64_T : MPI_DOUBLE,
+                                                 operation_of(reduction), handle_->comm));
 }
 template void Communicator::reduce(Reduction, double*, int) const;
 template void Communicator::reduce(Reduction, GlobalIndex*, int) const;
 
 void Communicator::broadcast_bytes([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes,
                                    [[maybe_unused]] int root) const {
-  POLYCHROME_IF_SHARED(MPI_Bcast(data, static_cast<int>(bytes), MPI_BYTE, root, handle_->comm));
+  POLYCHROME_IF_SHARED(reductions,
+                       MPI_Bcast(data, static_cast<int>(bytes), MPI_BYTE, root, handle_->comm));
 }
 
 void Communicator::all_gather_bytes(const void* mine, std::size_t bytes, void* all) const {
   std::memcpy(static_cast<char*>(all) + rank_ * bytes, mine, bytes);
-  POLYCHROME_IF_SHARED(MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, all,
-                                     static_cast<int>(bytes), MPI_BYTE, handle_->comm));
+  POLYCHROME_IF_SHARED(gathers, MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, all,
+                                              static_cast<int>(bytes), MPI_BYTE, handle_->comm));
 }
 
 std::vector<int> Communicator::all_to_all(const std::vector<int>& counts) const {
   std::vector<int> received(counts.begin(), counts.end());
   POLYCHROME_IF_SHARED(
-      MPI_Alltoall(counts.data(), 1, MPI_INT, received.data(), 1, MPI_INT, handle_->comm));
+      gathers, MPI_Alltoall(counts.data(), 1, MPI_INT, received.data(), 1, MPI_INT, handle_->comm));
   return received;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -39,7 +40,21 @@ struct Transfer {
   std::size_t bytes;
 };
 
-/// Copies share one underlying communicator. Every call but rank() and size() is collective.
+/// What one rank has asked of MPI.
+struct Traffic {
+  /// Sets of messages between pairs of ranks, each of which ends in a wait.
+  std::int64_t exchanges = 0;
+  /// The messages that this rank sent in them, and their bytes.
+  std::int64_t messages = 0;
+  std::int64_t bytes = 0;
+  /// Reductions, barriers and broadcasts, whose cost grows with the logarithm of the rank count.
+  std::int64_t reductions = 0;
+  /// Collectives that bring a value from every rank, whose cost grows with the rank count.
+  std::int64_t gathers = 0;
+};
+
+/// Copies share one underlying communicator. Every call but rank(), size() and traffic() is
+/// collective.
 class Communicator {
  public:
   /// This process alone. Makes no MPI call.
@@ -51,6 +66,9 @@ class Communicator {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
+
+  /// The totals of this communicator and its copies so far. A rank that is alone has none.
+  Traffic traffic() const;
 
   /// The ranks on this rank's node.
   Communicator node() const;
