@@ -28,6 +28,11 @@ namespace {
 /// MPI counts in int, so a long transfer goes as several messages, which arrive in order.
 constexpr std::size_t longest_message = std::size_t{1} << 30;
 
+/// Tells a Kokkos tool, if one is loaded, how far an exchange has come.
+void mark(const char* event) {
+  if (Kokkos::Tools::profileLibraryLoaded()) Kokkos::Tools::markEvent(event);
+}
+
 /// The parts of `all` that belong to the ranks after 0.
 std::vector<Transfer> shares_of_others(void* all, const std::vector<std::size_t>& bytes) {
   std::vector<Transfer> shares;
@@ -132,6 +137,7 @@ void Communicator::start_transfers(const std::vector<Transfer>& receives,
   handle_->traffic.messages += static_cast<std::int64_t>(handle_->requests.size() - receive_count);
   for (const Transfer& send : sends)
     handle_->traffic.bytes += static_cast<std::int64_t>(send.bytes);
+  mark("polychrome::comm::posted");
 }
 
 Traffic Communicator::traffic() const {
@@ -154,8 +160,11 @@ Traffic Communicator::traffic() const {
 #endif
 
 void Communicator::finish_transfers() const {
+  if (size_ == 1) return;
+  mark("polychrome::comm::awaited");
   POLYCHROME_IF_SHARED(exchanges, MPI_Waitall(static_cast<int>(handle_->requests.size()),
                                               handle_->requests.data(), MPI_STATUSES_IGNORE));
+  mark("polychrome::comm::arrived");
 }
 
 void Communicator::barrier() const {
