@@ -72,6 +72,17 @@ typedef struct polychrome_times {
   double reductions;
 } polychrome_times;
 
+/// A level of the hierarchy that amg has built.
+typedef struct polychrome_level_summary {
+  /// Over all ranks.
+  int64_t rows;
+  int64_t entries;
+  /// Those that have any of the rows.
+  int ranks;
+  /// On this rank.
+  double setup_seconds;
+} polychrome_level_summary;
+
 /// The outcome of a solve. What it points to lasts until the solver's next solve, or its end.
 typedef struct polychrome_result {
   polychrome_reason reason;
@@ -90,6 +101,11 @@ typedef struct polychrome_result {
   int history_length;
   int abandoned_count;
   const polychrome_attempt* abandoned;
+  /// The hierarchy of amg, from fine to coarse. Under any other preconditioner the count is 0.
+  int level_count;
+  const polychrome_level_summary* levels;
+  /// The entries of all the levels over those of the finest, or 1 if there are none.
+  double operator_complexity;
 } polychrome_result;
 
 /// Sets y = A x or y = M x on this rank's `rows` rows, and returns 0, or else a code of its own for
@@ -172,6 +188,20 @@ polychrome_status polychrome_solver_create_multigrid(polychrome_matrix matrix,
                                                      polychrome_options options, int level_count,
                                                      const polychrome_level* levels,
                                                      polychrome_solver* solver);
+/// Collective. Algebraic multigrid that keeps 1 to 16 vectors on every level: those that the matrix
+/// maps to nearly zero. `vectors` holds this rank's rows of each in turn, and is copied.
+polychrome_status polychrome_solver_create_near_nullspace(polychrome_matrix matrix,
+                                                          polychrome_options options,
+                                                          int vector_count,
+                                                          polychrome_array vectors,
+                                                          polychrome_solver* solver);
+/// Collective. The same, with the translations and rotations of a body in 2 or 3 dimensions. Each
+/// rank has whole nodes, and like its unknowns `coordinates` go x, y, z, x, y, z, and so on. They
+/// are real, in the matrix's precision, and are read only by this call.
+polychrome_status polychrome_solver_create_rigid_body(polychrome_matrix matrix,
+                                                      polychrome_options options, int dimensions,
+                                                      polychrome_array coordinates,
+                                                      polychrome_solver* solver);
 polychrome_status polychrome_solver_destroy(polychrome_solver solver);
 
 /// Collective. Improves the guess x, and writes `result`. A solve that stops short of the tolerance

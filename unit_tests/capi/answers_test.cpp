@@ -319,6 +319,124 @@ TEST_F(CAnswersAcrossRanks, RunsMultigridOverTheCallersLevels) {
   EXPECT_LT(result.iterations, 16);
 }
 
+TEST_F(CAnswersAcrossRanks, SummarisesTheHierarchyOfAmgAlone) {
+  constexpr int rows = 400;
+  const Dense a = second_difference(rows);
+  matrix = matrix_of(a);
+  ASSERT_OK(polychrome_options_set(options, "tolerance", "1e-12"));
+  ASSERT_OK(polychrome_options_set(options, "preconditioner", "amg"));
+  ASSERT_OK(polychrome_solver_create(matrix, options, &solver));
+  expect_solves(a);
+  ASSERT_GE(result.level_count, 2);
+  EXPECT_EQ(result.levels[0].rows, rows);
+  EXPECT_EQ(result.levels[0].entries, 3 * rows - 2);
+  EXPECT_EQ(result.levels[0].ranks, ranks > 2 ? ranks - 1 : ranks);
+  double entries = 0;
+  double seconds = 0;
+  for (int i = 0; i < result.level_count; ++i) {
+    EXPECT_LE(result.levels[i].rows, rows >> i);
+    entries += static_cast<double>(result.levels[i].entries);
+    seconds += result.levels[i].setup_seconds;
+  }
+  EXPECT_DOUBLE_EQ(result.operator_complexity, entries / (3 * rows - 2));
+  EXPECT_GT(seconds, 0);
+  EXPECT_LE(seconds, result.seconds.setup);
+
+  ASSERT_OK(polychrome_options_set(options, "preconditioner", "ic0"));
+  ASSERT_OK(polychrome_solver_create(matrix, options, &solver));
+  expect_solves(a);
+  EXPECT_EQ(result.level_count, 0);
+  EXPECT_EQ(result.operator_complexity, 1);
+}
+
+/// A strip of nodes in a plane, two wide, with bars between neighbours and springs at one end.
+struct Truss {
+  static constexpr int rows = 480;
+
+  Truss() : stiffness(rows, Numbers(rows)) {
+    for (int node = 0; node < rows / 2; ++node) {
+      const int along = node / 2;
+      coordinates.insert(coordinates.end(), {Number(along), Number(10 * (node % 2))});
+      for (int other = std::max(0, 2 * along - 2); other < node; ++other) add_bar(node, other);
+    }
+    for (int i = 0; i < 4; ++i) stiffness[i][i] += 1;
+  }
+
+  void add_bar(int from, int to) {
+    const Number x = coordinates[2 * to] - coordinates[2 * from];
+    const Number y = coordinates[2 * to + 1] - coordinates[2 * from + 1];
+    const std::pair<int, Number> stretch[] = {
+        {2 * from, -x}, {2 * from + 1, -y}, {2 * to, x}, {2 * to + 1, y}};
+    for (const auto& [i, left] : stretch) {
+      for (const auto& [j, right] : stretch) stiffness[i][j] += left * right / (x * x + y * y);
+    }
+  }
+
+  /// Two translations and the rotation about the origin.
+  Dense modes() const {
+    Dense all(3, Numbers(rows));
+    for (int i = 0; i < rows; ++i) {
+      all[i % 2][i] = 1;
+      all[2][i] = i % 2 == 0 ? -coordinates[i + 1] : coordinates[i - 1];
+    }
+    return all;
+  }
+
+  Dense stiffness;
+  Numbers coordinates;
+};
+
+TEST_F(CAnswersAcrossRanks, SolvesATrussSoonerWithItsRigidBodyModes) {
+  const Truss truss;
+  matrix = matrix_of(truss.stiffness);
+  ASSERT_OK(polychrome_options_set(options, "tolerance", "1e-12"));
+  ASSERT_OK(polychrome_options_set(options, "preconditioner", "amg"));
+  ASSERT_OK(polychrome_options_set(options, "block_size", "2"));
+  ASSERT_OK(polychrome_solver_create(matrix, options, &solver));
+  expect_solves(truss.stiffness);
+  const int without_modes = result.iterations;
+
+  std::vector<double> modes;
+  for (const Numbers& mode : truss.modes()) {
+    for (const double value : own(mode)) modes.push_back(value);
+  }
+  for (const polychrome_memory memory : {POLYCHROME_HOST, POLYCHROME_DEVICE}) {
+    ASSERT_OK(polychrome_solver_create_near_nullspace(
+        matrix, options, 3, Placed(modes, {memory, false}).array, &solver));
+    expect_solves(truss.stiffness);
+    const int with_modes = result.iterations;
+    EXPECT_LT(with_modes, 0.75 * without_modes);
+    ASSERT_OK(polychrome_solver_create_rigid_body(
+        matrix, options, 2, Placed(own(truss.coordinates), {memory, false}).array, &solver));
+    expect_solves(truss.stiffness);
+    EXPECT_NEAR(result.iterations, with_modes, 0.1 * with_modes + 1);
+  }
+}
+
+TYPED_TEST(CTypesAcrossRanks, TakesVectorsOfItsTypeAndRealCoordinates) {
+  using Part = decltype(std::real(TypeParam{}));
+  Dense a = Truss().stiffness;
+  for (int i = 0; i < Truss::rows; ++i) a[i][i] += 4;
+  const Numbers x = random_numbers(Truss::rows, this->has_imaginary_part, 5);
+  const auto b = this->template own<TypeParam>(times(a, x));
+  const auto expect_answer = [&] {
+    const std::vector<TypeParam> found(b.size());
+    ASSERT_OK(polychrome_solver_solve(this->solver, host(b), host(found), &this->result));
+    EXPECT_STREQ(this->result.preconditioner, "amg");
+    EXPECT_TRUE(agree(found, this->template own<TypeParam>(x), this->tolerance));
+  };
+  this->matrix = this->template matrix_of<TypeParam>(a);
+  const Placement shifted{POLYCHROME_DEVICE, true};
+  const std::vector<TypeParam> ones(b.size(), 1);
+  ASSERT_OK(polychrome_solver_create_near_nullspace(this->matrix, nullptr, 1,
+                                                    Placed(ones, shifted).array, &this->solver));
+  expect_answer();
+  const Placed nodes(this->template own<Part>(Truss().coordinates), shifted);
+  ASSERT_OK(
+      polychrome_solver_create_rigid_body(this->matrix, nullptr, 2, nodes.array, &this->solver));
+  expect_answer();
+}
+
 TEST_F(CAnswersAcrossRanks, ReadsAFile) {
   const std::string path =
       world().broadcast_text(message(testing::TempDir(), "capi", getpid(), ".mtx"));

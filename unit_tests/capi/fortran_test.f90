@@ -48,6 +48,7 @@ program fortran_test
   call test_types()
   call test_sections_and_addresses()
   call test_callbacks()
+  call test_amg()
   call test_multigrid()
   call test_texts_and_errors()
   call ok(polychrome_options_destroy(options))
@@ -165,6 +166,38 @@ contains
     call ok(polychrome_solver_create_multigrid(matrix, [polychrome_level(prolongation)], solver))
     call ok(polychrome_solver_get_method(solver, method, preconditioner))
     call require(preconditioner == 'multigrid', preconditioner)
+  end subroutine
+
+  ! Springs join the nodes of a chain in a plane to their neighbours, and to the ground.
+  subroutine test_amg()
+    integer, parameter :: n = 300
+    real(dp) :: nodes(3, n/2), vectors(n, 2), known(n), rhs(n), x(n)
+    integer :: k
+    call ok(polychrome_matrix_create_coo(context, n, [(k, k=1, n), (k, k=3, n), (k, k=1, n - 2)], &
+                                         [(k, k=1, n), (k, k=1, n - 2), (k, k=3, n)], &
+                                         [(2.1_dp, k=1, n), (-1.0_dp, k=5, 2*n)], matrix))
+    known = [(sin(real(k, dp)), k=1, n)]
+    rhs = 2.1_dp*known - eoshift(known, 2) - eoshift(known, -2)
+    nodes = reshape([(k, 0, mod(k, 2), k=1, n/2)], shape(nodes))
+    vectors = reshape([(mod(k, 2), k=1, n), (mod(k + 1, 2), k=1, n)], shape(vectors))
+    do k = 2, 3
+      if (k == 2) call ok(polychrome_solver_create_near_nullspace(matrix, vectors, solver))
+      if (k == 3) call ok(polychrome_solver_create_rigid_body(matrix, nodes(1:3:2, :), solver))
+      x = 0
+      call ok(polychrome_solver_solve(solver, rhs, x, result))
+      call require(all(abs(x - known) < 1e-5) .and. size(result%levels) == 2, 'amg')
+      call require(result%levels(1)%rows == n .and. result%levels(1)%entries == 3*n - 4 .and. &
+                   all(result%levels%ranks == 1) .and. result%levels(1)%setup_seconds > 0, 'levels')
+      call require(mod(int(result%levels(2)%rows), k) == 0, 'a coarse row for each vector')
+      call require(abs(result%operator_complexity*(3*n - 4) - &
+                       real(sum(result%levels%entries), dp)) < 1e-9, 'complexity')
+    end do
+    call gives(POLYCHROME_BAD_VALUE, &
+               polychrome_solver_create_rigid_body(matrix, transpose(nodes), solver))
+    call gives(POLYCHROME_TYPE_MISMATCH, &
+               polychrome_solver_create_near_nullspace(matrix, real(vectors, sp), solver))
+    call gives(POLYCHROME_SIZE_MISMATCH, polychrome_solver_create_rigid_body( &
+               matrix, 2, polychrome_array(POLYCHROME_DOUBLE), solver))
   end subroutine
 
   subroutine test_texts_and_errors()

@@ -9,7 +9,7 @@
 namespace polychrome::test {
 namespace {
 
-constexpr int n = 12;
+constexpr int unknowns = 12;
 
 int identity(void* /*data*/, int64_t rows, const void* x, void* y, void* /*stream*/) {
   std::copy_n(static_cast<const double*>(x), rows, static_cast<double*>(y));
@@ -45,8 +45,8 @@ class CMisuseAcrossRanks : public CInterface {
     CInterface::SetUp();
     matrix = matrix_of(a);
     ASSERT_OK(polychrome_solver_create(matrix, nullptr, &solver));
-    b = own(times(a, Numbers(n, 1)));
-    x = own(Numbers(n, 5));
+    b = own(times(a, Numbers(unknowns, 1)));
+    x = own(Numbers(unknowns, 5));
     result.iterations = -1;
   }
 
@@ -54,7 +54,7 @@ class CMisuseAcrossRanks : public CInterface {
   void TearDown() override {
     EXPECT_EQ(new_matrix, nullptr);
     EXPECT_EQ(new_solver, nullptr);
-    EXPECT_EQ(x, own(Numbers(n, 5)));
+    EXPECT_EQ(x, own(Numbers(unknowns, 5)));
     EXPECT_EQ(result.iterations, -1);
     EXPECT_OK(polychrome_solver_solve(solver, host(b), host(x), &result));
     for (const double value : x) EXPECT_NEAR(value, 1, 1e-5);
@@ -77,7 +77,7 @@ class CMisuseAcrossRanks : public CInterface {
     }
   }
 
-  const Dense a = second_difference(n);
+  const Dense a = second_difference(unknowns);
   const double one = 1;
   std::vector<double> b;
   std::vector<double> x;
@@ -86,6 +86,47 @@ class CMisuseAcrossRanks : public CInterface {
 };
 
 #define EXPECT_GIVES(status, ...) EXPECT_TRUE(gives(POLYCHROME_##status, __VA_ARGS__))
+
+TEST_F(CMisuseAcrossRanks, NearNullspacesAndCoordinates) {
+  const auto from_vectors = [&](int vector_count, const polychrome_array& vectors) {
+    return polychrome_solver_create_near_nullspace(matrix, options, vector_count, vectors,
+                                                   &new_solver);
+  };
+  const auto from_nodes = [&](int dimensions, const polychrome_array& coordinates) {
+    return polychrome_solver_create_rigid_body(matrix, options, dimensions, coordinates,
+                                               &new_solver);
+  };
+  const auto repeated = [&](int times_over) {
+    return std::vector<double>(times_over * x.size(), 1);
+  };
+  expect_checks(host(x), [&](polychrome_array array) { return from_vectors(1, array); });
+  EXPECT_GIVES(NEGATIVE_SIZE, from_vectors(spoilt(1, -1), host(x)), "vector_count");
+  EXPECT_GIVES(BAD_VALUE, from_vectors(spoilt(1, 0), host(x)), "needs a vector");
+  EXPECT_GIVES(BAD_VALUE, from_vectors(17, host(repeated(17))), "at most 16");
+  EXPECT_GIVES(BAD_VALUE, from_nodes(spoilt(3, 4), host(x)), "not 2 or 3");
+  EXPECT_GIVES(NULL_POINTER, polychrome_solver_create_near_nullspace(matrix, options, 1, host(x),
+                                                                     spoilt(&new_solver, nullptr)));
+  std::vector<double> with_nan = x;
+  if (errs()) with_nan.back() = std::nan("");
+  EXPECT_GIVES(BAD_DATA, from_vectors(1, host(with_nan)), "NaN");
+  if (ranks > 1) {
+    EXPECT_GIVES(SIZE_MISMATCH, from_vectors(spoilt(1, 2), host(repeated(spoilt(1, 2)))),
+                 "vector_count");
+    EXPECT_GIVES(SIZE_MISMATCH, errs() ? from_vectors(1, host(x)) : from_nodes(3, host(x)),
+                 "kind of solver");
+  }
+  expect_checks(host(x), [&](polychrome_array array) { return from_nodes(3, array); });
+  EXPECT_GIVES(BAD_DATA, from_nodes(3, host(with_nan)), "NaN");
+
+  ASSERT_OK(polychrome_options_set(options, "preconditioner", "jacobi"));
+  EXPECT_GIVES(BAD_DATA, from_nodes(3, host(x)), "jacobi");
+  matrix = matrix_of(second_difference(unknowns + 1));
+  EXPECT_GIVES(SIZE_MISMATCH, from_nodes(3, host(own(Numbers(unknowns + 1)))), "whole nodes");
+  ASSERT_OK(polychrome_matrix_create_operator(context, count(unknowns), POLYCHROME_DOUBLE,
+                                              POLYCHROME_HOST, identity, nullptr, &matrix));
+  EXPECT_GIVES(UNSUPPORTED, from_vectors(1, host(x)));
+  EXPECT_GIVES(UNSUPPORTED, from_nodes(3, host(x)));
+}
 
 TEST_F(CMisuseAcrossRanks, NullDestroyedAndForeignHandles) {
   polychrome_options gone = nullptr;
@@ -118,6 +159,8 @@ TEST_F(CMisuseAcrossRanks, NullDestroyedAndForeignHandles) {
         polychrome_solver_create_preconditioned(m, nullptr, v.memory, identity, nullptr,
                                                 &new_solver),
         polychrome_solver_create_multigrid(m, nullptr, 0, nullptr, &new_solver),
+        polychrome_solver_create_near_nullspace(m, nullptr, 1, v, &new_solver),
+        polychrome_solver_create_rigid_body(m, nullptr, 3, v, &new_solver),
         polychrome_solver_solve(s, host(b), v, &result),
         polychrome_solver_update_values(s, v),
         polychrome_solver_get_method(s, &text, &text),
@@ -175,7 +218,7 @@ TEST_F(CMisuseAcrossRanks, MatricesFromArrays) {
     const auto columns = host(mine.columns);
     const auto values = host(mine.values);
     const auto entry_point = is_coo ? polychrome_matrix_create_coo : polychrome_matrix_create_csr;
-    const int64_t m = count(n);
+    const int64_t m = count(unknowns);
     const auto from = [&](auto... arrays) {
       return entry_point(context, m, m, 0, arrays..., &new_matrix);
     };
@@ -196,7 +239,7 @@ TEST_F(CMisuseAcrossRanks, MatricesFromArrays) {
     }
     if (errs()) mine.values.back() = std::nan("");
     EXPECT_GIVES(BAD_DATA, from(rows, columns, values), "Row 11");
-    if (errs()) mine.columns.front() = n;
+    if (errs()) mine.columns.front() = unknowns;
     EXPECT_GIVES(BAD_DATA, from(rows, columns, values));
   }
 }
@@ -208,8 +251,8 @@ TEST_F(CMisuseAcrossRanks, MoreEntriesThanMemory) {
   // Nothing is read before there is room for it.
   if (errs()) columns.length = values.length = int64_t{1} << 55;
   EXPECT_GIVES(OUT_OF_MEMORY,
-               polychrome_matrix_create_csr(context, count(n), count(n), 0, host(mine.offsets),
-                                            columns, values, &new_matrix));
+               polychrome_matrix_create_csr(context, count(unknowns), count(unknowns), 0,
+                                            host(mine.offsets), columns, values, &new_matrix));
 }
 
 TEST_F(CMisuseAcrossRanks, OperatorsAndFiles) {
@@ -230,8 +273,8 @@ TEST_F(CMisuseAcrossRanks, OperatorsAndFiles) {
                polychrome_matrix_read(context, "absent.mtx", POLYCHROME_FLOAT, &new_matrix),
                "absent.mtx");
 
-  ASSERT_OK(polychrome_matrix_create_operator(context, count(n), POLYCHROME_DOUBLE, POLYCHROME_HOST,
-                                              identity, nullptr, &matrix));
+  ASSERT_OK(polychrome_matrix_create_operator(context, count(unknowns), POLYCHROME_DOUBLE,
+                                              POLYCHROME_HOST, identity, nullptr, &matrix));
   polychrome_solver free = nullptr;
   ASSERT_OK(polychrome_solver_create(matrix, nullptr, &free));
   EXPECT_GIVES(UNSUPPORTED, polychrome_matrix_multiply(matrix, &one, host(b), &one, host(x)));
@@ -250,7 +293,7 @@ TEST_F(CMisuseAcrossRanks, ProductsSolvesAndUpdates) {
     expect_checks(host(b), [&](auto array) { return call(array, host(x)); });
     expect_checks(host(x), [&](auto array) { return call(host(b), array); });
     EXPECT_GIVES(INVALID_POINTER, call(spoilt(host(b), host(x)), host(x)), "overlap");
-    EXPECT_GIVES(TYPE_MISMATCH, call(host(own<float>(Numbers(n))), host(x)), "float");
+    EXPECT_GIVES(TYPE_MISMATCH, call(host(own<float>(Numbers(unknowns))), host(x)), "float");
   };
   check_vectors(multiply);
   check_vectors(solve);
@@ -270,7 +313,7 @@ TEST_F(CMisuseAcrossRanks, ProductsSolvesAndUpdates) {
 }
 
 TEST_F(CMisuseAcrossRanks, SolverCreation) {
-  const polychrome_matrix tall = matrix_of(Dense(n, Numbers(4, 1)));
+  const polychrome_matrix tall = matrix_of(Dense(unknowns, Numbers(4, 1)));
   EXPECT_GIVES(SIZE_MISMATCH, polychrome_solver_create(tall, nullptr, &new_solver), "square");
   const auto with = [&](polychrome_memory memory, polychrome_apply_callback apply) {
     return polychrome_solver_create_preconditioned(matrix, nullptr, memory, apply, nullptr,
@@ -300,7 +343,7 @@ TEST_F(CMisuseAcrossRanks, SolverCreation) {
 
   ASSERT_OK(polychrome_options_set(options, "preconditioner", "jacobi"));
   Dense hollow = a;
-  hollow[n - 1][n - 1] = 0;
+  hollow[unknowns - 1][unknowns - 1] = 0;
   EXPECT_GIVES(BAD_DATA, polychrome_solver_create(matrix_of(hollow), options, &new_solver), "11");
 }
 
@@ -339,7 +382,7 @@ TEST_F(CMisuseAcrossRanks, ACallbackThatUsesItsOwnSolver) {
   };
   ASSERT_OK(polychrome_solver_on_progress(solver, meddle, &meddler));
   polychrome_result outcome{};
-  EXPECT_OK(polychrome_solver_solve(solver, host(b), host(own(Numbers(n))), &outcome));
+  EXPECT_OK(polychrome_solver_solve(solver, host(b), host(own(Numbers(unknowns))), &outcome));
   EXPECT_EQ(meddler.statuses, std::vector(3, POLYCHROME_BAD_STATE));
   ASSERT_OK(polychrome_solver_on_progress(solver, nullptr, nullptr));
 }

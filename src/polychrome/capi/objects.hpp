@@ -91,6 +91,7 @@ struct AnySolver : MatrixUser {
   /// What the caller's pointers lead to.
   Result result;
   std::vector<polychrome_attempt> abandoned;
+  std::vector<polychrome_level_summary> levels;
   std::pair<std::string, std::string> names;
 };
 
@@ -103,10 +104,25 @@ struct Level {
   std::shared_ptr<const AnyMatrix> matrix;
 };
 
+/// Near-nullspace vectors, one after another.
+struct Modes {
+  int count;
+  polychrome_array values;
+};
+
+/// The nodes of an elastic body.
+struct Body {
+  int dimensions;
+  polychrome_array coordinates;
+};
+
+/// Has at most one of the optional parts.
 struct SolverPlan {
   Options options;
   std::optional<Callback> preconditioner;
   std::optional<std::vector<Level>> levels;
+  std::optional<Modes> modes;
+  std::optional<Body> body;
 };
 
 struct AnyMatrix : MatrixUser {

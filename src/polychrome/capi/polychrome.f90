@@ -19,6 +19,7 @@ module polychrome
   public :: polychrome_options_set, polychrome_options_get
   public :: polychrome_solver_create, polychrome_solver_create_preconditioned
   public :: polychrome_solver_create_multigrid, polychrome_solver_destroy
+  public :: polychrome_solver_create_near_nullspace, polychrome_solver_create_rigid_body
   public :: polychrome_solver_solve, polychrome_solver_update_values, polychrome_solver_get_method
   public :: polychrome_solver_on_progress
   public :: polychrome_apply_callback, polychrome_progress_callback
@@ -111,6 +112,12 @@ module polychrome
     real(c_double) :: seconds
   end type
 
+  type, public, bind(c) :: polychrome_level_summary
+    integer(c_int64_t) :: rows, entries
+    integer(c_int) :: ranks
+    real(c_double) :: setup_seconds
+  end type
+
   ! Holds its own copy of everything.
   type, public :: polychrome_result
     logical :: converged = .false.
@@ -120,6 +127,8 @@ module polychrome
     character(:), allocatable :: description, solver, preconditioner
     real(c_double), allocatable :: history(:)
     type(polychrome_attempt), allocatable :: abandoned(:)
+    type(polychrome_level_summary), allocatable :: levels(:)
+    real(c_double) :: operator_complexity
   end type
 
   type, bind(c) :: c_attempt
@@ -135,6 +144,9 @@ module polychrome
     type(c_ptr) :: description, solver, preconditioner, history
     integer(c_int) :: history_length, abandoned_count
     type(c_ptr) :: abandoned
+    integer(c_int) :: level_count
+    type(c_ptr) :: levels
+    real(c_double) :: operator_complexity
   end type
 
   ! A Fortran array as C takes it. A section with gaps is packed into `copy`.
@@ -170,6 +182,12 @@ module polychrome
   interface polychrome_matrix_multiply
     module procedure multiply, multiply_at
   end interface
+  interface polychrome_solver_create_near_nullspace
+    module procedure create_near_nullspace, create_near_nullspace_at
+  end interface
+  interface polychrome_solver_create_rigid_body
+    module procedure create_rigid_body, create_rigid_body_at
+  end interface
   interface polychrome_solver_solve
     module procedure solve, solve_at
   end interface
@@ -204,6 +222,13 @@ module polychrome
       type(polychrome_array), value :: row_array, column_indices, values
       type(c_ptr), intent(inout) :: matrix
     end function
+    integer(c_int) function c_create_amg(matrix, options, count, array, solver) bind(c)
+      import
+      type(c_ptr), value :: matrix, options
+      integer(c_int), value :: count
+      type(polychrome_array), value :: array
+      type(c_ptr), intent(inout) :: solver
+    end function
     integer(c_int) function c_update(handle, values) bind(c)
       import
       type(c_ptr), value :: handle
@@ -213,6 +238,8 @@ module polychrome
 
   procedure(c_text), bind(c, name='polychrome_last_error') :: c_last_error
   procedure(c_text), bind(c, name='polychrome_version') :: c_version
+  procedure(c_create_amg), bind(c, name='polychrome_solver_create_near_nullspace') :: c_create_modes
+  procedure(c_create_amg), bind(c, name='polychrome_solver_create_rigid_body') :: c_create_body
   procedure(c_on_handle), bind(c, name='polychrome_context_destroy') :: c_context_destroy
   procedure(c_on_handle), bind(c, name='polychrome_context_synchronize') :: c_synchronize
   procedure(c_on_handle), bind(c, name='polychrome_matrix_destroy') :: c_matrix_destroy
@@ -422,6 +449,28 @@ contains
     end function
   end subroutine
 
+  ! A copy of a table, column after column. Another type than these is refused, as above.
+  subroutine pack_table(table, packed)
+    class(*), intent(in) :: table(:, :)
+    type(argument), intent(out), target :: packed
+    select type (table)
+    type is (real(c_float))
+      packed%array%type = POLYCHROME_FLOAT
+      packed%copy = transfer([table], [0_c_int32_t])
+    type is (real(c_double))
+      packed%array%type = POLYCHROME_DOUBLE
+      packed%copy = transfer([table], [0_c_int32_t])
+    type is (complex(c_float))
+      packed%array%type = POLYCHROME_COMPLEX_FLOAT
+      packed%copy = transfer([table], [0_c_int32_t])
+    type is (complex(c_double))
+      packed%array%type = POLYCHROME_COMPLEX_DOUBLE
+      packed%copy = transfer([table], [0_c_int32_t])
+    end select
+    packed%array%length = size(table, kind=c_int64_t)
+    if (allocated(packed%copy) .and. packed%array%length > 0) packed%array%data = c_loc(packed%copy)
+  end subroutine
+
   subroutine unpack_array(packed, array)
     type(argument), intent(in) :: packed
     class(*), intent(inout) :: array(:)
@@ -474,6 +523,7 @@ contains
     type(polychrome_result), intent(out) :: result
     real(c_double), pointer :: history(:)
     type(c_attempt), pointer :: attempts(:)
+    type(polychrome_level_summary), pointer :: levels(:)
     integer :: i
     result%converged = plain%reason == POLYCHROME_CONVERGED
     result%reason = plain%reason
@@ -488,6 +538,12 @@ contains
     if (plain%history_length > 0) then
       call c_f_pointer(plain%history, history, [plain%history_length])
       result%history(:) = history
+    end if
+    result%operator_complexity = plain%operator_complexity
+    allocate (result%levels(plain%level_count))
+    if (plain%level_count > 0) then
+      call c_f_pointer(plain%levels, levels, [plain%level_count])
+      result%levels(:) = levels
     end if
     if (plain%abandoned_count == 0) return
     call c_f_pointer(plain%abandoned, attempts, [plain%abandoned_count])
@@ -765,6 +821,50 @@ contains
     type(polychrome_options), intent(in), optional :: options
     status = c_create_multigrid(matrix%handle, handle_of(options), size(levels, kind=c_int), &
                                 levels, solver%handle)
+  end function
+
+  integer function create_near_nullspace_at(matrix, vector_count, vectors, solver, options) &
+      result(status)
+    type(polychrome_matrix), intent(in) :: matrix
+    integer, intent(in) :: vector_count
+    type(polychrome_array), value :: vectors
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    status = c_create_modes(matrix%handle, handle_of(options), int(vector_count, c_int), vectors, &
+                            solver%handle)
+  end function
+
+  ! A column for each vector.
+  integer function create_near_nullspace(matrix, vectors, solver, options) result(status)
+    type(polychrome_matrix), intent(in) :: matrix
+    class(*), intent(in) :: vectors(:, :)
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    type(argument), target :: packed
+    call pack_table(vectors, packed)
+    status = create_near_nullspace_at(matrix, size(vectors, 2), packed%array, solver, options)
+  end function
+
+  integer function create_rigid_body_at(matrix, dimensions, coordinates, solver, options) &
+      result(status)
+    type(polychrome_matrix), intent(in) :: matrix
+    integer, intent(in) :: dimensions
+    type(polychrome_array), value :: coordinates
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    status = c_create_body(matrix%handle, handle_of(options), int(dimensions, c_int), coordinates, &
+                           solver%handle)
+  end function
+
+  ! A column for each node.
+  integer function create_rigid_body(matrix, coordinates, solver, options) result(status)
+    type(polychrome_matrix), intent(in) :: matrix
+    class(*), intent(in) :: coordinates(:, :)
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    type(argument), target :: packed
+    call pack_table(coordinates, packed)
+    status = create_rigid_body_at(matrix, size(coordinates, 1), packed%array, solver, options)
   end function
 
   integer function polychrome_solver_destroy(solver) result(status)

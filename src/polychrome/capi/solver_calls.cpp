@@ -5,6 +5,21 @@
 namespace polychrome::capi {
 namespace {
 
+/// Collective. Ranks with different plans would go different ways, and wait for each other.
+void agree_on(const Communicator& comm, const SolverPlan& plan) {
+  const int kind = plan.preconditioner ? 1 : plan.levels ? 2 : plan.modes ? 3 : plan.body ? 4 : 0;
+  agree(comm, kind, POLYCHROME_SIZE_MISMATCH, "the kind of solver");
+  if (plan.modes) agree(comm, plan.modes->count, POLYCHROME_SIZE_MISMATCH, "vector_count");
+  if (plan.body) agree(comm, plan.body->dimensions, POLYCHROME_SIZE_MISMATCH, "the dimensions");
+  if (!plan.levels) return;
+  agree(comm, static_cast<int>(plan.levels->size()), POLYCHROME_SIZE_MISMATCH,
+        "the number of levels");
+  for (const Level& level : *plan.levels) {
+    agree(comm, (level.restriction ? 1 : 0) + (level.matrix ? 2 : 0), POLYCHROME_NULL_HANDLE,
+          "which of a level's matrices are null");
+  }
+}
+
 /// Collective. `complete` checks the other arguments, and adds them to the plan.
 template <class Complete>
 void create_solver(polychrome_matrix matrix, polychrome_options options, polychrome_solver* solver,
@@ -21,16 +36,27 @@ void create_solver(polychrome_matrix matrix, polychrome_options options, polychr
     }
     complete(*source, plan);
   });
-  // Ranks that went different ways from here would wait for each other.
-  const int level_count = plan.levels ? static_cast<int>(plan.levels->size()) : -1;
-  agree(comm, plan.preconditioner ? -2 : level_count, POLYCHROME_SIZE_MISMATCH,
-        "the kind of solver, or the number of levels");
-  for (int i = 0; i < level_count; ++i) {
-    const Level& level = (*plan.levels)[i];
-    agree(comm, (level.restriction ? 1 : 0) + (level.matrix ? 2 : 0), POLYCHROME_NULL_HANDLE,
-          "which of a level's matrices are null");
-  }
+  agree_on(comm, plan);
   hand_out(source->make_solver(plan), solver);
+}
+
+void check_has_entries(const AnyMatrix& matrix) {
+  if (matrix.has_entries) return;
+  throw Refusal(POLYCHROME_UNSUPPORTED, "Multigrid needs entries, not an operator callback.");
+}
+
+void check_body(const Body& body, const polychrome_matrix_info& info) {
+  if (body.dimensions != 2 && body.dimensions != 3)
+    throw Refusal(POLYCHROME_BAD_VALUE, "dimensions is ", body.dimensions, ", not 2 or 3.");
+  if (info.rows % body.dimensions != 0) {
+    throw Refusal(POLYCHROME_SIZE_MISMATCH, "A rank needs whole nodes of ", body.dimensions,
+                  " unknowns, but this one has ", info.rows, " rows.");
+  }
+  const bool is_single = info.type == POLYCHROME_FLOAT || info.type == POLYCHROME_COMPLEX_FLOAT;
+  check_values(body.coordinates, "coordinates");
+  check_same_type(body.coordinates, is_single ? POLYCHROME_FLOAT : POLYCHROME_DOUBLE, "coordinates",
+                  "the matrix's real parts");
+  check_length(body.coordinates, info.rows, "coordinates");
 }
 
 std::shared_ptr<const AnyMatrix> level_matrix(const AnyMatrix& finest, polychrome_matrix handle,
@@ -44,9 +70,8 @@ std::shared_ptr<const AnyMatrix> level_matrix(const AnyMatrix& finest, polychrom
                   name_of(matrix->info.type), ", but that of the matrix is ",
                   name_of(finest.info.type), ".");
   }
-  if (!matrix->has_entries || !finest.has_entries) {
-    throw Refusal(POLYCHROME_UNSUPPORTED, "Multigrid needs entries, not an operator callback.");
-  }
+  check_has_entries(finest);
+  check_has_entries(*matrix);
   return matrix;
 }
 
@@ -110,6 +135,9 @@ polychrome_result result_for_c(AnySolver& solver) {
   solver.abandoned.clear();
   for (const Attempt& attempt : result.abandoned)
     solver.abandoned.push_back(attempt_for_c(attempt));
+  solver.levels.clear();
+  for (const LevelSummary& level : result.levels)
+    solver.levels.push_back({level.rows, level.entries, level.ranks, level.setup_seconds});
   const SolveTimes& times = result.seconds;
   return {reason_for_c(result.reason),
           result.iterations,
@@ -123,7 +151,10 @@ polychrome_result result_for_c(AnySolver& solver) {
           result.history.data(),
           static_cast<int>(result.history.size()),
           static_cast<int>(solver.abandoned.size()),
-          solver.abandoned.data()};
+          solver.abandoned.data(),
+          static_cast<int>(solver.levels.size()),
+          solver.levels.data(),
+          operator_complexity(result.levels)};
 }
 
 }  // namespace
@@ -162,6 +193,35 @@ polychrome_status polychrome_solver_create_multigrid(polychrome_matrix matrix,
       check_given(levels, "levels");
       auto& found = plan.levels.emplace();
       for (int i = 0; i < level_count; ++i) found.push_back(look_up_level(source, levels[i], i));
+    });
+  });
+}
+
+polychrome_status polychrome_solver_create_near_nullspace(polychrome_matrix matrix,
+                                                          polychrome_options options,
+                                                          int vector_count,
+                                                          polychrome_array vectors,
+                                                          polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, vector_count, vectors, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
+      check_has_entries(source);
+      check_count(vector_count, "vector_count");
+      if (vector_count == 0)
+        throw Refusal(POLYCHROME_BAD_VALUE, "A near-nullspace needs a vector.");
+      check_values(vectors, source.info.type, vector_count * source.info.rows, "vectors");
+      plan.modes = Modes{vector_count, vectors};
+    });
+  });
+}
+
+polychrome_status polychrome_solver_create_rigid_body(polychrome_matrix matrix,
+                                                      polychrome_options options, int dimensions,
+                                                      polychrome_array coordinates,
+                                                      polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, dimensions, coordinates, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
+      check_has_entries(source);
+      check_body(plan.body.emplace(Body{dimensions, coordinates}), source.info);
     });
   });
 }

@@ -70,16 +70,21 @@ Array<T> view_in_place(const polychrome_array& array) {
   return array.length == 0 ? Array<T>() : Array<T>(static_cast<T*>(output_of(array)), array.length);
 }
 
+template <class T>
+ConstArray<T> copy_of(const Execution& exec, const polychrome_array& array) {
+  const auto copy = allocate<T>("polychrome::capi::copy", array.length);
+  copy_bytes(exec, array.data, copy.data(), size_of(array));
+  exec.fence();
+  return copy;
+}
+
 /// For a matrix to keep: the caller's device memory, or a copy.
 template <class T>
 ConstArray<T> borrow_or_copy(const Execution& exec, const polychrome_array& array) {
   if (array.memory == POLYCHROME_DEVICE && is_usable_in_place<T>(array)) {
     return view_in_place<T>(array);
   }
-  const auto copy = allocate<T>("polychrome::capi::matrix_array", array.length);
-  copy_bytes(exec, array.data, copy.data(), size_of(array));
-  exec.fence();
-  return copy;
+  return copy_of<T>(exec, array);
 }
 
 /// The array's elements where the host can read them as T, in `spare` if they must move.

@@ -69,6 +69,33 @@ ConstArray<Scalar> values_to_keep(const Context& context, const polychrome_array
   return kept;
 }
 
+/// Collective. Copies them, since a solver may read them again at any later solve.
+template <class Scalar>
+NearNullspace<Scalar> nullspace_of(const Context& context, const Modes& modes) {
+  NearNullspace<Scalar> nullspace;
+  together(context.comm(), [&] {
+    if (modes.count > nullspace.most_vectors) {
+      throw Refusal(POLYCHROME_BAD_VALUE, "vector_count is ", modes.count, ", but at most ",
+                    nullspace.most_vectors, " are allowed.");
+    }
+    polychrome_array vector = modes.values;
+    vector.length /= modes.count;
+    for (int i = 0; i < modes.count; ++i) {
+      nullspace.vectors.push_back(copy_of<Scalar>(context.queue().exec, vector));
+      vector.data = static_cast<const char*>(vector.data) + size_of(vector);
+    }
+  });
+  return nullspace;
+}
+
+/// Collective.
+template <class Scalar>
+NearNullspace<Scalar> nullspace_of(const Context& context, const Body& body) {
+  return rigid_body_modes<Scalar>(context.comm(),
+                                  values_to_keep<Real<Scalar>>(context, body.coordinates),
+                                  body.dimensions, context.queue().exec);
+}
+
 template <class Scalar>
 class TypedSolver : public AnySolver {
  public:
@@ -179,6 +206,8 @@ class TypedMatrix : public AnyMatrix {
       }
       return {*matrix_, plan.options, levels};
     }
+    if (plan.modes) return {*matrix_, plan.options, nullspace_of<Scalar>(*context, *plan.modes)};
+    if (plan.body) return {*matrix_, plan.options, nullspace_of<Scalar>(*context, *plan.body)};
     LinearMap<Scalar> preconditioner;
     if (plan.preconditioner) {
       preconditioner = CallbackMap(*this, *plan.preconditioner, "preconditioner");
