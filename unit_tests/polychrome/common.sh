@@ -55,3 +55,27 @@ write_systems() {
       save("complex_b.mtx", "array complex", n " 1", c)
     }'
 }
+
+# Writes a strip of 242 nodes in a plane, joined by bars and held at one end: its stiffness matrix,
+# its coordinates and a load.
+write_truss() {
+  awk -v nodes=242 'function add(i, j, value) { entries = entries i " " j " " value "\n"; ++count }
+    BEGIN {
+      CONVFMT = "%.17g"
+      for (p = 0; p < nodes; ++p) {
+        x[p] = int(p / 2); y[p] = 10 * (p % 2)
+        xs = xs x[p] "\n"; ys = ys y[p] "\n"; load = load sin(p) "\n" cos(3 * p) "\n"
+        for (q = p < 2 ? 0 : 2 * x[p] - 2; q < p; ++q) {
+          row[0] = 2 * p + 1; row[1] = 2 * p + 2; row[2] = 2 * q + 1; row[3] = 2 * q + 2
+          d[0] = x[p] - x[q]; d[1] = y[p] - y[q]; d[2] = -d[0]; d[3] = -d[1]
+          for (i = 0; i < 4; ++i)
+            for (j = 0; j < 4; ++j) add(row[i], row[j], d[i] * d[j] / (d[0] ^ 2 + d[1] ^ 2))
+        }
+      }
+      for (i = 1; i <= 4; ++i) add(i, i, 1)
+      head = "%%%%MatrixMarket matrix %s real general\n%s\n%s"
+      printf head, "coordinate", 2 * nodes " " 2 * nodes " " count, entries >"truss.mtx"
+      printf head, "array", nodes " 2", xs ys >"nodes.mtx"
+      printf head, "array", 2 * nodes " 1", load >"load.mtx"
+    }'
+}

@@ -29,6 +29,16 @@ matrix_market b3.mtx "array real general" "3 1" 1 2 3
 on_ranks 4 0 "Converged" solve gap.mtx --rhs b3.mtx --out x.mtx --json run.json
 check_answer gap.mtx b3.mtx x.mtx
 
+# Each rank gets whole nodes.
+write_truss
+truss=(solve truss.mtx --rhs load.mtx --tol 1e-5 --json run.json --coordinates)
+check "$polychrome" "${truss[@]}" nodes.mtx --quiet
+on_one=$(json iterations)
+on_ranks 3 0 "Converged" "${truss[@]}" nodes.mtx --out x.mtx
+check_answer truss.mtx load.mtx x.mtx
+check holds "$(json iterations) <= 1.2 * $on_one + 1"
+on_ranks 2 2 "2 or 3 columns" "${truss[@]}" load.mtx
+
 echo good >x.mtx
 on_ranks 2 1 "NOT CONVERGED" solve rod.mtx --precond none --max-iters 2 --out x.mtx
 on_ranks 3 2 "ow 3 " solve gap.mtx --precond jacobi --out x.mtx

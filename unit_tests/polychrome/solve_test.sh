@@ -128,6 +128,26 @@ check test "$(json converged)" = ON
 "$polychrome" solve swap.mtx --out /dev/stdout >output
 check test "$(tail -n 5 output | cut -c 1-3 | sed -n '1p;2p;5p' | tr '\n' ,)" = "%%M,2 1,Wro,"
 
+# The rotations of a slender body save iterations.
+write_truss
+truss=("${solve[@]}" truss.mtx --rhs load.mtx --tol 1e-5)
+expect 0 "with amg" "${truss[@]}" --precond amg --block-size 2
+without_modes=$(json iterations)
+expect 0 "with amg" "${truss[@]}" --coordinates nodes.mtx --out x.mtx
+check_answer truss.mtx load.mtx x.mtx
+check holds "$(json iterations) < 0.75 * $without_modes"
+matrix_market eye.mtx "$general" "3 3 3" "1 1 1" "2 2 1" "3 3 1"
+matrix_market point.mtx "array real general" "1 3" 1 0 2
+expect 0 "with amg" "${solve[@]}" eye.mtx --coordinates point.mtx --precision single
+matrix_market far.mtx "array real general" "1 3" 1 1e300 2
+expect 2 "too large for single" "${solve[@]}" eye.mtx --coordinates far.mtx --precision single
+matrix_market unreal.mtx "array complex general" "1 3" "1 1" "0 0" "2 0"
+expect 2 "must be real" "${solve[@]}" eye.mtx --coordinates unreal.mtx
+expect 2 "have 3 unknowns, but the matrix has 484 rows" "${truss[@]}" --coordinates point.mtx
+expect 2 "2 or 3 columns, but its size is 484 by 1" "${truss[@]}" --coordinates load.mtx
+expect 2 "amg, not ic0" "${truss[@]}" --coordinates nodes.mtx --precond ic0
+expect 2 "would overwrite --coordinates" "${truss[@]}" --coordinates nodes.mtx --out nodes.mtx
+
 # Names stay text, and the report does not grow with the matrix.
 name=$'<img src=x>&"{0}\xFF.mtx'
 cp real.mtx "$name"

@@ -61,6 +61,8 @@ void define_solve(CLI::App& command, SolveRequest& request) {
   add_matrix_input(command, request.matrix);
   add_file(command, "--rhs", request.rhs, "b, as one column or row. Default: A times ones");
   add_file(command, "--guess", request.guess, "The first x. Default: zero");
+  add_file(command, "--coordinates", request.coordinates,
+           "Nodes by 2 or 3 columns. Picks amg, with their rigid body modes");
   add_file(command, "--out", request.out, "Write x here if it meets the tolerance");
   add_file(command, "--unconverged-out", request.unconverged_out, "Write x here if it does not");
   add_file(command, "--json", request.json, "Write the outcome, history and times as JSON");

@@ -45,6 +45,7 @@ struct SolveRequest {
   std::string matrix;
   OptionalFile rhs;
   OptionalFile guess;
+  OptionalFile coordinates;
   OptionalFile options_file;
   /// Names of solver options with their values, which override the file's.
   std::vector<std::pair<std::string, std::string>> options;

@@ -30,6 +30,7 @@ void check_outputs(const SolveRequest& request) {
   check_distinct({{"the matrix", request.matrix},
                   {"--rhs", request.rhs},
                   {"--guess", request.guess},
+                  {"--coordinates", request.coordinates},
                   {"--options", request.options_file}},
                  {{"--out", request.out},
                   {"--unconverged-out", request.unconverged_out},

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <polychrome/linalg/matrix.hpp>
+#include <polychrome/precond/near_nullspace.hpp>
 
 #include "system.hpp"
 
@@ -21,7 +22,8 @@ System scatter_rows(const Communicator& comm, System& whole) {
   own.offsets.push_back(share.entries);
   own.columns = comm.scatter(whole.columns, share.entries);
   own.numbers<Value>() = {comm.scatter(numbers.matrix, share.entries),
-                          comm.scatter(numbers.b, share.rows), comm.scatter(numbers.x, share.rows)};
+                          comm.scatter(numbers.b, share.rows), comm.scatter(numbers.x, share.rows),
+                          comm.scatter(numbers.coordinates, whole.dimensions > 0 ? share.rows : 0)};
   return own;
 }
 
@@ -52,7 +54,7 @@ auto on_device(const Execution& exec, std::vector<Value>& values) {
   return array;
 }
 
-/// Every call is collective. `whole` is empty on all ranks but the first, and must outlive this.
+/// Every call is collective. `whole` has its arrays on the first rank alone, and must outlive this.
 template <class Value>
 class PlacedSystem {
  public:
@@ -81,6 +83,14 @@ class PlacedSystem {
   const Matrix<Scalar>& matrix() const { return *matrix_; }
   const Array<Scalar>& b() const { return b_; }
   const Array<Scalar>& x() const { return x_; }
+
+  /// For a system that has coordinates.
+  NearNullspace<Scalar> modes() {
+    ConstArray<Real<Scalar>> coordinates;
+    comm_.all_or_none(
+        [&] { coordinates = on_device(exec_, own().template numbers<Value>().coordinates); });
+    return rigid_body_modes<Scalar>(comm_, coordinates, whole_->dimensions, exec_);
+  }
 
   /// Brings x back into the whole system.
   void collect_answer() {

@@ -37,6 +37,7 @@ inline System start_and_read(const Ranks& ranks, const SolveRequest& request,
   System system;
   ranks.on_first([&] { system = reading.get(); });
   system.is_complex = ranks.comm().broadcast(system.is_complex);
+  system.dimensions = ranks.comm().broadcast(system.dimensions);
   return system;
 }
 
@@ -47,7 +48,8 @@ void solve_in(const Communicator& comm, System& system, SolveRecord& record, Con
   PlacedSystem<Value> placed(comm, system);
   record.seconds.distribute = placing.seconds();
 
-  Solver solver(placed.matrix(), record.options);
+  auto solver = system.dimensions > 0 ? Solver(placed.matrix(), record.options, placed.modes())
+                                      : Solver(placed.matrix(), record.options);
   const auto name_method = [&] {
     console.name_method(solver.method_name(), solver.preconditioner_name());
   };

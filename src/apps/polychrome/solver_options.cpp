@@ -59,6 +59,9 @@ Options read_options(const SolveRequest& request) {
   if (request.options_file) apply_file(*request.options_file, options);
   for (const auto& [name, value] : request.options) set_option(options, name, value);
   check_options(options);
+  const Preconditioning named = options.preconditioner;
+  if (request.coordinates && named != Preconditioning::automatic && named != Preconditioning::amg)
+    throw Error(message("--coordinates is for the preconditioner amg, not ", name_of(named), "."));
   return options;
 }
 

@@ -96,9 +96,15 @@ void set_numbers(System& system, const SolveRequest& request, io::HostVector mat
   } else {
     set_default_rhs<Value>(system);
   }
+  if (request.coordinates) {
+    io::Coordinates nodes = io::read_coordinates(*request.coordinates, system.rows());
+    system.dimensions = nodes.dimensions;
+    numbers.coordinates = std::move(nodes.values);
+  }
   if (!request.single_precision) return;
   system.numbers<Single<Value>>() = {rounded(numbers.matrix, "The matrix"), rounded(numbers.b, "b"),
-                                     rounded(numbers.x, "The guess")};
+                                     rounded(numbers.x, "The guess"),
+                                     rounded(numbers.coordinates, "The file of coordinates")};
 }
 
 template <class Value>
@@ -156,12 +162,13 @@ std::vector<RowShare> share_rows(const System& system, int ranks) {
   // A row counts as one entry more, for its part in the vector work.
   const std::vector<Offset>& offsets = system.offsets;
   const Offset work = offsets.back() + system.rows();
+  const int rows_of_node = std::max(system.dimensions, 1);
   std::vector<RowShare> shares;
   Index row = 0;
   for (int rank = 1; rank <= ranks; ++rank) {
     const Index first = row;
     const Offset work_to_here = work * rank / ranks;
-    while (offsets[row] + row < work_to_here) ++row;
+    while (offsets[row] + row < work_to_here) row += rows_of_node;
     shares.push_back({row - first, offsets[first], offsets[row] - offsets[first]});
   }
   return shares;

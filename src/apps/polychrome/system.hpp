@@ -17,6 +17,8 @@ struct Numbers {
   std::vector<Value> b;
   /// The guess, and later the answer.
   std::vector<Value> x;
+  /// One for each row, or none.
+  std::vector<decltype(std::real(Value{}))> coordinates = {};
 };
 
 struct System {
@@ -24,6 +26,8 @@ struct System {
   std::vector<Index> columns;
   /// Whether any of the files is.
   bool is_complex = false;
+  /// Those of the coordinates, or 0 if there are none.
+  int dimensions = 0;
   /// Where b comes from: a file, or a formula.
   std::string rhs_source;
   /// One of the first two holds the files' values. A solve in single precision adds their rounded
@@ -48,7 +52,7 @@ struct RowShare {
   Offset entries = 0;
 };
 
-/// A run of rows for each rank, all with about as many entries.
+/// A run of rows for each rank, all with about as many entries. No node is split.
 std::vector<RowShare> share_rows(const System& system, int ranks);
 
 /// Takes over the answer of a solve in single precision, and returns its relative residual in the

@@ -18,6 +18,19 @@ void check_finite(const HostCsr<Scalar>& matrix, const std::string& name) {
   }
 }
 
+/// Row after row, zeros included.
+template <class Scalar>
+std::vector<Scalar> all_values(HostCsr<Scalar> matrix) {
+  const Offset width = matrix.column_count;
+  if (matrix.entries() == matrix.rows * width) return std::move(matrix.values);
+  std::vector<Scalar> values(matrix.rows * width);
+  for (Index row = 0; row < matrix.rows; ++row) {
+    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry)
+      values[row * width + matrix.columns[entry]] = matrix.values[entry];
+  }
+  return values;
+}
+
 template <class Scalar>
 HostVector to_vector(HostCsr<Scalar> matrix, Index length, const std::string& name) {
   const bool is_column = matrix.rows == length && matrix.column_count == 1;
@@ -25,14 +38,7 @@ HostVector to_vector(HostCsr<Scalar> matrix, Index length, const std::string& na
     throw Error(message(name, ": expected one column or one row of length ", length,
                         ", but its size is ", matrix.rows, " by ", matrix.column_count, "."));
   }
-  if (matrix.entries() == length) return std::move(matrix.values);
-  std::vector<Scalar> vector(length);
-  for (Index row = 0; row < matrix.rows; ++row) {
-    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-      vector[is_column ? row : matrix.columns[entry]] = matrix.values[entry];
-    }
-  }
-  return vector;
+  return all_values(std::move(matrix));
 }
 
 }  // namespace
@@ -72,6 +78,23 @@ HostVector read_vector(const std::filesystem::path& path, Index length) {
   HostMatrix matrix = read_matrix(path);
   return std::visit([&](auto& csr) { return to_vector(std::move(csr), length, path.string()); },
                     matrix);
+}
+
+Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) {
+  HostMatrix matrix = read_matrix(path);
+  auto* const table = std::get_if<HostCsr<double>>(&matrix);
+  if (table == nullptr) throw Error(message(path.string(), ": coordinates must be real."));
+  const int dimensions = table->column_count;
+  if (dimensions != 2 && dimensions != 3) {
+    throw Error(message(path.string(), ": expected a row for each node, and 2 or 3 columns, ",
+                        "but its size is ", table->rows, " by ", dimensions, "."));
+  }
+  if (Offset{table->rows} * dimensions != unknowns) {
+    throw Error(message(path.string(), ": ", table->rows, " nodes in ", dimensions,
+                        " dimensions have ", Offset{table->rows} * dimensions,
+                        " unknowns, but the matrix has ", unknowns, " rows."));
+  }
+  return {dimensions, all_values(std::move(*table))};
 }
 
 void write_vector(const HostVector& vector, const std::filesystem::path& path) {

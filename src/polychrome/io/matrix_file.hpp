@@ -21,6 +21,16 @@ void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path);
 /// Reads a matrix of one column or one row, which must have `length` values.
 HostVector read_vector(const std::filesystem::path& path, Index length);
 
+/// The places of the nodes of a mesh.
+struct Coordinates {
+  int dimensions = 0;
+  /// Node by node: x, y, z, x, y, z, ...
+  std::vector<double> values;
+};
+
+/// Reads a real matrix with a row for each node and 2 or 3 columns, `unknowns` values in all.
+Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns);
+
 /// Writes a Matrix Market array of one column, with the guarantees of write_matrix().
 void write_vector(const HostVector& vector, const std::filesystem::path& path);
 
