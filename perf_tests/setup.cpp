@@ -20,7 +20,7 @@ bool add_step(const char* name, const std::function<void(const Problem&)>& step)
   return add(name, [step](State& state) { measure_step(state, step); });
 }
 
-[[maybe_unused]] const bool added[] = {
+[[maybe_unused]] const bool added_setups[] = {
     add_step("setup/generate",
              [](const Problem&) { stencil_hierarchy(Execution(), world(), grid(), level_count); }),
     add_step("setup/multigrid",

@@ -9,7 +9,7 @@
 namespace polychrome::compare {
 namespace {
 
-void check(PetscErrorCode code) {
+void check_petsc(PetscErrorCode code) {
   if (code == 0) return;
   const char* text = nullptr;
   PetscErrorMessage(code, &text, nullptr);
@@ -45,24 +45,24 @@ std::shared_ptr<Objects> wrap(const Problem& problem) {
   const SparseArrays& csr = problem.csr;
   const int rows = problem.rows;
   if (is_alone()) {
-    check(MatCreateSeqAIJWithArrays(PETSC_COMM_WORLD, rows, rows, const_cast<int*>(csr.offsets),
-                                    const_cast<int*>(csr.columns), const_cast<double*>(csr.values),
-                                    &made->matrix));
+    check_petsc(MatCreateSeqAIJWithArrays(
+        PETSC_COMM_WORLD, rows, rows, const_cast<int*>(csr.offsets), const_cast<int*>(csr.columns),
+        const_cast<double*>(csr.values), &made->matrix));
   } else {
-    check(MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, rows, problem.global_rows,
-                                    problem.global_rows, csr.offsets, csr.columns, csr.values,
-                                    &made->matrix));
+    check_petsc(MatCreateMPIAIJWithArrays(PETSC_COMM_WORLD, rows, rows, problem.global_rows,
+                                          problem.global_rows, csr.offsets, csr.columns, csr.values,
+                                          &made->matrix));
   }
-  check(MatCreateVecs(made->matrix, &made->input, &made->output));
-  check(VecPlaceArray(made->input, problem.input));
-  check(VecPlaceArray(made->output, problem.output));
+  check_petsc(MatCreateVecs(made->matrix, &made->input, &made->output));
+  check_petsc(VecPlaceArray(made->input, problem.input));
+  check_petsc(VecPlaceArray(made->output, problem.output));
   return made;
 }
 
 Prepared product(const Problem& problem, bool is_sliced) {
   const auto made = wrap(problem);
-  if (is_sliced) check(MatConvert(made->matrix, MATSELL, MAT_INPLACE_MATRIX, &made->matrix));
-  return {single_step([made] { check(MatMult(made->matrix, made->input, made->output)); })};
+  if (is_sliced) check_petsc(MatConvert(made->matrix, MATSELL, MAT_INPLACE_MATRIX, &made->matrix));
+  return {single_step([made] { check_petsc(MatMult(made->matrix, made->input, made->output)); })};
 }
 
 void choose_preconditioner(KSP solver, Preconditioning kind) {
@@ -74,54 +74,54 @@ void choose_preconditioner(KSP solver, Preconditioning kind) {
                                                        : PCJACOBI;
   const bool is_by_blocks = is_factored && !is_alone();
   PC preconditioner = nullptr;
-  check(KSPGetPC(solver, &preconditioner));
-  check(PCSetType(preconditioner, is_by_blocks ? PCBJACOBI : type));
-  check(KSPSetUp(solver));
+  check_petsc(KSPGetPC(solver, &preconditioner));
+  check_petsc(PCSetType(preconditioner, is_by_blocks ? PCBJACOBI : type));
+  check_petsc(KSPSetUp(solver));
   if (!is_by_blocks) return;
   KSP* blocks = nullptr;
-  check(PCBJacobiGetSubKSP(preconditioner, nullptr, nullptr, &blocks));
-  check(KSPGetPC(blocks[0], &preconditioner));
-  check(PCSetType(preconditioner, type));
-  check(KSPSetUpOnBlocks(solver));
+  check_petsc(PCBJacobiGetSubKSP(preconditioner, nullptr, nullptr, &blocks));
+  check_petsc(KSPGetPC(blocks[0], &preconditioner));
+  check_petsc(PCSetType(preconditioner, type));
+  check_petsc(KSPSetUpOnBlocks(solver));
 }
 
 /// Goes on from where it stopped for as long as the true residual is too large.
 Progress solve(const Objects& made, const SolveTask& task) {
   double b_norm = 0;
-  check(VecNorm(made.input, NORM_2, &b_norm));
+  check_petsc(VecNorm(made.input, NORM_2, &b_norm));
   Progress progress;
   while (true) {
-    check(KSPSetTolerances(made.solver, task.tolerance, 0, 1e30,
-                           task.max_iterations - progress.iterations));
-    check(KSPSolve(made.solver, made.input, made.output));
+    check_petsc(KSPSetTolerances(made.solver, task.tolerance, 0, 1e30,
+                                 task.max_iterations - progress.iterations));
+    check_petsc(KSPSolve(made.solver, made.input, made.output));
     int iterations = 0;
     KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-    check(KSPGetIterationNumber(made.solver, &iterations));
-    check(KSPGetConvergedReason(made.solver, &reason));
+    check_petsc(KSPGetIterationNumber(made.solver, &iterations));
+    check_petsc(KSPGetConvergedReason(made.solver, &reason));
     progress.iterations += iterations;
     if (reason < 0 && reason != KSP_DIVERGED_ITS)
       throw CollectiveError(KSPConvergedReasons[reason]);
     double norm = 0;
-    check(MatResidual(made.matrix, made.input, made.output, made.residual));
-    check(VecNorm(made.residual, NORM_2, &norm));
+    check_petsc(MatResidual(made.matrix, made.input, made.output, made.residual));
+    check_petsc(VecNorm(made.residual, NORM_2, &norm));
     if (norm <= task.tolerance * b_norm || iterations == 0) return progress;
     if (progress.iterations >= task.max_iterations) return {progress.iterations, true};
-    check(KSPSetInitialGuessNonzero(made.solver, PETSC_TRUE));
+    check_petsc(KSPSetInitialGuessNonzero(made.solver, PETSC_TRUE));
   }
 }
 
 void add_method(Objects* made, const SolveTask& task) {
   const bool is_cg = task.method == Method::cg;
-  check(VecDuplicate(made->input, &made->residual));
-  if (is_cg) check(MatSetOption(made->matrix, MAT_SPD, PETSC_TRUE));
-  check(KSPCreate(PETSC_COMM_WORLD, &made->solver));
-  check(KSPSetOperators(made->solver, made->matrix, made->matrix));
-  check(KSPSetType(made->solver, is_cg                          ? KSPCG
-                                 : task.method == Method::gmres ? KSPGMRES
-                                                                : KSPBCGS));
-  check(KSPGMRESSetRestart(made->solver, task.restart));
-  check(KSPSetPCSide(made->solver, is_cg ? PC_LEFT : PC_RIGHT));
-  check(KSPSetNormType(made->solver, KSP_NORM_UNPRECONDITIONED));
+  check_petsc(VecDuplicate(made->input, &made->residual));
+  if (is_cg) check_petsc(MatSetOption(made->matrix, MAT_SPD, PETSC_TRUE));
+  check_petsc(KSPCreate(PETSC_COMM_WORLD, &made->solver));
+  check_petsc(KSPSetOperators(made->solver, made->matrix, made->matrix));
+  check_petsc(KSPSetType(made->solver, is_cg                          ? KSPCG
+                                       : task.method == Method::gmres ? KSPGMRES
+                                                                      : KSPBCGS));
+  check_petsc(KSPGMRESSetRestart(made->solver, task.restart));
+  check_petsc(KSPSetPCSide(made->solver, is_cg ? PC_LEFT : PC_RIGHT));
+  check_petsc(KSPSetNormType(made->solver, KSP_NORM_UNPRECONDITIONED));
 }
 
 Prepared solver(const Problem& problem, const SolveTask& task) {
@@ -138,25 +138,25 @@ struct WholeNodes {
     const auto round_up = [size](int row) { return (row + size - 1) / size * size; };
     const int first = round_up(problem.first_row);
     IS rows = nullptr;
-    check(ISCreateStride(PETSC_COMM_WORLD, round_up(problem.first_row + problem.rows) - first,
-                         first, 1, &rows));
+    check_petsc(ISCreateStride(PETSC_COMM_WORLD, round_up(problem.first_row + problem.rows) - first,
+                               first, 1, &rows));
     const std::shared_ptr<void> owner(rows, [](IS unused) { ISDestroy(&unused); });
-    check(ISSetBlockSize(rows, size));
-    check(MatCreateSubMatrix(given->matrix, rows, rows, MAT_INITIAL_MATRIX, &moved.matrix));
-    check(MatSetBlockSize(moved.matrix, size));
+    check_petsc(ISSetBlockSize(rows, size));
+    check_petsc(MatCreateSubMatrix(given->matrix, rows, rows, MAT_INITIAL_MATRIX, &moved.matrix));
+    check_petsc(MatSetBlockSize(moved.matrix, size));
     if (problem.has_symmetric_pattern) {
-      check(MatSetOption(moved.matrix, MAT_STRUCTURALLY_SYMMETRIC, PETSC_TRUE));
+      check_petsc(MatSetOption(moved.matrix, MAT_STRUCTURALLY_SYMMETRIC, PETSC_TRUE));
     }
-    check(MatCreateVecs(moved.matrix, &moved.input, nullptr));
+    check_petsc(MatCreateVecs(moved.matrix, &moved.input, nullptr));
     VecScatter made = nullptr;
-    check(VecScatterCreate(given->input, rows, moved.input, nullptr, &made));
+    check_petsc(VecScatterCreate(given->input, rows, moved.input, nullptr, &made));
     scatter = {made, [](VecScatter unused) { VecScatterDestroy(&unused); }};
     move(given->input, moved.input, SCATTER_FORWARD);
   }
 
   void move(Vec from, Vec to, ScatterMode direction) const {
-    check(VecScatterBegin(scatter.get(), from, to, INSERT_VALUES, direction));
-    check(VecScatterEnd(scatter.get(), from, to, INSERT_VALUES, direction));
+    check_petsc(VecScatterBegin(scatter.get(), from, to, INSERT_VALUES, direction));
+    check_petsc(VecScatterEnd(scatter.get(), from, to, INSERT_VALUES, direction));
   }
 
   std::shared_ptr<Objects> given;
@@ -166,14 +166,14 @@ struct WholeNodes {
 
 Prepared gamg_solver(const WholeNodes& on, const SolveTask& task, const char* options) {
   const auto made = std::make_shared<Objects>();
-  check(PetscObjectReference(reinterpret_cast<PetscObject>(made->matrix = on.moved.matrix)));
-  check(PetscObjectReference(reinterpret_cast<PetscObject>(made->input = on.moved.input)));
-  check(VecDuplicate(made->input, &made->output));
+  check_petsc(PetscObjectReference(reinterpret_cast<PetscObject>(made->matrix = on.moved.matrix)));
+  check_petsc(PetscObjectReference(reinterpret_cast<PetscObject>(made->input = on.moved.input)));
+  check_petsc(VecDuplicate(made->input, &made->output));
   add_method(made.get(), task);
-  check(PetscOptionsInsertString(nullptr, message("-pc_type gamg ", options).c_str()));
-  check(KSPSetFromOptions(made->solver));
-  check(KSPSetUp(made->solver));
-  check(PetscOptionsClear(nullptr));
+  check_petsc(PetscOptionsInsertString(nullptr, message("-pc_type gamg ", options).c_str()));
+  check_petsc(KSPSetFromOptions(made->solver));
+  check_petsc(KSPSetUp(made->solver));
+  check_petsc(PetscOptionsClear(nullptr));
   return {[&on, made, task] {
     const Progress progress = solve(*made, task);
     on.move(made->output, on.given->output, SCATTER_REVERSE);
@@ -201,8 +201,8 @@ Contestants gamg_solvers(const Problem& problem) {
 class PetscPeer final : public Library {
  public:
   PetscPeer() {
-    check(PetscInitializeNoArguments());
-    check(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
+    check_petsc(PetscInitializeNoArguments());
+    check_petsc(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
   }
   ~PetscPeer() override { PetscFinalize(); }
 

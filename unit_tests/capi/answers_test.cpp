@@ -15,7 +15,7 @@
 namespace polychrome::test {
 namespace {
 
-constexpr int order = 23;
+constexpr int dense_rows = 23;
 
 Numbers random_numbers(int n, bool has_imaginary_part, unsigned seed) {
   std::mt19937 random(seed);
@@ -95,7 +95,7 @@ class CTypesAcrossRanks : public CInterface {
   void check(bool is_coo, int base, Placement placement) {
     SCOPED_TRACE(message(sizeof(Integer), "-byte ", is_coo ? "COO" : "CSR", " from ", base,
                          " in memory ", placement.memory, placement.is_shifted ? ", shifted" : ""));
-    const Dense a = random_dense(order, order, has_imaginary_part);
+    const Dense a = random_dense(dense_rows, dense_rows, has_imaginary_part);
     auto mine = own_rows<Value, Integer>(a, base);
     if (is_coo) {
       std::reverse(mine.rows.begin(), mine.rows.end());
@@ -106,7 +106,7 @@ class CTypesAcrossRanks : public CInterface {
     const Placed columns(mine.columns, placement);
     const Placed values(mine.values, placement);
     const auto create = is_coo ? polychrome_matrix_create_coo : polychrome_matrix_create_csr;
-    ASSERT_OK(create(context, count(order), count(order), base, rows.array, columns.array,
+    ASSERT_OK(create(context, count(dense_rows), count(dense_rows), base, rows.array, columns.array,
                      values.array, &matrix));
     ASSERT_OK(polychrome_solver_create(matrix, nullptr, &solver));
     check_product_and_solve(a, 1, placement);
@@ -122,21 +122,21 @@ class CTypesAcrossRanks : public CInterface {
 
   /// The matrix is `factor` times a.
   void check_product_and_solve(const Dense& a, double factor, Placement placement) {
-    const Numbers x = random_numbers(order, has_imaginary_part, 1);
+    const Numbers x = random_numbers(dense_rows, has_imaginary_part, 1);
     Numbers b = times(a, x);
     for (Number& value : b) value *= factor;
 
     const auto alpha = narrowed<Value>({0.5, 0.25});
     const auto beta = narrowed<Value>({-2, 1});
-    Numbers y = random_numbers(order, has_imaginary_part, 2);
+    Numbers y = random_numbers(dense_rows, has_imaginary_part, 2);
     const Placed product(own<Value>(y), placement);
     ASSERT_OK(polychrome_matrix_multiply(matrix, &alpha, Placed(own<Value>(x), placement).array,
                                          &beta, product.array));
     ASSERT_OK(polychrome_context_synchronize(context));
-    for (int i = 0; i < order; ++i) y[i] = Number(alpha) * b[i] + Number(beta) * y[i];
+    for (int i = 0; i < dense_rows; ++i) y[i] = Number(alpha) * b[i] + Number(beta) * y[i];
     EXPECT_TRUE(agree(product.read<Value>(), own<Value>(y), tolerance));
 
-    const Placed answer(own<Value>(Numbers(order)), placement);
+    const Placed answer(own<Value>(Numbers(dense_rows)), placement);
     ASSERT_OK(polychrome_solver_solve(solver, Placed(own<Value>(b), placement).array, answer.array,
                                       &result));
     EXPECT_EQ(result.reason, POLYCHROME_CONVERGED);
@@ -169,8 +169,8 @@ class CAnswersAcrossRanks : public CInterface {
 };
 
 TEST_F(CAnswersAcrossRanks, OverwritesNaNWithAProductOfAnyShape) {
-  const Dense a = random_dense(7, order, false);
-  const Numbers x = random_numbers(order, false, 4);
+  const Dense a = random_dense(7, dense_rows, false);
+  const Numbers x = random_numbers(dense_rows, false, 4);
   const auto y = own(Numbers(7, std::nan("")));
   const double one = 1;
   const double zero = 0;
@@ -182,7 +182,7 @@ TEST_F(CAnswersAcrossRanks, OverwritesNaNWithAProductOfAnyShape) {
   ASSERT_OK(polychrome_matrix_get_info(matrix, &info));
   EXPECT_EQ(std::vector<int64_t>({info.rows, info.columns, info.first_row, info.global_rows,
                                   info.global_columns, info.entries}),
-            std::vector<int64_t>({count(7), count(order), start(7, rank), 7, order,
+            std::vector<int64_t>({count(7), count(dense_rows), start(7, rank), 7, dense_rows,
                                   host(own_rows(a).values).length}));
 }
 
@@ -198,7 +198,7 @@ TEST_F(CAnswersAcrossRanks, SolvesNothingFromNullArrays) {
 }
 
 TEST_F(CAnswersAcrossRanks, ReportsAnUnfinishedSolveInItsResult) {
-  const Dense a = second_difference(order);
+  const Dense a = second_difference(dense_rows);
   ASSERT_OK(polychrome_options_set(options, "solver", "cg"));
   ASSERT_OK(polychrome_options_set(options, "preconditioner", "none"));
   ASSERT_OK(polychrome_options_set_number(options, "max_iterations", 3));
@@ -211,29 +211,29 @@ TEST_F(CAnswersAcrossRanks, ReportsAnUnfinishedSolveInItsResult) {
       },
       &heard));
 
-  const auto x = own(Numbers(order));
-  ASSERT_OK(polychrome_solver_solve(solver, host(own(Numbers(order, 1))), host(x), &result));
+  const auto x = own(Numbers(dense_rows));
+  ASSERT_OK(polychrome_solver_solve(solver, host(own(Numbers(dense_rows, 1))), host(x), &result));
   EXPECT_EQ(result.reason, POLYCHROME_ITERATION_LIMIT);
   EXPECT_EQ(result.iterations, 3);
   EXPECT_STREQ(result.solver, "cg");
   EXPECT_STREQ(result.preconditioner, "none");
   EXPECT_EQ(std::vector<double>(result.history, result.history + result.history_length), heard);
   EXPECT_EQ(heard.size(), 3U);
-  EXPECT_NEAR(result.rhs_norm, std::sqrt(order), 1e-13);
+  EXPECT_NEAR(result.rhs_norm, std::sqrt(dense_rows), 1e-13);
 
-  std::vector<double> whole(order);
-  std::copy(x.begin(), x.end(), whole.begin() + start(order, rank));
-  world().reduce(Reduction::sum, whole.data(), order);
+  std::vector<double> whole(dense_rows);
+  std::copy(x.begin(), x.end(), whole.begin() + start(dense_rows, rank));
+  world().reduce(Reduction::sum, whole.data(), dense_rows);
   double squares = 0;
   for (const Number& value : times(a, {whole.begin(), whole.end()}))
     squares += std::norm(1.0 - value);
-  EXPECT_NEAR(result.relative_residual, std::sqrt(squares / order), 1e-12);
+  EXPECT_NEAR(result.relative_residual, std::sqrt(squares / dense_rows), 1e-12);
 }
 
 TEST_F(CAnswersAcrossRanks, ListsTheMethodsThatItGaveUp) {
   // Symmetric with a positive diagonal, so it looks fit for CG, but it is indefinite.
-  Dense a = second_difference(order);
-  for (int i = 0; i < order; ++i) a[i][i] = 1.1;
+  Dense a = second_difference(dense_rows);
+  for (int i = 0; i < dense_rows; ++i) a[i][i] = 1.1;
   ASSERT_OK(polychrome_solver_create(matrix_of(a), nullptr, &solver));
   const char* method = nullptr;
   const char* preconditioner = nullptr;
@@ -271,21 +271,21 @@ struct Multiplier {
 };
 
 TEST_F(CAnswersAcrossRanks, UsesCallbacksAndOutlivesTheirFailureOnOneRank) {
-  const Dense a = second_difference(order);
-  Dense scaling(order, Numbers(order));
-  for (int i = 0; i < order; ++i) scaling[i][i] = 1.0 + 0.1 * i;
+  const Dense a = second_difference(dense_rows);
+  Dense scaling(dense_rows, Numbers(dense_rows));
+  for (int i = 0; i < dense_rows; ++i) scaling[i][i] = 1.0 + 0.1 * i;
   for (const polychrome_memory memory : {POLYCHROME_HOST, POLYCHROME_DEVICE}) {
     Multiplier product{matrix_of(a), memory};
     Multiplier preconditioner{matrix_of(scaling), memory};
-    ASSERT_OK(polychrome_matrix_create_operator(context, count(order), POLYCHROME_DOUBLE, memory,
-                                                Multiplier::apply, &product, &matrix));
+    ASSERT_OK(polychrome_matrix_create_operator(context, count(dense_rows), POLYCHROME_DOUBLE,
+                                                memory, Multiplier::apply, &product, &matrix));
     for (const polychrome_matrix source : {matrix, product.matrix}) {
       ASSERT_OK(polychrome_solver_create_preconditioned(source, nullptr, memory, Multiplier::apply,
                                                         &preconditioner, &solver));
       Multiplier& failing = source == matrix ? product : preconditioner;
       if (rank == ranks - 1) failing.calls_before_failure = 3;
-      const auto guess = own(Numbers(order, 7));
-      const auto x = own(Numbers(order, 7));
+      const auto guess = own(Numbers(dense_rows, 7));
+      const auto x = own(Numbers(dense_rows, 7));
       result.iterations = -1;
       EXPECT_TRUE(gives(POLYCHROME_CALLBACK_FAILED,
                         polychrome_solver_solve(solver, host(guess), host(x), &result),
@@ -469,12 +469,12 @@ TEST_F(CAnswersAcrossRanks, ReadsAFile) {
 }
 
 TEST_F(CAnswersAcrossRanks, FollowsAHundredUpdatesInFlatMemory) {
-  Dense a = second_difference(order);
+  Dense a = second_difference(dense_rows);
   ASSERT_OK(polychrome_options_set(options, "tolerance", "1e-10"));
   ASSERT_OK(polychrome_solver_create(matrix_of(a), options, &solver));
   const auto run = [&](int steps) {
     for (int step = 0; step < steps; ++step) {
-      for (int i = 0; i < order; ++i) a[i][i] += 0.1;
+      for (int i = 0; i < dense_rows; ++i) a[i][i] += 0.1;
       ASSERT_OK(polychrome_solver_update_values(solver, host(own_rows(a).values)));
       expect_solves(a);
     }
@@ -513,7 +513,7 @@ TEST_F(CAnswersAcrossRanks, WorksOnTheCallersStream) {
   POLYCHROME_GPU_API(Stream_t) stream{};
   POLYCHROME_GPU_CALL(StreamCreate, &stream);
   ASSERT_OK(polychrome_context_create_world(stream, &context));
-  const Dense a = second_difference(order);
+  const Dense a = second_difference(dense_rows);
   struct Spy {
     Multiplier product;
     void* stream;
@@ -522,7 +522,7 @@ TEST_F(CAnswersAcrossRanks, WorksOnTheCallersStream) {
     static_cast<Spy*>(data)->stream = given;
     return Multiplier::apply(&static_cast<Spy*>(data)->product, rows, x, y, given);
   };
-  ASSERT_OK(polychrome_matrix_create_operator(context, count(order), POLYCHROME_DOUBLE,
+  ASSERT_OK(polychrome_matrix_create_operator(context, count(dense_rows), POLYCHROME_DOUBLE,
                                               POLYCHROME_DEVICE, apply, &spy, &matrix));
   ASSERT_OK(polychrome_solver_create(matrix, nullptr, &solver));
   expect_solves(a);
@@ -546,7 +546,7 @@ TEST_F(CAnswersAcrossRanks, KeepsToTheCallersCommunicator) {
   MPI_Comm_free(&half);
   ASSERT_OK(polychrome_context_get_rank(context, &rank, &ranks));
   EXPECT_EQ(ranks, expected_ranks);
-  const Dense a = second_difference(order + colour);
+  const Dense a = second_difference(dense_rows + colour);
   ASSERT_OK(polychrome_solver_create(matrix_of(a), nullptr, &solver));
   expect_solves(a);
 }

@@ -19,7 +19,7 @@ constexpr std::uint32_t format_version = 1;
 
 enum class ScalarKind : std::uint32_t { real = 1, complex = 2 };
 
-struct Header {
+struct BinaryHeader {
   Signature signature;
   std::uint32_t version;
   ScalarKind scalar;
@@ -88,7 +88,7 @@ void check_pattern(const HostCsr<Scalar>& matrix, const CheckedInput& input) {
 }
 
 template <class Scalar>
-HostCsr<Scalar> read_arrays(CheckedInput& input, const Header& header) {
+HostCsr<Scalar> read_arrays(CheckedInput& input, const BinaryHeader& header) {
   HostCsr<Scalar> matrix{static_cast<Index>(header.rows), static_cast<Index>(header.columns),
                          input.read<Offset>(header.rows + 1, "row offsets"),
                          input.read<Index>(header.entries, "columns"),
@@ -107,8 +107,8 @@ void write_arrays(const HostCsr<Scalar>& matrix, OutputFile& file) {
   };
   const ScalarKind scalar =
       std::is_same_v<Scalar, Complex> ? ScalarKind::complex : ScalarKind::real;
-  const Header header{signature,   format_version,      scalar,
-                      matrix.rows, matrix.column_count, matrix.entries()};
+  const BinaryHeader header{signature,   format_version,      scalar,
+                            matrix.rows, matrix.column_count, matrix.entries()};
   write(&header, 1);
   write(matrix.offsets.data(), matrix.offsets.size());
   write(matrix.columns.data(), matrix.columns.size());
@@ -120,7 +120,7 @@ void write_arrays(const HostCsr<Scalar>& matrix, OutputFile& file) {
 
 HostMatrix read_binary_csr(InputFile& file) {
   CheckedInput input(file);
-  const Header header = input.read<Header>(1, "header").front();
+  const BinaryHeader header = input.read<BinaryHeader>(1, "header").front();
   if (header.signature != signature) input.fail("this is neither Matrix Market nor binary CSR");
   if (header.version != format_version) {
     input.fail(message("it has version ", header.version,

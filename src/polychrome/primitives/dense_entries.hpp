@@ -111,19 +111,19 @@ class MarkedElements {
     }
     warp.meet();
 
-    constexpr int batch = tuning::on_gpu ? 4 : 1;
-    for (int first = 0; first < total_; first += batch * warp.size()) {
-      Move<Scalar> moves[batch] = {};
-      Scalar values[batch] = {};
+    constexpr int at_once = tuning::on_gpu ? 4 : 1;
+    for (int first = 0; first < total_; first += at_once * warp.size()) {
+      Move<Scalar> moves[at_once] = {};
+      Scalar values[at_once] = {};
       POLYCHROME_UNROLL
-      for (int b = 0; b < batch; ++b) {
+      for (int b = 0; b < at_once; ++b) {
         if (first + b * warp.size() >= total_) break;
         const int k = smaller(first + b * warp.size() + warp.member(), total_ - 1);
         moves[b] = move_of(k, list[k]);
         values[b] = *moves[b].from;
       }
       POLYCHROME_UNROLL
-      for (int b = 0; b < batch; ++b) {
+      for (int b = 0; b < at_once; ++b) {
         if (first + b * warp.size() + warp.member() < total_)
           writer.write(moves[b].to, moves[b].position, values[b]);
       }

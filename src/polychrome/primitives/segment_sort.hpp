@@ -146,14 +146,14 @@ struct SegmentSort {
     };
     // Loads that go out together. Those past the end repeat the last.
     const auto load_all = [&](auto* to, const auto& load_one) {
-      constexpr int batch = tuning::on_gpu ? 4 : 1;
-      for (int i = crew.member(); i < count; i += batch * crew.size()) {
-        std::remove_reference_t<decltype(*to)> loaded[batch];
+      constexpr int at_once = tuning::on_gpu ? 4 : 1;
+      for (int i = crew.member(); i < count; i += at_once * crew.size()) {
+        std::remove_reference_t<decltype(*to)> loaded[at_once];
         POLYCHROME_UNROLL
-        for (int j = 0; j < batch; ++j)
+        for (int j = 0; j < at_once; ++j)
           loaded[j] = load_one(smaller(i + j * crew.size(), count - 1));
         POLYCHROME_UNROLL
-        for (int j = 0; j < batch; ++j) {
+        for (int j = 0; j < at_once; ++j) {
           if (i + j * crew.size() < count) to[i + j * crew.size()] = loaded[j];
         }
       }
