@@ -10,6 +10,19 @@ function(polychrome_compile_options target)
     "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${warnings};-std=f2018>")
 endfunction()
 
+# Passes its arguments to target_precompile_headers(), in the project's own optimised CPU builds.
+# The others still show that each file includes what it needs.
+function(polychrome_precompile_headers)
+  if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
+     AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+    target_precompile_headers(${ARGV})
+  endif()
+endfunction()
+
+# What nearly every file with a kernel reads. Parsing it takes longer than compiling many of them.
+set(polychrome_common_headers <Kokkos_Core.hpp> <algorithm> <chrono> <complex> <functional> <map>
+    <memory> <optional> <sstream> <variant> <vector>)
+
 # Leaves the targets under a directory unoptimised. They spend their time in the library, and
 # optimising them would take longer than running them. Device code is left as users get it.
 function(polychrome_compile_quickly directory)

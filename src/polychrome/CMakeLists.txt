@@ -77,6 +77,7 @@ add_library(polychrome STATIC
   gallery/stencil_check.cpp)
 add_library(Polychrome::polychrome ALIAS polychrome)
 polychrome_compile_options(polychrome)
+polychrome_precompile_headers(polychrome PRIVATE ${polychrome_common_headers})
 target_link_libraries(polychrome PUBLIC polychrome_headers polychrome_io Kokkos::kokkos)
 if(POLYCHROME_ENABLE_MPI)
   target_link_libraries(polychrome PUBLIC MPI::MPI_CXX)
