@@ -51,7 +51,7 @@ TEST(CommunicatorAcrossRanks, GathersAndScattersUnevenShares) {
 }
 
 TEST(CommunicatorAcrossRanks, CountsTheTrafficOfItsCopies) {
-  const Communicator copy = world();
+  const Communicator copy = world();  // NOLINT(performance-unnecessary-copy-initialization)
   const int size = copy.size();
   const int others = size > 1 ? 1 : 0;
   const Traffic before = world().traffic();
