@@ -52,19 +52,19 @@ class Trace {
   template <class Work>
   Trace(const Execution& exec, const Communicator& comm, const Work& work)
       : comm_(comm), counted_(comm.traffic()), timeline_(exec) {
-    recording_ = this;
+    recording = this;
     timeline_.start();
     exec.fence();
     clock_ = {};
     watch_kernels([](const char* label, std::uint32_t,
-                     std::uint64_t* kernel) { *kernel = recording_->begin_kernel(label); },
-                  [](std::uint64_t kernel) { recording_->end_kernel(kernel); });
+                     std::uint64_t* kernel) { *kernel = recording->begin_kernel(label); },
+                  [](std::uint64_t kernel) { recording->end_kernel(kernel); });
     Kokkos::Tools::Experimental::set_profile_event_callback(
-        [](const char* name) { recording_->mark(name); });
+        [](const char* name) { recording->mark(name); });
     work();
     watch_kernels(nullptr, nullptr);
     Kokkos::Tools::Experimental::set_profile_event_callback(nullptr);
-    recording_ = nullptr;
+    recording = nullptr;
     timeline_.collect();
     std::partial_sum(stamps_.begin(), stamps_.end(), stamps_.begin());
   }
@@ -133,7 +133,7 @@ class Trace {
   }
 
   /// Kokkos's callbacks carry no argument of the caller's.
-  static inline Trace* recording_ = nullptr;
+  static inline Trace* recording = nullptr;
 
   Communicator comm_;
   Traffic counted_;
