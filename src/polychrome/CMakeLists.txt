@@ -21,6 +21,7 @@ target_link_libraries(polychrome_io PUBLIC polychrome_headers
                       PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
 
 add_library(polychrome STATIC
+  core/compressible.cpp
   core/device.cpp
   core/memory.cpp
   core/replay.cpp

@@ -71,7 +71,8 @@ serial::Vector applied(const Preconditioner<Scalar>& preconditioner,
 /// Sets up with the matrix's values doubled, and then gives it value_of(each).
 template <class Scalar, class Value>
 testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder order,
-                                          Factorisation kind, const Value& value_of) {
+                                          Factorisation kind, const Value& value_of,
+                                          Precision precision = Precision::full) {
   const Spread spread(whole);
   std::vector<Scalar> doubled;
   std::vector<Scalar> values;
@@ -80,7 +81,7 @@ testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder 
     values.push_back(from_parts<Scalar>(std::real(value_of(value)), std::imag(value_of(value))));
   }
   const Matrix<Scalar> first(spread.matrix.pattern(), on_device(doubled));
-  OrderedMatrix<Scalar> ordered(first, order);
+  OrderedMatrix<Scalar> ordered(first, order, {ColumnStorage::shared, precision});
   IncompleteFactors<Scalar> factors(ordered, kind);
   const auto second = first.with_values(on_device(values));
   ordered.update_values(second);
@@ -91,8 +92,9 @@ testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder 
       order == RowOrder::natural ? serial::natural_order(b.size()) : on_host(ordered.positions());
   Block block = block_of(spread, whole, places, value_of);
   factor_ilu0(block);
-  return are_close(applied(factors, ordered, b), parts_of(substitute(block, places, b)),
-                   1000 * std::numeric_limits<Real<Scalar>>::epsilon());
+  return are_close(
+      applied(factors, ordered, b), parts_of(substitute(block, places, b)),
+      precision == Precision::single ? 1e-6 : 1000 * std::numeric_limits<Real<Scalar>>::epsilon());
 }
 
 double unchanged(double value) {
@@ -116,6 +118,10 @@ TEST(IncompleteFactorsAcrossRanks, MatchTheTextbookInEachType) {
   EXPECT_TRUE(matches_textbook<Kokkos::complex<float>>(whole, order, Factorisation::lu, turned));
   EXPECT_TRUE(matches_textbook<Kokkos::complex<double>>(whole, order, Factorisation::lu, turned));
   EXPECT_TRUE(matches_textbook<double>(whole, order, Factorisation::cholesky, negated));
+  EXPECT_TRUE(
+      matches_textbook<double>(whole, order, Factorisation::cholesky, negated, Precision::single));
+  EXPECT_TRUE(matches_textbook<Kokkos::complex<double>>(whole, order, Factorisation::lu, turned,
+                                                        Precision::single));
 }
 
 TEST(IncompleteFactorsAcrossRanks, AreExactForABadlyScaledMatrix) {

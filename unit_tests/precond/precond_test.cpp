@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include <polychrome/core/handoff.hpp>
@@ -7,14 +8,34 @@
 namespace polychrome::test {
 namespace {
 
+/// Whatever the size, so that small matrices take the paths of large ones.
+constexpr SweepSettings shared{ColumnStorage::shared};
+constexpr SweepSettings single{ColumnStorage::shared, Precision::single, true, true};
+
+/// The matrix that the sweeps see: a rank's own entries off the diagonal may be rounded.
+serial::Matrix as_swept(serial::Matrix rows, const SweepSettings& settings) {
+  if (settings.precision != Precision::single) return rows;
+  const auto starts = serial::uneven_starts(static_cast<int>(rows.size()), world().size());
+  const auto owner = [&](int row) { return std::upper_bound(starts.begin(), starts.end(), row); };
+  for (int row = 0; row < starts.back(); ++row) {
+    for (auto& [column, value] : rows[row]) {
+      int exponent = 0;
+      const auto digits = static_cast<float>(std::frexp(value, &exponent));
+      if (column != row && owner(column) == owner(row))
+        value = std::ldexp(double{digits}, exponent);
+    }
+  }
+  return rows;
+}
+
 /// A matrix in one ordering, with the serial order that has the same arithmetic.
 struct Level {
-  Level(const serial::Matrix& rows, bool coloured)
-      : whole(rows),
+  Level(const serial::Matrix& rows, bool coloured, const SweepSettings& settings = plain_sweeps)
+      : whole(as_swept(rows, settings)),
         spread(rows),
         colours(serial::greedy_colours(rows)),
         order(coloured ? serial::order_by(colours) : serial::natural_order(rows.size())),
-        matrix(coloured ? spread.by_colour(colours) : spread.by_level()) {}
+        matrix(coloured ? spread.by_colour(colours, settings) : spread.by_level(settings)) {}
 
   serial::Vector relax(const serial::Vector& b, const serial::Vector& x) const {
     return serial::gauss_seidel(whole, spread.starts, order, b, x);
@@ -52,28 +73,57 @@ struct Descent {
   Array<Index> own_fine_rows;
 };
 
-Level random_level(int rows, bool coloured) {
-  return {serial::random_matrix(rows, serial::Symmetry::unsymmetric, rows), coloured};
+Level random_level(int rows, bool coloured, const SweepSettings& settings = plain_sweeps) {
+  return {serial::random_matrix(rows, serial::Symmetry::unsymmetric, rows), coloured, settings};
 }
 
 class PreconditionersAcrossRanks : public testing::TestWithParam<bool> {};
 
 INSTANTIATE_TEST_SUITE_P(ColouredAndNatural, PreconditionersAcrossRanks, testing::Bool());
 
+void expect_serial_sweeps(const Level& level, const SymmetricGaussSeidel<double>& smoother) {
+  const std::size_t rows = level.whole.size();
+  // Each round relies on the work vectors that the last one left.
+  for (const unsigned seed : {1, 2}) {
+    const auto b = serial::random_vector(rows, seed);
+    const auto x = poisoned_vector(level.matrix);
+    smoother.apply(level.ordered(b), x);
+    const auto guess = level.relax(b, serial::Vector(rows));
+    EXPECT_TRUE(level.holds(x, guess));
+    const auto other_b = serial::random_vector(rows, seed + 10);
+    smoother.improve(level.ordered(other_b), level.ordered(guess), x);
+    EXPECT_TRUE(level.holds(x, level.relax(other_b, guess)));
+  }
+}
+
 TEST_P(PreconditionersAcrossRanks, GaussSeidelMatchesSerialSweeps) {
-  for (const auto& [name, whole] : serial::samples()) {
-    const Level level(whole, GetParam());
-    const SymmetricGaussSeidel<double> smoother(level.matrix);
-    // Each round relies on the work vectors that the last one left.
-    for (const unsigned seed : {1, 2}) {
-      const auto b = serial::random_vector(whole.size(), seed);
-      const auto guess = serial::random_vector(whole.size(), seed + 10);
-      const auto x = poisoned_vector(level.matrix);
-      smoother.apply(level.ordered(b), x);
-      EXPECT_TRUE(level.holds(x, level.relax(b, serial::Vector(whole.size())))) << name;
-      smoother.improve(level.ordered(b), level.ordered(guess), x);
-      EXPECT_TRUE(level.holds(x, level.relax(b, guess))) << name;
+  auto samples = serial::samples();
+  samples.push_back({"long lines", serial::grid(211, 40)});
+  for (const auto& [name, whole] : samples) {
+    SCOPED_TRACE(name);
+    for (const SweepSettings& settings : {plain_sweeps, shared, single}) {
+      const Level level(whole, GetParam(), settings);
+      expect_serial_sweeps(level, SymmetricGaussSeidel<double>(level.matrix));
     }
+  }
+}
+
+TEST_P(PreconditionersAcrossRanks, SinglePrecisionFollowsValuesOfAnySize) {
+  const auto grid = serial::grid(37, 23);
+  Level level(grid, GetParam(), single);
+  SymmetricGaussSeidel<double> smoother(level.matrix);
+  // The second has too wide a range to be rounded, on every rank.
+  for (const auto& [even_rows, odd_rows] :
+       {std::pair(1e200, 1e170), {1e-40, 1e40}, {1e-150, 1e-150}}) {
+    auto scaled = grid;
+    for (std::size_t row = 0; row < grid.size(); ++row) {
+      for (auto& entry : scaled[row]) entry.second *= row % 2 == 0 ? even_rows : odd_rows;
+    }
+    const Spread changed(scaled);
+    level.matrix.update_values(changed.matrix);
+    smoother.update_values(changed.matrix);
+    level.whole = as_swept(scaled, odd_rows > even_rows ? shared : single);
+    expect_serial_sweeps(level, smoother);
   }
 }
 
@@ -124,7 +174,8 @@ TEST_P(PreconditionersAcrossRanks, InjectionMatchesTheSerialLoops) {
   const auto x = serial::random_vector(1500, 2);
   const auto coarse_b = poisoned_vector(coarse.matrix);
   const auto ordered_x = fine.ordered(x);
-  injection.restrict_residual(fine.ordered(b), ordered_x, coarse_b);
+  injection.restrict_residual(SymmetricGaussSeidel<double>(fine.matrix), fine.ordered(b), ordered_x,
+                              coarse_b);
   EXPECT_TRUE(coarse.holds(coarse_b,
                            serial::inject(serial::residual(fine.whole, b, x), descent.fine_rows)));
 
@@ -143,9 +194,7 @@ TEST_P(PreconditionersAcrossRanks, InjectionRefusesBadRows) {
   }
 }
 
-TEST_P(PreconditionersAcrossRanks, MultigridMatchesASerialCycle) {
-  const std::vector levels{random_level(2000, GetParam()), random_level(500, GetParam()),
-                           random_level(120, GetParam())};
+void expect_serial_cycle(const std::vector<Level>& levels) {
   const std::vector descents{Descent(levels[0], levels[1]), Descent(levels[1], levels[2])};
   const std::function<serial::Vector(std::size_t, const serial::Vector&)> cycle =
       [&](std::size_t at, const serial::Vector& r) {
@@ -172,6 +221,14 @@ TEST_P(PreconditionersAcrossRanks, MultigridMatchesASerialCycle) {
   const auto other_z = poisoned_vector(levels[0].matrix);
   multigrid.apply(ordered_r, other_z);
   EXPECT_EQ(on_host(other_z), on_host(z));
+}
+
+TEST_P(PreconditionersAcrossRanks, MultigridMatchesASerialCycle) {
+  for (const SweepSettings& settings : {plain_sweeps, shared, single}) {
+    expect_serial_cycle({{serial::grid(250, 8), GetParam(), settings},
+                         {serial::with_hubs(500, 1), GetParam(), settings},
+                         random_level(120, GetParam(), settings)});
+  }
 }
 
 }  // namespace

@@ -39,6 +39,24 @@ TEST(SolverAcrossRanks, EveryMethodAndPreconditionerAgreesWithADenseSolve) {
   }
 }
 
+TEST(SolverAcrossRanks, StorageChangesOnlyTheRoundingOfThePreconditioner) {
+  const Entries matrix = grid(20, 4.3, -0.9, -0.9);
+  const Rig rig(matrix);
+  const Vector b = random_vector(matrix.rows, 2);
+  for (const P preconditioner : {P::symgs, P::ssor, P::ilu0, P::ic0}) {
+    Options options{Method::cg, preconditioner, 1e-13};
+    const Answer full = rig.solve(options, b);
+    set_option(options, "column_storage", "shared");
+    set_option(options, "compressible_memory", "true");
+    EXPECT_NEAR(rig.solve(options, b).history.at(0) / full.history.at(0), 1, 1e-13);
+    set_option(options, "preconditioner_precision", "single");
+    const Answer single = rig.solve(options, b);
+    EXPECT_TRUE(solves(single, matrix, b, 1e-13));
+    EXPECT_NEAR(single.iterations, full.iterations, 1);
+    EXPECT_GT(std::abs(single.history.at(0) / full.history.at(0) - 1), 1e-12);
+  }
+}
+
 TEST(SolverAcrossRanks, PicksAMethodThatSuitsTheMatrix) {
   for (const auto& [name, is_complex, tolerance, solve] : flavours) {
     const Complex east(-0.8, is_complex ? 0.5 : 0);

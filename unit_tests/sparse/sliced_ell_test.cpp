@@ -81,5 +81,22 @@ TEST(SlicedEll, RowsOnDiagonalsStoreFewColumns) {
   EXPECT_LT(packed.pattern.columns.size(), packed.values.size() / 50);
 }
 
+TEST(SlicedEll, RowsInRunsShareTheirColumns) {
+  const auto whole = serial::grid(1001, 20);
+  const auto csr = whole_csr(whole);
+  const Ordering ordering = order_rows(Execution(), csr.graph(), RowOrder::colour);
+  const auto split = split_matrix(Execution(), csr, ordering, {ColumnStorage::shared});
+  EXPECT_LT(
+      column_bytes(Execution(), split.lower, 0, split.runs),
+      column_bytes(Execution(), split.lower, 0, {}) * 16 / std::min(tuning::slice_width + 12, 40));
+
+  const auto x = serial::random_vector(whole.size(), 1);
+  const VectorSpace<double> space(Execution(), RowPartition(world(), csr.rows()),
+                                  ordering.positions, split.positions());
+  const auto y = space.make_vector();
+  multiply(Execution(), split, space.to_ordered(on_device(x)), y);
+  EXPECT_TRUE(are_close(on_host(space.to_natural(y)), serial::multiply(whole, x)));
+}
+
 }  // namespace
 }  // namespace polychrome::test

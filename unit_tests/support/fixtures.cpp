@@ -57,13 +57,15 @@ Spread::Spread(const serial::Matrix& whole)
     : starts(serial::uneven_starts(static_cast<int>(whole.size()), world().size())),
       matrix(matrix_of(own(whole))) {}
 
-OrderedMatrix<double> Spread::by_colour(const std::vector<int>& colours) const {
-  return {matrix, order_by_colour(Execution(), matrix.own().graph(), on_device(own(colours)),
-                                  {16, 24, {}})};
+OrderedMatrix<double> Spread::by_colour(const std::vector<int>& colours,
+                                        const SweepSettings& settings) const {
+  return {matrix,
+          order_by_colour(Execution(), matrix.own().graph(), on_device(own(colours)), {16, 24, {}}),
+          settings};
 }
 
-OrderedMatrix<double> Spread::by_level() const {
-  return {matrix, RowOrder::natural};
+OrderedMatrix<double> Spread::by_level(const SweepSettings& settings) const {
+  return {matrix, RowOrder::natural, settings};
 }
 
 Array<double> poisoned_vector(const OrderedMatrix<double>& layout) {

@@ -42,8 +42,9 @@ class Spread {
   }
 
   /// By `colours`, given for all rows, with a wavefront short enough for small matrices.
-  OrderedMatrix<double> by_colour(const std::vector<int>& colours) const;
-  OrderedMatrix<double> by_level() const;
+  OrderedMatrix<double> by_colour(const std::vector<int>& colours,
+                                  const SweepSettings& settings = {}) const;
+  OrderedMatrix<double> by_level(const SweepSettings& settings = {}) const;
 
   Array<double> ordered(const OrderedMatrix<double>& layout, const serial::Vector& whole) const {
     return layout.to_ordered(on_device(own(whole)));

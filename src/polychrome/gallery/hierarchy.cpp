@@ -70,10 +70,11 @@ Ordering order_points(const StencilLevel& level, SweepOrder order) {
   return order_by_colour(exec, graph, grid_colours(exec, box, pattern), wavefront);
 }
 
-OrderedMatrix<double> order_level(const StencilLevel& level, SweepOrder order) {
+OrderedMatrix<double> order_level(const StencilLevel& level, SweepOrder order,
+                                  const SweepSettings& settings) {
   Ordering ordering;
   level.matrix.comm().all_or_none([&] { ordering = order_points(level, order); });
-  return {level.matrix, ordering};
+  return {level.matrix, ordering, settings};
 }
 
 }  // namespace
@@ -94,10 +95,12 @@ std::vector<StencilLevel> stencil_hierarchy(const Execution& exec, const Communi
   return levels;
 }
 
-Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order) {
-  Multigrid<double> multigrid(order_level(levels.at(0), order));
+Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order,
+                                 const SweepSettings& settings) {
+  Multigrid<double> multigrid(order_level(levels.at(0), order, settings));
   for (std::size_t level = 1; level < levels.size(); ++level) {
-    multigrid.add_coarser_level(order_level(levels[level], order), levels[level].fine_rows);
+    multigrid.add_coarser_level(order_level(levels[level], order, settings),
+                                levels[level].fine_rows);
   }
   return multigrid;
 }

@@ -30,6 +30,7 @@ enum class SweepOrder {
 };
 
 /// Collective.
-Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order);
+Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order,
+                                 const SweepSettings& settings = {});
 
 }  // namespace polychrome::gallery

@@ -38,6 +38,8 @@ struct Dot : RowKernel {
 /// p = z + beta p. First it does the last step's x += alpha p, which saves a pass over p.
 template <class Scalar>
 struct Turn : RowKernel {
+  static constexpr bool descends = true;
+
   CgScalars<Scalar> scalars;
   double unscale;
   const Scalar* z;
@@ -90,6 +92,7 @@ template <class Scalar>
 struct UpdateResidual : RowKernel {
   static constexpr int sum_count = 1;
   static constexpr bool concludes = true;
+  static constexpr bool descends = true;
 
   CgScalars<Scalar> scalars;
   const Wide<Scalar>* p_dot_q;

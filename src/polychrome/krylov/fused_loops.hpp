@@ -73,17 +73,25 @@ struct RowKernel {
   static constexpr int sum_count = 0;
   /// Whether it has conclude(squad, totals), which runs once, after all the rows.
   static constexpr bool concludes = false;
+  /// Whether a GPU starts at the last row, where a kernel before it left the vectors in cache.
+  static constexpr bool descends = false;
 
   /// Lets a thread's own copy of the kernel read the scalars that it needs. False skips the rows.
   /// A kernel whose sums do not fit in registers goes over the rows once for each `group` of them.
   KOKKOS_FORCEINLINE_FUNCTION bool start(int /*group*/) { return true; }
 };
 
+/// The first row of the work item whose turn is `turn`, of `items`.
+template <class Kernel>
+KOKKOS_FORCEINLINE_FUNCTION Index row_in_turn(Index turn, Index items) {
+  return (tuning::on_gpu && Kernel::descends ? items - 1 - turn : turn) * tuning::rows_per_item;
+}
+
 /// One thread's share of a kernel: its work items from `begin` up to `end`.
 template <class Kernel>
-KOKKOS_FORCEINLINE_FUNCTION void update_items(Kernel kernel, Index begin, Index end) {
+KOKKOS_FORCEINLINE_FUNCTION void update_items(Kernel kernel, Index begin, Index end, Index items) {
   if (!kernel.start(0)) return;
-  for (Index item = begin; item < end; ++item) kernel(item * tuning::rows_per_item);
+  for (Index item = begin; item < end; ++item) kernel(row_in_turn<Kernel>(item, items));
 }
 
 template <class Sum, class Kernel>
@@ -92,7 +100,7 @@ KOKKOS_FORCEINLINE_FUNCTION void sum_items(Kernel kernel, int group, Index begin
   ItemValues<Sum> running[Kernel::sum_count];
   if (kernel.start(group)) {
     for (Offset item = begin; item < end; item += stride) {
-      kernel(static_cast<Index>(item) * tuning::rows_per_item, running);
+      kernel(row_in_turn<Kernel>(static_cast<Index>(item), end), running);
     }
   }
   POLYCHROME_UNROLL
@@ -208,7 +216,7 @@ class FusedLoops {
     for_each(
         exec_, label, divide_up(items, step), KOKKOS_LAMBDA(Index chunk) {
           const Index begin = chunk * step;
-          update_items(kernel, begin, items - begin < step ? items : begin + step);
+          update_items(kernel, begin, items - begin < step ? items : begin + step, items);
         });
   }
 

@@ -16,7 +16,8 @@ Ordering order_own_rows(const Matrix<Scalar>& matrix, RowOrder order) {
 }  // namespace
 
 template <class Scalar>
-OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering)
+OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering,
+                                     const SweepSettings& settings)
     : Operator<Scalar>(matrix.exec(), matrix.partition(), ordering.positions,
                        length(ordering.rows)),
       base_(matrix.base()) {
@@ -25,7 +26,7 @@ OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, const Orderin
       throw Error(message("The ordering has ", length(ordering.positions), " rows, the matrix ",
                           matrix.rows(), "."));
     }
-    own_ = split_matrix(matrix.exec(), matrix.own(), ordering);
+    own_ = split_matrix(matrix.exec(), matrix.own(), ordering, settings);
     external_ = {matrix, ordering.positions, ordering.positions};
     partial_sums_ = allocate<Wide<Scalar>>(
         "polychrome::ordered_matrix::partial_sums",
@@ -34,8 +35,9 @@ OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, const Orderin
 }
 
 template <class Scalar>
-OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order)
-    : OrderedMatrix(matrix, order_own_rows(matrix, order)) {}
+OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order,
+                                     const SweepSettings& settings)
+    : OrderedMatrix(matrix, order_own_rows(matrix, order), settings) {}
 
 template <class Scalar>
 void OrderedMatrix<Scalar>::update_values(const Matrix<Scalar>& matrix) {
@@ -102,9 +104,11 @@ std::size_t OrderedMatrix<Scalar>::bytes() const {
 }
 
 template <class Scalar>
-double OrderedMatrix<Scalar>::traffic_of(const Triangle& triangle) const {
-  return static_cast<double>(count_entries(this->exec(), triangle)) *
-         (sizeof(Index) + sizeof(Scalar));
+double OrderedMatrix<Scalar>::traffic_of(const Triangle& triangle, std::size_t value_bytes) const {
+  const auto first_slice =
+      static_cast<Index>(triangle.slice_offsets.data() - own_.lower.slice_offsets.data());
+  return static_cast<double>(count_entries(this->exec(), triangle) * value_bytes +
+                             column_bytes(this->exec(), triangle, first_slice, own_.runs));
 }
 
 template <class Scalar>

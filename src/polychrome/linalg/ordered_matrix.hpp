@@ -12,9 +12,10 @@ template <class Scalar>
 class OrderedMatrix final : public Operator<Scalar> {
  public:
   /// Collective. Keeps no reference to the entries.
-  OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order);
+  OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order, const SweepSettings& settings = {});
   /// The same, for an ordering that was made from matrix.own().graph().
-  OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering);
+  OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering,
+                const SweepSettings& settings = {});
 
   /// The diagonal, in natural order.
   Array<Scalar> copy_diagonal() const;
@@ -43,9 +44,10 @@ class OrderedMatrix final : public Operator<Scalar> {
 
   /// The memory held.
   std::size_t bytes() const;
-  /// The bytes that apply() must move, and the share of own()'s L or U in them.
+  /// The bytes that apply() must move.
   double traffic() const;
-  double traffic_of(const Triangle& triangle) const;
+  /// Those of one pass over own()'s L or U, with values of this size.
+  double traffic_of(const Triangle& triangle, std::size_t value_bytes = sizeof(Scalar)) const;
 
  private:
   void multiply_both_blocks(const ConstArray<Scalar>& x, const Array<Scalar>& y,

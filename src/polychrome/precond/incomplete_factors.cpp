@@ -21,13 +21,14 @@ struct IncompleteFactors<Scalar>::Parts {
     constexpr double last_shift = 1e6;
     for (shift = 0;; shift = std::max(4 * shift, first_shift)) {
       const Index bad = ilu.factor(is_cholesky ? PivotRule::definite : PivotRule::nonzero, shift);
-      if (bad == no_index) return;
+      if (bad == no_index) break;
       if (is_cholesky && shift < last_shift) continue;
       const Index row = read_element(matrix.exec(), matrix.own().ordering.rows, bad);
       throw Error(message(name, " met a pivot that is ",
                           is_cholesky ? "of the wrong sign" : "zero or not finite",
                           " in global row ", matrix.row_name(row), "."));
     }
+    sweep.take_values();
   }
 
   OrderedMatrix<Scalar> matrix;

@@ -1,4 +1,6 @@
-#include <polychrome/core/parallel.hpp>
+#include <algorithm>
+
+#include <polychrome/core/row_loops.hpp>
 #include <polychrome/precond/injection.hpp>
 
 namespace polychrome {
@@ -46,6 +48,30 @@ Array<Index> targets_of(const Execution& exec, const ConstArray<Index>& targets,
       KOKKOS_LAMBDA(Index i) { return positions(i) < 0 ? positions(i) : targets(positions(i)); });
 }
 
+/// SparseChange::steps, for the columns that have targets. U's columns descend, so these come first
+/// if their rows are swept last.
+Array<Index> steps_to_targets(const Execution& exec, const Triangle& upper, const Index* columns,
+                              const ConstArray<Index>& targets) {
+  const Index slices = length(targets) / slice_width;
+  const Offset* const offsets = upper.slice_offsets.data();
+  const auto steps = allocate<Index>("polychrome::injection::steps", slices);
+  for_each_row(
+      exec, "polychrome::injection::count_steps", slices, tuning::warp_size,
+      KOKKOS_LAMBDA(Index)->Offset { return 0; },
+      KOKKOS_LAMBDA(Index slice, const Crew& crew) {
+        const RowPlace place(offsets + slice, 0);
+        Index needed = 0;
+        for (Offset k = crew.member(); k < place.slice_entries; k += crew.size()) {
+          const Index column = columns[place.first + k];
+          if (column < length(targets) && targets(column) != no_index)
+            needed = static_cast<Index>(k / slice_width) + 1;
+        }
+        needed = crew.max(needed);
+        if (crew.leads()) steps(slice) = needed;
+      });
+  return steps;
+}
+
 }  // namespace
 
 template <class Scalar>
@@ -56,51 +82,62 @@ Injection<Scalar>::Injection(const OrderedMatrix<Scalar>& fine, const OrderedMat
     coarse_positions_ = map_to_coarse(fine, coarse, fine_rows);
     slices_ = slices_with_targets(fine.exec(), coarse_positions_);
     external_targets_ = targets_of(fine.exec(), coarse_positions_, fine.external_positions());
+    const SplitMatrix<Scalar>& own = fine.own();
+    if (!own.settings.carries_sums || coarse.rows() == fine.rows()) return;
+    change_ = {fine.make_vector(),
+               steps_to_targets(fine.exec(), own.upper, own.columns.data(), coarse_positions_)};
   });
 }
 
 template <class Scalar>
-void Injection<Scalar>::restrict_residual(const ConstArray<Scalar>& b, const ConstArray<Scalar>& x,
+void Injection<Scalar>::restrict_residual(const SymmetricGaussSeidel<Scalar>& smoother,
+                                          const ConstArray<Scalar>& b, const ConstArray<Scalar>& x,
                                           const Array<Scalar>& coarse_b) const {
-  fine_.check_ordered(b);
-  fine_.check_ordered(x);
   coarse_.check_ordered(coarse_b);
-  const Execution& exec = fine_.exec();
-  fine_.halo().start(exec, x);
-  residual_to(exec, fine_.own(), b, x, slices_, coarse_positions_, coarse_b);
-  if (!fine_.halo().has_neighbours()) return;
-  multiply_add_to(exec, Scalar{-1}, fine_.external(), fine_.halo().finish(exec), external_targets_,
-                  coarse_b);
+  smoother.residual_to(b, x, slices_, coarse_positions_, external_targets_, coarse_b);
 }
 
 template <class Scalar>
-void Injection<Scalar>::prolong_and_add(const ConstArray<Scalar>& coarse_x,
-                                        const Array<Scalar>& x) const {
+SparseChange<Scalar> Injection<Scalar>::prolong_and_add(const ConstArray<Scalar>& coarse_x,
+                                                        const Array<Scalar>& x) const {
   coarse_.check_ordered(coarse_x);
   fine_.check_ordered(x);
   const Index* const slices = slices_.data();
   const Index* const sources = coarse_positions_.data();
+  Scalar* const changes = length(change_.values) > 0 ? change_.values.data() : nullptr;
   for_each(
       fine_.exec(), "polychrome::injection::prolong", length(slices_) * slice_width,
       KOKKOS_LAMBDA(Index i) {
         const Index position = row_in_slices(slices, i);
         const Index source = sources[position];
-        if (source != no_index) x(position) += coarse_x(source);
+        if (source == no_index) return;
+        const Scalar change = coarse_x(source);
+        x(position) += change;
+        if (changes != nullptr) changes[position] = change;
       });
+  return change_;
 }
 
 template <class Scalar>
-double Injection<Scalar>::restriction_traffic() const {
-  // Injected rows count as rows of average length. Beside all of x, each moves as many values and
-  // indices as in prolongation.
+double Injection<Scalar>::restriction_traffic(const SymmetricGaussSeidel<Scalar>& smoother) const {
+  // Injected rows count as rows of average length. Beside all of x, each moves three values and an
+  // index.
   const double share = fine_.rows() > 0 ? static_cast<double>(coarse_.rows()) / fine_.rows() : 0;
-  return share * (fine_.traffic() - 3 * fine_.vector_traffic()) + fine_.vector_traffic() +
-         prolongation_traffic();
+  return share * smoother.residual_traffic() + fine_.vector_traffic() + row_traffic(3);
 }
 
 template <class Scalar>
 double Injection<Scalar>::prolongation_traffic() const {
-  return 3 * coarse_.vector_traffic() + static_cast<double>(coarse_.rows()) * sizeof(Index);
+  return row_traffic(length(change_.values) > 0 ? 4 : 3);
+}
+
+template <class Scalar>
+double Injection<Scalar>::changed_share() const {
+  const Offset entries = count_entries(fine_.exec(), fine_.own().upper);
+  if (length(change_.values) == 0 || entries == 0) return 1;
+  const auto steps = sum_of<Offset>(fine_.exec(), "polychrome::injection::changed_share",
+                                    length(change_.steps), change_.steps);
+  return std::min(static_cast<double>(steps * slice_width) / static_cast<double>(entries), 1.0);
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Injection<Scalar>;

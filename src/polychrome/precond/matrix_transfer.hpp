@@ -26,27 +26,30 @@ class MatrixTransfer final : public LevelTransfer<Scalar> {
       : whole_residual_(whole_residual(fine)),
         prolongation_(prolongation, coarse, fine),
         restriction_(restriction, fine, coarse),
-        fine_traffic_(fine.traffic()),
         vector_traffic_(2 * fine.vector_traffic() + coarse.vector_traffic()) {
     fine.comm().all_or_none([&] { residual_ = fine.make_vector(); });
   }
 
-  void restrict_residual(const ConstArray<Scalar>& b, const ConstArray<Scalar>& x,
+  void restrict_residual(const SymmetricGaussSeidel<Scalar>& smoother, const ConstArray<Scalar>& b,
+                         const ConstArray<Scalar>& x,
                          const Array<Scalar>& coarse_b) const override {
-    whole_residual_.restrict_residual(b, x, residual_);
+    whole_residual_.restrict_residual(smoother, b, x, residual_);
     restriction_.apply(residual_, coarse_b);
   }
 
-  void prolong_and_add(const ConstArray<Scalar>& coarse_x, const Array<Scalar>& x) const override {
+  SparseChange<Scalar> prolong_and_add(const ConstArray<Scalar>& coarse_x,
+                                       const Array<Scalar>& x) const override {
     prolongation_.apply(coarse_x, x, 1, 1);
+    return {};
   }
 
   std::size_t bytes() const override {
     return whole_residual_.bytes() + prolongation_.bytes() + restriction_.bytes() +
            bytes_of(residual_);
   }
-  double restriction_traffic() const override {
-    return fine_traffic_ + static_cast<double>(restriction_.bytes()) + vector_traffic_;
+  double restriction_traffic(const SymmetricGaussSeidel<Scalar>& smoother) const override {
+    return whole_residual_.restriction_traffic(smoother) +
+           static_cast<double>(restriction_.bytes()) + vector_traffic_;
   }
   double prolongation_traffic() const override {
     return static_cast<double>(prolongation_.bytes()) + vector_traffic_;
@@ -57,7 +60,6 @@ class MatrixTransfer final : public LevelTransfer<Scalar> {
   Product<Scalar> prolongation_;
   Product<Scalar> restriction_;
   Array<Scalar> residual_;
-  double fine_traffic_;
   /// Beside its matrices, each call passes twice over a fine vector and once over a coarse one.
   double vector_traffic_;
 };

@@ -108,7 +108,7 @@ Matrix<Scalar> Multigrid<Scalar>::add_level(const Matrix<Scalar>& fine,
     descend_to(space);
     inverse_.emplace(dense::inverse(coarse), space, space);
   } else {
-    const OrderedMatrix<Scalar> ordered(coarse, order);
+    const OrderedMatrix<Scalar> ordered(coarse, order, finest().own().settings);
     descend_to(ordered);
     levels_.push_back({ordered, SymmetricGaussSeidel<Scalar>(ordered)});
   }
@@ -143,6 +143,7 @@ typename Multigrid<Scalar>::Descent Multigrid<Scalar>::descent_to(
 
 template <class Scalar>
 void Multigrid<Scalar>::update_values(const Matrix<Scalar>& matrix) {
+  replay_ = {};
   levels_.front().smoother.update_values(matrix);
   Matrix<Scalar> current = matrix;
   for (std::size_t level = 1; level <= products_.size(); ++level) {
@@ -178,11 +179,11 @@ void Multigrid<Scalar>::cycle(std::size_t level, const ConstArray<Scalar>& r,
   }
   const auto& smoother = levels_[level].smoother;
   const auto& [transfer, smoothed, coarse_r, coarse_z] = descents_[level];
-  smoother.apply(r, smoothed);
-  transfer->restrict_residual(r, smoothed, coarse_r);
+  smoother.presmooth(r, smoothed);
+  transfer->restrict_residual(smoother, r, smoothed, coarse_r);
   cycle(level + 1, coarse_r, coarse_z);
-  transfer->prolong_and_add(coarse_z, smoothed);
-  smoother.improve(r, smoothed, z);
+  const SparseChange<Scalar> change = transfer->prolong_and_add(coarse_z, smoothed);
+  smoother.improve(r, smoothed, z, change);
 }
 
 template <class Scalar>
@@ -214,13 +215,14 @@ std::size_t Multigrid<Scalar>::bytes() const {
 
 template <class Scalar>
 double Multigrid<Scalar>::traffic() const {
+  const auto& last = levels_.back().smoother;
   double total = inverse_ ? static_cast<double>(inverse_->bytes())
-                          : (last_level_steps_ - 1) * levels_.back().smoother.improve_traffic();
-  for (const Level& level : levels_) total += level.smoother.apply_traffic();
+                          : last.apply_traffic() + (last_level_steps_ - 1) * last.improve_traffic();
   for (std::size_t level = 0; level < descents_.size(); ++level) {
+    const auto& smoother = levels_[level].smoother;
     const auto& transfer = *descents_[level].transfer;
-    total += transfer.restriction_traffic() + transfer.prolongation_traffic() +
-             levels_[level].smoother.improve_traffic();
+    total += smoother.presmooth_traffic() + transfer.restriction_traffic(smoother) +
+             transfer.prolongation_traffic() + smoother.improve_traffic(transfer.changed_share());
   }
   return total;
 }

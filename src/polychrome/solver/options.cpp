@@ -131,7 +131,13 @@ const std::vector<Rule>& rules() {
       number("smoother_degree", &Options::smoother_degree, {1, 10},
              "The smoothing steps of amg before each coarse correction, and after it"),
       choice("preconditioner_precision", &Options::preconditioner_precision,
-             {"auto", "full", "single"}, "The precision in which the preconditioner is stored")};
+             {"auto", "full", "single"}, "The precision in which the preconditioner is stored"),
+      choice("column_storage", &Options::column_storage, {"auto", "listed", "shared"},
+             "Whether neighbouring rows of a swept matrix share their column indices"),
+      choice("carry_sums", &Options::carry_sums, {"false", "true"},
+             "Whether multigrid reuses the sums of its first smoothing"),
+      choice("compressible_memory", &Options::compressible_memory, {"false", "true"},
+             "Whether a swept matrix goes in memory that the GPU compresses")};
   return table;
 }
 

@@ -9,6 +9,7 @@
 
 #include <polychrome/core/precision.hpp>
 #include <polychrome/graph/row_order.hpp>
+#include <polychrome/sparse/sweep_settings.hpp>
 
 namespace polychrome {
 
@@ -61,7 +62,12 @@ struct Options {
   /// The Chebyshev steps of amg before each coarse correction, and after it. Coarse levels take
   /// one more.
   int smoother_degree = 2;
+  /// Automatic is single for amg, and full for symgs, ssor, ilu0, ic0 and multigrid.
   Precision preconditioner_precision = Precision::automatic;
+  /// These three apply to symgs, ssor, ilu0, ic0 and multigrid, as SweepSettings describes.
+  ColumnStorage column_storage = ColumnStorage::automatic;
+  bool carry_sums = true;
+  bool compressible_memory = false;
 };
 
 /// What an unset tolerance stands for.

@@ -254,7 +254,10 @@ class Solver<Scalar>::State final : public StageRunner {
       made = std::make_shared<CallbackOperator<Scalar>>(system_.exec, system_.partition,
                                                         std::cref(system_.product));
     } else if (sweeps_rows(stage.preconditioner)) {
-      made = std::make_shared<OrderedMatrix<Scalar>>(*system_.matrix, options_.ordering);
+      made = std::make_shared<OrderedMatrix<Scalar>>(
+          *system_.matrix, options_.ordering,
+          SweepSettings{options_.column_storage, options_.preconditioner_precision,
+                        options_.carry_sums, options_.compressible_memory});
     } else {
       made = make_product_operator(*system_.matrix);
     }

@@ -49,6 +49,15 @@ KOKKOS_FORCEINLINE_FUNCTION T& element_or(T* array, Index index, T& other) {
 /// Whether a vector is complete, or is being handed over by other threads of the same kernel.
 enum class Source { complete, handed_over };
 
+/// Zero, taken from the last 32 bits of a pending value. Added to the index that a loop polls, it
+/// keeps the compiler from computing the address beforehand, which would take two more registers.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Index hidden_zero([[maybe_unused]] Scalar pending) {
+  std::uint64_t bits = 0;
+  if constexpr (std::is_same_v<Scalar, double>) memcpy(&bits, &pending, sizeof bits);
+  return static_cast<Index>(bits);
+}
+
 /// Columns that are stored one for each entry. With gaps, padding has the column no_index.
 template <bool gaps>
 struct ListedColumns {
@@ -67,10 +76,11 @@ struct ListedColumns {
 };
 
 /// The stored entries of one work item's rows: `width` steps, each `stride` entries on.
-template <class Scalar, class Columns, int batch = tuning::entry_batch<Scalar>>
+/// The values may be stored in a narrower type than that of the arithmetic.
+template <class Scalar, class Columns, int batch, class Stored = Scalar>
 struct ItemRows {
   Columns columns;
-  const Scalar* values;
+  const Stored* values;
   Index width;
   int stride = tuning::slice_width;
 
@@ -109,7 +119,7 @@ struct ItemRows {
       }
     }
     for (int lane = 0; lane < tuning::rows_per_item; ++lane)
-      sums[lane] += values[lane] * factors[lane];
+      sums[lane] += scalar_cast<Scalar>(values[lane]) * factors[lane];
   }
 
   /// A GPU's turn: several entries of one row. Each loop issues all of its loads before anything
@@ -117,13 +127,13 @@ struct ItemRows {
   template <Source source>
   KOKKOS_FORCEINLINE_FUNCTION void add_batch(int steps, const Scalar* x, Scalar& sum) const {
     Index column[batch];
-    Scalar value[batch];
+    Stored value[batch];
     Scalar factor[batch];
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) column[k] = k < steps ? columns.at(k, stride, 0) : no_index;
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
-      value[k] = k < steps ? load_once(values + k * stride) : Scalar{0};
+      value[k] = k < steps ? load_once(values + k * stride) : Stored{0};
     }
     issue_loads();
     POLYCHROME_UNROLL
@@ -139,11 +149,11 @@ struct ItemRows {
       if (!waiting) break;
       POLYCHROME_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (is_pending(factor[k])) factor[k] = poll(x + column[k]);
+        if (is_pending(factor[k])) factor[k] = poll(x + (column[k] + hidden_zero(factor[k])));
       }
     }
     POLYCHROME_UNROLL
-    for (int k = 0; k < batch; ++k) sum += value[k] * factor[k];
+    for (int k = 0; k < batch; ++k) sum += scalar_cast<Scalar>(value[k]) * factor[k];
   }
 };
 

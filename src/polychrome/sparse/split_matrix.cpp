@@ -1,9 +1,14 @@
+#include <polychrome/sparse/column_runs.hpp>
 #include <polychrome/sparse/split_matrix.hpp>
+#include <polychrome/sparse/value_memory.hpp>
 
 namespace polychrome {
 namespace {
 
 using tuning::slice_width;
+
+/// With fewer stored entries, the columns stay in cache, and sharing them saves no time.
+constexpr Offset least_shared_entries = tuning::on_gpu ? 1 << 22 : 1 << 17;
 
 /// The offsets of L's slices and then of U's, for rows of these lengths.
 Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Ordering& ordering,
@@ -68,6 +73,21 @@ Offset count_entries(const Execution& exec, const Triangle& triangle) {
                         triangle.lengths);
 }
 
+Offset column_bytes(const Execution& exec, const Triangle& triangle, Index first_slice,
+                    const ColumnRuns& runs) {
+  if (length(runs.starts) == 0) return count_entries(exec, triangle) * Offset{sizeof(Index)};
+  const Offset* const listed = triangle.slice_offsets.data();
+  const std::uint64_t* const starts = runs.starts.data() + first_slice;
+  const Offset* const shared = runs.offsets.data() + first_slice;
+  return sum_of<Offset>(
+      exec, "polychrome::split::column_bytes", length(triangle.slice_offsets) - 1,
+      KOKKOS_LAMBDA(Index slice) {
+        const Offset* const offsets = starts[slice] != 0 ? shared : listed;
+        return (offsets[slice + 1] - offsets[slice]) * sizeof(Index) + sizeof *starts +
+               sizeof *shared;
+      });
+}
+
 template <class Scalar>
 void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<Scalar>& split) {
   const Index size = split.positions();
@@ -121,7 +141,7 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
 
 template <class Scalar>
 SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matrix,
-                                 const Ordering& ordering) {
+                                 const Ordering& ordering, const SweepSettings& settings) {
   const Index size = length(ordering.rows);
   const Graph graph = matrix.graph();
   const auto lengths = allocate_filled(exec, "polychrome::split::lengths", Offset{2} * size, 0);
@@ -130,21 +150,31 @@ SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matri
   const auto offsets = place_slices(exec, graph, ordering, lengths);
   const Index slices = size / slice_width;
   const Offset stored = read_element(exec, offsets, Offset{2} * slices);
-  const auto values = allocate<Scalar>("polychrome::split::values", stored + size);
+  std::shared_ptr<void> memory;
+  const auto values = allocate_values<Scalar>("polychrome::split::values", stored + size,
+                                              settings.is_compressible, memory);
   SplitMatrix<Scalar> split{{part(offsets, 0, slices + 1), part(lengths, 0, size)},
                             {part(offsets, slices, slices + 1), part(lengths, size, size)},
                             allocate<Index>("polychrome::split::columns", stored),
                             part(values, 0, stored),
                             part(values, stored, size),
                             ordering,
-                            ranks};
+                            ranks,
+                            settings,
+                            {},
+                            memory};
   refill(exec, matrix, split);
+  if (settings.columns == ColumnStorage::shared ||
+      (settings.columns == ColumnStorage::automatic && stored >= least_shared_entries)) {
+    split.runs = share_columns(exec, offsets, split.columns.data(), size);
+  }
   return split;
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar)                                                    \
-  template void refill(const Execution&, const Csr<Scalar>&, const SplitMatrix<Scalar>&); \
-  template SplitMatrix<Scalar> split_matrix(const Execution&, const Csr<Scalar>&, const Ordering&);
+#define POLYCHROME_INSTANTIATE(Scalar)                                                             \
+  template void refill(const Execution&, const Csr<Scalar>&, const SplitMatrix<Scalar>&);          \
+  template SplitMatrix<Scalar> split_matrix(const Execution&, const Csr<Scalar>&, const Ordering&, \
+                                            const SweepSettings&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

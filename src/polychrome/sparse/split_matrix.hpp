@@ -1,8 +1,11 @@
 // A reordered matrix, split into L, D and U and stored in sliced-ELL.
 #pragma once
 
+#include <memory>
+
 #include <polychrome/sparse/csr.hpp>
 #include <polychrome/sparse/entry_ranks.hpp>
+#include <polychrome/sparse/sweep_settings.hpp>
 
 namespace polychrome {
 
@@ -45,6 +48,17 @@ struct RowPlace {
   bool is_wide;
 };
 
+/// A shorter form of the columns. A run is a sequence of rows in a slice, in each of which every
+/// column is one more than in the row before. Only its first row's are kept, one run after another.
+/// A row with padding is a run of its own.
+struct ColumnRuns {
+  /// For each slice of L and then of U: a bit for each row that begins a run, or none if its
+  /// columns are read from the list.
+  Array<std::uint64_t> starts;
+  Array<Offset> offsets;
+  Array<Index> columns;
+};
+
 /// A square matrix by position. A position that holds no row has a row of the identity.
 template <class Scalar>
 struct SplitMatrix {
@@ -55,22 +69,31 @@ struct SplitMatrix {
   Array<Scalar> diagonal;
   Ordering ordering;
   EntryRanks ranks;
+  SweepSettings settings;
+  /// Empty if no slice shares its columns.
+  ColumnRuns runs = {};
+  /// Holds the values and the diagonal if they are compressible.
+  std::shared_ptr<void> compressible_memory = nullptr;
 
   Index positions() const { return length(diagonal); }
   std::size_t bytes() const {
     return bytes_of(lower.slice_offsets, lower.lengths, upper.slice_offsets, upper.lengths, columns,
                     values, diagonal, ordering.positions, ordering.rows, ranks.of_short_rows,
-                    ranks.of_long_rows);
+                    ranks.of_long_rows, runs.starts, runs.offsets, runs.columns);
   }
 };
 
 /// The entries that are not padding. Waits for the result.
 Offset count_entries(const Execution& exec, const Triangle& triangle);
 
+/// The bytes that say where those entries are, as kernels read them. Waits for the result.
+Offset column_bytes(const Execution& exec, const Triangle& triangle, Index first_slice,
+                    const ColumnRuns& runs);
+
 /// `ordering` must have been made from this matrix's graph.
 template <class Scalar>
 SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matrix,
-                                 const Ordering& ordering);
+                                 const Ordering& ordering, const SweepSettings& settings = {});
 
 /// Writes the entries of `matrix`, which has the pattern that `split` was made from.
 template <class Scalar>

@@ -6,74 +6,173 @@
 
 namespace polychrome {
 
-/// One work item's rows of L or U.
-template <class Scalar>
-struct SliceRows {
-  ItemRows<Scalar, ListedColumns<false>> rows;
-  Index first;
-  bool is_wide;
+/// Real values leave registers for more teams, which hide the waits that fewer bytes lay bare.
+template <class Stored>
+using SplitBounds =
+    Kokkos::LaunchBounds<tuning::team_size,
+                         tuning::resident_teams + (is_complex<Stored>              ? 0
+                                                   : std::is_same_v<Stored, float> ? 2
+                                                                                   : 1)>;
 
+/// Keeps the compiler from taking an address apart, and then adding its parts for each element.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T* opaque(T* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
+using RunStarts = std::conditional_t<(tuning::slice_width > 32), std::uint64_t, std::uint32_t>;
+
+KOKKOS_FORCEINLINE_FUNCTION int lane_of(Index row) {
+  return static_cast<int>(static_cast<std::uint32_t>(row) % tuning::slice_width);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION RunStarts up_to(RunStarts starts, int lane) {
+  return starts & ~(~RunStarts{1} << lane);
+}
+
+/// The shared columns of a work item's rows, less the place of its first row in that row's run.
+struct RunColumns {
+  static constexpr bool has_gaps = false;
+  /// Of the first row's run.
+  const Index* next;
+  /// For the other rows: how much further on their runs' columns are, and what they add to those.
+  ItemValues<Index> distance = {};
+  ItemValues<Index> shift = {};
+
+  KOKKOS_FORCEINLINE_FUNCTION Index at(int step, int /*stride*/, int lane) const {
+    return load_once(next + step + distance[lane]) + shift[lane];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
+    return distance[tuning::rows_per_item - 1] == 0 ? *next : no_index;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void advance(int steps, int /*stride*/) { next += steps; }
+};
+
+/// One work item's rows of L or U.
+template <class Scalar, class Stored>
+struct SliceRows {
+  template <class Columns>
+  using Rows = ItemRows<Scalar, Columns, tuning::entry_batch<Scalar>, Stored>;
+
+  /// Those of the first row, or of its run.
+  const Index* columns;
+  const Stored* values;
+  Index width;
+  Index first;
+  /// Zero if the columns are listed.
+  RunStarts starts;
+  bool is_wide;
+  Real<Scalar> unit;
+
+  /// With `steps`, it may leave out all entries after so many.
   template <Source source = Source::complete>
-  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(const Scalar* x) const {
-    auto sums = rows.template times<source>(x);
-    if (is_wide) sums.fold(first, tuning::lockstep_rows);
+  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(const Scalar* x,
+                                                       Index steps = no_index) const {
+    if (steps == no_index || is_wide) steps = width;
+    ItemValues<Scalar> sums;
+    if (starts == 0) {
+      const int stride = is_wide ? tuning::lockstep_rows : tuning::slice_width;
+      sums = Rows<ListedColumns<false>>{{columns}, values, steps, stride}.template times<source>(x);
+      if (is_wide) sums.fold(first, tuning::lockstep_rows);
+    } else {
+      const int lane = lane_of(first);
+      const int place = lane - highest_bit(up_to(starts, lane));
+      RunColumns runs{columns};
+      for (int next = 1; next < tuning::rows_per_item; ++next) {
+        const bool begins = (starts >> (lane + next) & 1) != 0;
+        runs.distance[next] = runs.distance[next - 1] + (begins ? width : 0);
+        runs.shift[next] = begins ? -place : runs.shift[next - 1] + 1;
+      }
+      prefetch_ahead(columns);
+      sums = Rows<RunColumns>{runs, values, steps}.template times<source>(opaque(x + place));
+    }
+    if constexpr (!std::is_same_v<Scalar, Stored>) {
+      for (int lane = 0; lane < tuning::rows_per_item; ++lane) sums[lane] *= unit;
+    }
     return sums;
   }
 };
 
-/// L or U as a kernel holds it: three pointers, which cost nothing to copy at a launch.
-template <class Scalar>
+/// L or U as a kernel holds it: a few pointers, which cost nothing to copy at a launch.
+template <class Scalar, class Stored = Scalar>
 class Slices {
  public:
-  Slices(const SplitMatrix<Scalar>& matrix, const Triangle& triangle)
+  /// `values` stand for the matrix's own, in multiples of `unit`.
+  Slices(const SplitMatrix<Scalar>& matrix, const Triangle& triangle, const Stored* values,
+         Real<Scalar> unit = 1)
       : offsets_(triangle.slice_offsets.data()),
         columns_(matrix.columns.data()),
-        values_(matrix.values.data()) {}
+        values_(values),
+        unit_(unit) {
+    if (length(matrix.runs.starts) == 0) return;
+    const auto first_slice = offsets_ - matrix.lower.slice_offsets.data();
+    run_starts_ = matrix.runs.starts.data() + first_slice;
+    run_offsets_ = matrix.runs.offsets.data() + first_slice;
+    run_columns_ = matrix.runs.columns.data();
+  }
 
   /// The rows of the work item that begins at row `first`. The first lanes of a wide slice, which
   /// advance in step, share its one row.
-  KOKKOS_FORCEINLINE_FUNCTION SliceRows<Scalar> rows_from(Index first) const {
+  KOKKOS_FORCEINLINE_FUNCTION SliceRows<Scalar, Stored> rows_from(Index first) const {
+    const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
+    const bool has_runs = run_starts_ != nullptr;
+    const auto starts = has_runs ? static_cast<RunStarts>(run_starts_[slice]) : 0;
+    const Offset first_shared = has_runs ? run_offsets_[slice] : 0;
     const RowPlace place(offsets_, first);
     const int stride = place.is_wide ? tuning::lockstep_rows : tuning::slice_width;
-    const bool is_idle = stride < tuning::slice_width && first % tuning::slice_width >= stride;
     const auto width = static_cast<Index>(static_cast<std::uint64_t>(place.slice_entries) / stride);
-    return {{{columns_ + place.first}, values_ + place.first, is_idle ? 0 : width, stride},
+    const Offset run = count_bits(up_to(starts, lane_of(first))) - 1;
+    return {starts != 0 ? run_columns_ + first_shared + run * width : columns_ + place.first,
+            values_ + place.first,
+            lane_of(first) < stride ? width : 0,
             first,
-            place.is_wide};
+            starts,
+            place.is_wide,
+            unit_};
   }
 
  private:
   const Offset* offsets_;
   const Index* columns_;
-  const Scalar* values_;
+  const Stored* values_;
+  const std::uint64_t* run_starts_ = nullptr;
+  const Offset* run_offsets_ = nullptr;
+  const Index* run_columns_ = nullptr;
+  Real<Scalar> unit_;
 };
 
-/// The product of a work item's rows of L + D + U with a vector.
-template <class Scalar>
-class WholeRows {
- public:
-  explicit WholeRows(const SplitMatrix<Scalar>& matrix)
-      : lower_(matrix, matrix.lower),
-        upper_(matrix, matrix.upper),
-        diagonal_(matrix.diagonal.data()) {}
+/// L, D and U as a kernel holds them.
+template <class Scalar, class Stored = Scalar>
+struct WholeRows {
+  WholeRows(const SplitMatrix<Scalar>& matrix, const Stored* values, Real<Scalar> unit = 1)
+      : lower(matrix, matrix.lower, values, unit),
+        upper(matrix, matrix.upper, values, unit),
+        diagonal(matrix.diagonal.data()) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(Index first, const Scalar* x) const {
-    const auto lower_rows = lower_.rows_from(first);
-    const auto upper_rows = upper_.rows_from(first);
-    const auto pivots = ItemValues<Scalar>::load(diagonal_ + first);
+  /// A work item's rows times x. `known` is null, or holds U x.
+  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> times(Index first, const Scalar* x,
+                                                       const Scalar* known = nullptr) const {
+    const auto pivots = ItemValues<Scalar>::load(diagonal + first);
     auto sums = ItemValues<Scalar>::load(x + first);
+    ItemValues<Scalar> above;
+    if (known != nullptr) above = ItemValues<Scalar>::load(known + first);
+    const auto lower_rows = lower.rows_from(first);
+    const auto upper_rows = upper.rows_from(first);
     const auto below = lower_rows.times(x);
-    const auto above = upper_rows.times(x);
+    if (known == nullptr) above = upper_rows.times(x);
     for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
       sums[lane] = below[lane] + above[lane] + pivots[lane] * sums[lane];
     }
     return sums;
   }
 
- private:
-  Slices<Scalar> lower_;
-  Slices<Scalar> upper_;
-  const Scalar* diagonal_;
+  Slices<Scalar, Stored> lower;
+  Slices<Scalar, Stored> upper;
+  const Scalar* diagonal;
 };
 
 }  // namespace polychrome

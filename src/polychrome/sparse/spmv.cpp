@@ -20,10 +20,10 @@ template void add_partial_sums(const Execution&, const Array<Kokkos::complex<dou
 template <class Scalar>
 void multiply(const Execution& exec, const SplitMatrix<Scalar>& matrix, const ConstArray<Scalar>& x,
               const Array<Scalar>& y, const FusedDot<Scalar>& dot) {
-  const WholeRows<Scalar> rows(matrix);
+  const WholeRows<Scalar> rows(matrix, matrix.values.data());
   const Scalar* const in = x.data();
   Scalar* const out = y.data();
-  for_each_item(
+  for_each_item<SplitBounds<Scalar>>(
       exec, "polychrome::spmv::multiply", 0, matrix.positions(), KOKKOS_LAMBDA(Index first) {
         const auto products = rows.times(first, in);
         for (int lane = 0; lane < rows_per_item; ++lane) out[first + lane] = products[lane];
@@ -36,38 +36,9 @@ void multiply(const Execution& exec, const SplitMatrix<Scalar>& matrix, const Co
       });
 }
 
-template <class Scalar>
-void residual_to(const Execution& exec, const SplitMatrix<Scalar>& matrix,
-                 const ConstArray<Scalar>& b, const ConstArray<Scalar>& x,
-                 const ConstArray<Index>& slices, const ConstArray<Index>& targets,
-                 const Array<Scalar>& y) {
-  const WholeRows<Scalar> rows(matrix);
-  const Scalar* const rhs = b.data();
-  const Scalar* const in = x.data();
-  const Index* const listed = slices.data();
-  const Index* const target_of = targets.data();
-  Scalar* const out = y.data();
-  for_each_item(
-      exec, "polychrome::spmv::residual_to", 0, length(slices) * tuning::slice_width,
-      KOKKOS_LAMBDA(Index i) {
-        const Index first = row_in_slices(listed, i);
-        const auto item_targets = ItemValues<Index>::load(target_of + first);
-        const auto item_rhs = ItemValues<Scalar>::load(rhs + first);
-        const auto products = rows.times(first, in);
-        for (int lane = 0; lane < rows_per_item; ++lane) {
-          if (item_targets[lane] != no_index)
-            out[item_targets[lane]] = item_rhs[lane] - products[lane];
-        }
-      });
-}
-
 #define POLYCHROME_INSTANTIATE(Scalar)                                                            \
   template void multiply(const Execution&, const SplitMatrix<Scalar>&, const ConstArray<Scalar>&, \
-                         const Array<Scalar>&, const FusedDot<Scalar>&);                          \
-  template void residual_to(const Execution&, const SplitMatrix<Scalar>&,                         \
-                            const ConstArray<Scalar>&, const ConstArray<Scalar>&,                 \
-                            const ConstArray<Index>&, const ConstArray<Index>&,                   \
-                            const Array<Scalar>&);
+                         const Array<Scalar>&, const FusedDot<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

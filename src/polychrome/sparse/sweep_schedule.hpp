@@ -45,18 +45,40 @@ struct Gates {
   }
 };
 
+#if POLYCHROME_GPU
+
+/// As for_each_in_turn(), but without a team policy, whose state would cost a sweep its registers.
+template <Direction direction, class Body, class Scalar>
+struct InTurn {
+  Index rows;
+  Index* ticket;
+  Gates<Scalar> gates;
+  Body body;
+
+  __device__ __forceinline__ void operator()(Index /*thread*/) const {
+    __shared__ unsigned turn;
+    if (threadIdx.y == 0) turn = atomicInc(reinterpret_cast<unsigned*>(ticket), gridDim.x - 1);
+    __syncthreads();
+    const auto step = static_cast<Index>(turn * tuning::team_size + threadIdx.y);
+    if (step >= rows) return;
+    gates.pass(static_cast<Index>(turn));
+    body(direction == Direction::forward ? step : rows - 1 - step);
+  }
+};
+
+#endif
+
 /// Queues body(first row) for each work item. `ticket` is a counter that is zero between sweeps.
-template <Direction direction, class Body, class Scalar = double>
+template <Direction direction, class Bounds = ItemBounds, class Body, class Scalar = double>
 void sweep(const Execution& exec, const char* label, const std::vector<Index>& group_starts,
            [[maybe_unused]] Index* ticket, const Body& body,
            [[maybe_unused]] const Gates<Scalar>& gates = {}) {
 #if POLYCHROME_GPU
   const Index rows = group_starts.back();
-  for_each_in_turn<ItemBounds>(
-      exec, label, rows, ticket, KOKKOS_LAMBDA(Index step) {
-        gates.pass(step / tuning::team_size);
-        body(direction == Direction::forward ? step : rows - 1 - step);
-      });
+  const Index threads = divide_up(rows, tuning::team_size) * tuning::team_size;
+  if (rows == 0) return;
+  launch<Bounds>(exec, label, 0, threads,
+                 InTurn<direction, Body, Scalar>{rows, ticket, gates, body}, tuning::team_size);
 #else
   const std::size_t groups = group_starts.size() - 1;
   for (std::size_t step = 0; step < groups; ++step) {

@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include <polychrome/sparse/rounded_values.hpp>
 #include <polychrome/sparse/split_rows.hpp>
 #include <polychrome/sparse/sweep_schedule.hpp>
 #include <polychrome/sparse/symmetric_sweep.hpp>
+#include <polychrome/sparse/value_memory.hpp>
 
 namespace polychrome {
 namespace {
@@ -11,98 +13,153 @@ using tuning::rows_per_item;
 
 /// Taken before a row waits, since a division afterwards would delay every row that needs this one.
 template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> reciprocals(const Scalar* first) {
-  ItemValues<Scalar> values;
-  for (int lane = 0; lane < rows_per_item; ++lane) values[lane] = Scalar{1} / first[lane];
+KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> reciprocals(ItemValues<Scalar> values) {
+  for (int lane = 0; lane < rows_per_item; ++lane) values[lane] = Scalar{1} / values[lane];
   return values;
 }
 
-/// What the forward sweep knows of the guess g.
-enum class Guess {
-  zero,
-  given,
-  /// `rhs` holds b - U g, and `kept` holds U g.
-  multiplied
-};
+/// U times the guess, as the sum of two parts, of which either may be null.
+template <class Scalar>
+struct GuessProduct {
+  /// Known already.
+  const Scalar* sums = nullptr;
+  /// Yet to be multiplied, by the first `steps` of each slice if there are any.
+  const Scalar* vector = nullptr;
+  const Index* steps = nullptr;
 
-/// Computes y. Unless the guess is zero, where they are equal, it also keeps (b - L y) / D.
-/// Each sweep readies the vector that the next one will compute.
-template <class Scalar, Guess guess_is>
-struct ForwardRows {
-  Slices<Scalar> lower;
-  Slices<Scalar> upper;
-  const Scalar* diagonal;
-  const Scalar* rhs;
-  const Scalar* guess;
-  Scalar* y;
-  Scalar* kept;
-  Scalar* x;
-  Real<Scalar> rhs_weight;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
-    const auto lower_rows = lower.rows_from(first);
-    const auto upper_rows = upper.rows_from(first);
-    auto b = ItemValues<Scalar>::load(rhs + first);
-    const auto scale = reciprocals(diagonal + first);
+  template <class Stored>
+  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> of(const Slices<Scalar, Stored>& upper,
+                                                    Index first) const {
     ItemValues<Scalar> above;
-    if constexpr (guess_is == Guess::given) above = upper_rows.times(guess);
-    if constexpr (guess_is == Guess::multiplied) above = ItemValues<Scalar>::load(kept + first);
-    const auto below = lower_rows.template times<swept_source>(y);
-    for (int lane = 0; lane < rows_per_item; ++lane) {
-      if constexpr (guess_is == Guess::zero) b[lane] *= rhs_weight;
-      if constexpr (guess_is == Guess::given) b[lane] -= above[lane];
-      b[lane] -= below[lane];
-      store_swept(y + first + lane, b[lane] * scale[lane]);
-      prepare_for_sweep(x + first + lane);
-    }
-    if constexpr (guess_is != Guess::zero) {
-      for (int lane = 0; lane < rows_per_item; ++lane) {
-        kept[first + lane] = (b[lane] + above[lane]) * scale[lane];
-      }
-    }
+    if (sums != nullptr) above = ItemValues<Scalar>::load(sums + first);
+    if (vector == nullptr) return above;
+    const Index needed = steps != nullptr ? steps[first / tuning::slice_width] : no_index;
+    const auto rest = upper.rows_from(first).times(vector, needed);
+    for (int lane = 0; lane < rows_per_item; ++lane) above[lane] += rest[lane];
+    return above;
   }
 };
 
 template <class Scalar>
+GuessProduct<Scalar> product_of(const Scalar* guess, const SparseChange<Scalar>& change,
+                                const Scalar* carried) {
+  if (length(change.values) == 0) return {nullptr, guess};
+  return {carried, change.values.data(), change.steps.data()};
+}
+
+/// The vectors of both sweeps.
+template <class Scalar>
+struct SweptVectors {
+  const Scalar* rhs;
+  Scalar* y;
+  Scalar* x;
+  /// For (b - L y) / D. Null for a zero guess, where that is y.
+  Scalar* kept = nullptr;
+  GuessProduct<Scalar> guess = {};
+  /// For U x, unless it is null.
+  Scalar* carried = nullptr;
+  Real<Scalar> rhs_weight = 1;
+};
+
+/// Computes y. Each sweep readies the vector that the next one will compute.
+template <class Scalar, class Stored>
+struct ForwardRows {
+  WholeRows<Scalar, Stored> rows;
+  SweptVectors<Scalar> vectors;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
+    auto b = ItemValues<Scalar>::load(vectors.rhs + first);
+    const auto pivots = ItemValues<Scalar>::load(rows.diagonal + first);
+    const auto above = vectors.guess.of(rows.upper, first);
+    const auto lower_rows = rows.lower.rows_from(first);
+    const auto scale = reciprocals(pivots);
+    const auto below = lower_rows.template times<swept_source>(vectors.y);
+    for (int lane = 0; lane < rows_per_item; ++lane) {
+      b[lane] = b[lane] * vectors.rhs_weight - below[lane];
+      store_swept(vectors.y + first + lane, (b[lane] - above[lane]) * scale[lane]);
+      prepare_for_sweep(vectors.x + first + lane);
+    }
+    if (vectors.kept == nullptr) return;
+    for (int lane = 0; lane < rows_per_item; ++lane) {
+      vectors.kept[first + lane] = b[lane] * scale[lane];
+    }
+  }
+};
+
+template <class Scalar, class Stored>
 struct BackwardRows {
-  Slices<Scalar> upper;
+  Slices<Scalar, Stored> upper;
   const Scalar* diagonal;
   const Scalar* kept;
   Scalar* y;
   Scalar* x;
+  Scalar* carried;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
-    const auto upper_rows = upper.rows_from(first);
     const auto start = ItemValues<Scalar>::load(kept + first);
-    const auto scale = reciprocals(diagonal + first);
+    const auto pivots = ItemValues<Scalar>::load(diagonal + first);
+    const auto upper_rows = upper.rows_from(first);
+    const auto scale = reciprocals(pivots);
     const auto above = upper_rows.template times<swept_source>(x);
     for (int lane = 0; lane < rows_per_item; ++lane) {
       store_swept(x + first + lane, start[lane] - above[lane] * scale[lane]);
       prepare_for_sweep(y + first + lane);
     }
+    if (carried == nullptr) return;
+    for (int lane = 0; lane < rows_per_item; ++lane) carried[first + lane] = above[lane];
   }
 };
 
-template <Guess guess_is, class Scalar>
-void sweep_both_ways(const Execution& exec, const SplitMatrix<Scalar>& matrix,
-                     const Array<Index>& schedule, const Scalar* rhs, const Scalar* guess,
-                     Scalar* y, Scalar* kept, Scalar* x, Real<Scalar> rhs_weight = 1) {
-  const Slices<Scalar> lower(matrix, matrix.lower);
-  const Slices<Scalar> upper(matrix, matrix.upper);
-  const Scalar* const diagonal = matrix.diagonal.data();
+template <class Scalar, class Stored>
+void sweep_both_ways(const Execution& exec, const Ordering& ordering, const Array<Index>& schedule,
+                     const WholeRows<Scalar, Stored>& rows, const SweptVectors<Scalar>& vectors) {
+  using Bounds = SplitBounds<Stored>;
   Index* const ticket = schedule.data();
   const Index teams = length(schedule) / 2;
   const auto gates = [&](Index first, const Scalar* swept) {
     return Gates<Scalar>{teams > 0 ? ticket + 1 + first : nullptr, swept};
   };
-  sweep<Direction::forward>(
-      exec, "polychrome::sweep::forward", matrix.ordering.group_starts, ticket,
-      ForwardRows<Scalar, guess_is>{lower, upper, diagonal, rhs, guess, y, kept, x, rhs_weight},
-      gates(0, y));
-  sweep<Direction::backward>(
-      exec, "polychrome::sweep::backward", matrix.ordering.group_starts, ticket,
-      BackwardRows<Scalar>{upper, diagonal, guess_is == Guess::zero ? y : kept, y, x},
-      gates(teams, x));
+  sweep<Direction::forward, Bounds>(exec, "polychrome::sweep::forward", ordering.group_starts,
+                                    ticket, ForwardRows<Scalar, Stored>{rows, vectors},
+                                    gates(0, vectors.y));
+  const Scalar* const kept = vectors.kept != nullptr ? vectors.kept : vectors.y;
+  sweep<Direction::backward, Bounds>(
+      exec, "polychrome::sweep::backward", ordering.group_starts, ticket,
+      BackwardRows<Scalar, Stored>{rows.upper, rows.diagonal, kept, vectors.y, vectors.x,
+                                   vectors.carried},
+      gates(teams, vectors.x));
+}
+
+/// Leaves U g in `kept`, and b in x.
+template <class Scalar, class Stored>
+void multiply_guess(const Execution& exec, Index positions, const WholeRows<Scalar, Stored>& rows,
+                    const GuessProduct<Scalar>& guess, const Scalar* b, Scalar* kept, Scalar* x) {
+  const auto upper = rows.upper;
+  for_each_item<SplitBounds<Stored>>(
+      exec, "polychrome::sweep::multiply_guess", 0, positions, KOKKOS_LAMBDA(Index first) {
+        const auto rhs = ItemValues<Scalar>::load(b + first);
+        const auto above = guess.of(upper, first);
+        for (int lane = 0; lane < rows_per_item; ++lane) kept[first + lane] = above[lane];
+        for (int lane = 0; lane < rows_per_item; ++lane) x[first + lane] = rhs[lane];
+      });
+}
+
+template <class Scalar, class Stored>
+void scatter_residual(const Execution& exec, const WholeRows<Scalar, Stored>& rows, const Scalar* b,
+                      const Scalar* x, const Scalar* carried, const ConstArray<Index>& slices,
+                      const Index* targets, Scalar* y) {
+  const Index* const listed = slices.data();
+  for_each_item<SplitBounds<Stored>>(
+      exec, "polychrome::sweep::residual_to", 0, length(slices) * tuning::slice_width,
+      KOKKOS_LAMBDA(Index i) {
+        const Index first = row_in_slices(listed, i);
+        const auto item_targets = ItemValues<Index>::load(targets + first);
+        const auto rhs = ItemValues<Scalar>::load(b + first);
+        const auto products = rows.times(first, x, carried);
+        for (int lane = 0; lane < rows_per_item; ++lane) {
+          if (item_targets[lane] != no_index) y[item_targets[lane]] = rhs[lane] - products[lane];
+        }
+      });
 }
 
 /// SymmetricSweep::schedule_. A gate is a row some levels ahead of the team's. A wide row takes
@@ -157,45 +214,82 @@ Scalar* SymmetricSweep<Scalar>::forward_result(const Array<Scalar>& x) const {
 }
 
 template <class Scalar>
+void SymmetricSweep<Scalar>::take_values() {
+  if constexpr (!std::is_same_v<Scalar, Single>) {
+    if (matrix_.settings.precision != Precision::single) return;
+    unit_ = unit_for_rounding(exec_, matrix_);
+    if (unit_ == 0) return;
+    if (rounded_.extent(0) == 0) {
+      rounded_ = allocate_values<Single>("polychrome::sweep::rounded", matrix_.values.extent(0),
+                                         matrix_.compressible_memory != nullptr, rounded_memory_);
+    }
+    round_into(exec_, matrix_.values, unit_, rounded_.data());
+  }
+}
+
+template <class Scalar>
+template <class Work>
+void SymmetricSweep<Scalar>::with_rows(const Work& work) const {
+  if (unit_ != 0) {
+    work(WholeRows<Scalar, Single>(matrix_, rounded_.data(), static_cast<Real<Scalar>>(unit_)));
+  } else {
+    work(WholeRows<Scalar>(matrix_, matrix_.values.data()));
+  }
+}
+
+template <class Scalar>
 void SymmetricSweep<Scalar>::from_zero(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                                       Real<Scalar> weight) const {
-  sweep_both_ways<Guess::zero, Scalar>(exec_, matrix_, schedule_, b.data(), nullptr,
-                                       forward_result(x), nullptr, x.data(), weight);
+                                       Real<Scalar> weight, bool carries) const {
+  SweptVectors<Scalar> vectors{b.data(), forward_result(x), x.data()};
+  vectors.carried = carries ? vectors_.data() : nullptr;
+  vectors.rhs_weight = weight;
+  with_rows([&](const auto& rows) {
+    sweep_both_ways(exec_, matrix_.ordering, schedule_, rows, vectors);
+  });
 }
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::from_guess(const ConstArray<Scalar>& b,
-                                        const ConstArray<Scalar>& guess,
-                                        const Array<Scalar>& x) const {
-  sweep_both_ways<Guess::given, Scalar>(exec_, matrix_, schedule_, b.data(), guess.data(),
-                                        forward_result(x), vectors_.data(), x.data());
+                                        const ConstArray<Scalar>& guess, const Array<Scalar>& x,
+                                        const SparseChange<Scalar>& change) const {
+  Scalar* const kept = vectors_.data();
+  const SweptVectors<Scalar> vectors{b.data(), forward_result(x), x.data(), kept,
+                                     product_of(guess.data(), change, kept)};
+  with_rows([&](const auto& rows) {
+    sweep_both_ways(exec_, matrix_.ordering, schedule_, rows, vectors);
+  });
 }
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::begin_from_guess(const ConstArray<Scalar>& b,
                                               const ConstArray<Scalar>& guess,
-                                              const Array<Scalar>& x) const {
-  const Slices<Scalar> upper(matrix_, matrix_.upper);
-  const Scalar* const rhs = b.data();
-  const Scalar* const in = guess.data();
+                                              const Array<Scalar>& x,
+                                              const SparseChange<Scalar>& change) const {
   Scalar* const kept = vectors_.data();
-  Scalar* const out = x.data();
-  for_each_item(
-      exec_, "polychrome::sweep::multiply_guess", 0, matrix_.positions(),
-      KOKKOS_LAMBDA(Index first) {
-        const auto item_rhs = ItemValues<Scalar>::load(rhs + first);
-        const auto above = upper.rows_from(first).times(in);
-        for (int lane = 0; lane < rows_per_item; ++lane) kept[first + lane] = above[lane];
-        for (int lane = 0; lane < rows_per_item; ++lane) {
-          out[first + lane] = item_rhs[lane] - above[lane];
-        }
-      });
+  with_rows([&](const auto& rows) {
+    multiply_guess(exec_, matrix_.positions(), rows, product_of(guess.data(), change, kept),
+                   b.data(), kept, x.data());
+  });
 }
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::end_from_guess(const Array<Scalar>& x) const {
-  sweep_both_ways<Guess::multiplied, Scalar>(exec_, matrix_, schedule_, x.data(), nullptr,
-                                             forward_result(x), vectors_.data(), x.data());
+  Scalar* const kept = vectors_.data();
+  const SweptVectors<Scalar> vectors{x.data(), forward_result(x), x.data(), kept, {kept}};
+  with_rows([&](const auto& rows) {
+    sweep_both_ways(exec_, matrix_.ordering, schedule_, rows, vectors);
+  });
+}
+
+template <class Scalar>
+void SymmetricSweep<Scalar>::residual_to(const ConstArray<Scalar>& b, const ConstArray<Scalar>& x,
+                                         bool was_carried, const ConstArray<Index>& slices,
+                                         const ConstArray<Index>& targets,
+                                         const Array<Scalar>& y) const {
+  const Scalar* const carried = was_carried ? vectors_.data() : nullptr;
+  with_rows([&](const auto& rows) {
+    scatter_residual(exec_, rows, b.data(), x.data(), carried, slices, targets.data(), y.data());
+  });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class SymmetricSweep<Scalar>;

@@ -1,0 +1,67 @@
+// Finds the rows of a SplitMatrix that can share their column indices.
+#pragma once
+
+#include <polychrome/core/row_loops.hpp>
+#include <polychrome/sparse/split_matrix.hpp>
+
+namespace polychrome {
+
+/// ColumnRuns::starts. Sharing must at least halve a slice's columns.
+static Array<std::uint64_t> find_run_starts(const Execution& exec,
+                                            const ConstArray<Offset>& offsets, const Index* columns,
+                                            Index zero_column) {
+  constexpr int width = tuning::slice_width;
+  const Index slices = length(offsets) - 1;
+  const auto starts = allocate<std::uint64_t>("polychrome::runs::starts", slices);
+  for_each_row(
+      exec, "polychrome::runs::find", slices, tuning::warp_size,
+      KOKKOS_LAMBDA(Index)->Offset { return 0; },
+      KOKKOS_LAMBDA(Index slice, const Crew& crew) {
+        std::uint64_t bits = 0;
+        for (int lane = crew.member(); lane < width; lane += crew.size()) {
+          const RowPlace place(offsets.data() + slice, lane);
+          bool begins = lane == 0 || place.is_wide;
+          const Offset end = begins ? 0 : place.slice_entries;
+          for (Offset k = 0; k < end && (tuning::on_gpu || !begins); k += width) {
+            const Index column = columns[place.first + k];
+            const Index before = columns[place.first + k - 1];
+            begins |= column != before + 1 || column == zero_column;
+          }
+          bits |= crew.votes(begins) << (lane - crew.member());
+        }
+        if (crew.leads()) starts(slice) = 2 * count_bits(bits) <= width ? bits : 0;
+      });
+  return starts;
+}
+
+/// The runs of the slices of L and then of U.
+static ColumnRuns share_columns(const Execution& exec, const ConstArray<Offset>& offsets,
+                                const Index* columns, Index zero_column) {
+  constexpr int width = tuning::slice_width;
+  const auto starts = find_run_starts(exec, offsets, columns, zero_column);
+  const Index slices = length(starts);
+  const auto firsts = offsets_of<Offset>(
+      exec, "polychrome::runs::offsets", slices, KOKKOS_LAMBDA(Index slice) {
+        return RowPlace(offsets.data() + slice, 0).slice_entries / width *
+               count_bits(starts(slice));
+      });
+  const Offset total = read_element(exec, firsts, slices);
+  if (total == 0) return {};
+  const auto shared = allocate<Index>("polychrome::runs::columns", total);
+  for_each_row(
+      exec, "polychrome::runs::fill", slices, tuning::warp_size,
+      KOKKOS_LAMBDA(Index)->Offset { return 0; },
+      KOKKOS_LAMBDA(Index slice, const Crew& crew) {
+        const RowPlace place(offsets.data() + slice, 0);
+        const Offset steps = place.slice_entries / width;
+        Offset run = firsts(slice);
+        for (std::uint64_t left = starts(slice); left != 0; left &= left - 1, run += steps) {
+          const Index* const own = columns + place.first + lowest_bit(left);
+          for (Offset k = crew.member(); k < steps; k += crew.size())
+            shared(run + k) = own[k * width];
+        }
+      });
+  return {starts, firsts, shared};
+}
+
+}  // namespace polychrome
