@@ -19,7 +19,7 @@ struct Context {
   Communicator world;
   gallery::Grid grid;
   std::optional<Problem> problem;
-  Values values = Values::regular;
+  std::pair<Values, hpcg::Profile> kind = {};
 };
 
 Context* context = nullptr;
@@ -59,19 +59,21 @@ const gallery::Grid& grid() {
   return context->grid;
 }
 
-const Problem& problem(Values values) {
-  if (!context->problem || context->values != values) {
+const Problem& problem(Values values, hpcg::Profile profile) {
+  if (!context->problem || context->kind != std::pair(values, profile)) {
     context->problem.reset();
     const Execution exec;
     const auto levels = gallery::stencil_hierarchy(exec, world(), grid(), level_count,
                                                    values == Values::perturbed ? 0.5 : 0);
-    const auto multigrid = make_multigrid(levels, gallery::SweepOrder::grid_colours);
+    const auto multigrid =
+        make_multigrid(levels, gallery::SweepOrder::grid_colours,
+                       profile == hpcg::Profile::fast ? fastest_sweeps : plain_sweeps);
     const auto random = [&](int seed) {
       const auto& matrix = multigrid.finest();
       return matrix.to_ordered(VectorOps<double>{exec, world()}.random(matrix.rows(), 1, seed));
     };
     context->problem.emplace(Problem{levels, multigrid, random(1), random(2), random(3)});
-    context->values = values;
+    context->kind = {values, profile};
   }
   return *context->problem;
 }

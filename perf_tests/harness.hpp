@@ -32,7 +32,8 @@ const Communicator& world();
 const gallery::Grid& grid();
 
 /// Only the problem that was asked for last is kept.
-const Problem& problem(Values values = Values::regular);
+const Problem& problem(Values values = Values::regular,
+                       hpcg::Profile profile = hpcg::Profile::official);
 
 /// Times `kernel`, and reports the `bytes` that it must move on this rank as a rate for all ranks.
 void measure(benchmark::State& state, double bytes, const std::function<void()>& kernel);

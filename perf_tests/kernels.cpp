@@ -24,10 +24,10 @@ void with_injection(const Measure& measure_transfer) {
 }
 
 /// One of HPCG's timed sets. Its rate must not depend on the matrix's values.
-void cg_set(State& state, Values values) {
+void cg_set(State& state, Values values, hpcg::Profile profile = hpcg::Profile::official) {
   constexpr int iterations = 50;
   constexpr int vector_passes = 10;
-  const Problem& p = problem(values);
+  const Problem& p = problem(values, profile);
   ConjugateGradient<double> cg(std::make_shared<OrderedMatrix<double>>(p.matrix()));
   const double bytes =
       p.multigrid.traffic() + p.matrix().traffic() + vector_passes * p.matrix().vector_traffic();
@@ -83,8 +83,10 @@ void cg_set(State& state, Values values) {
     add("restriction",
         [](State& state) {
           with_injection([&](const Injection<double>& injection, const Array<double>& coarse) {
-            measure(state, injection.restriction_traffic(),
-                    [&] { injection.restrict_residual(problem().b, problem().x, coarse); });
+            const auto& smoother = problem().multigrid.finest_smoother();
+            measure(state, injection.restriction_traffic(smoother), [&] {
+              injection.restrict_residual(smoother, problem().b, problem().x, coarse);
+            });
           });
         }),
     add("prolongation",
@@ -100,7 +102,11 @@ void cg_set(State& state, Values values) {
           measure(state, p.multigrid.traffic(), [&] { p.multigrid.apply(p.b, p.y); });
         }),
     add("cg_set/regular", [](State& state) { cg_set(state, Values::regular); }),
-    add("cg_set/perturbed", [](State& state) { cg_set(state, Values::perturbed); })};
+    add("cg_set/perturbed", [](State& state) { cg_set(state, Values::perturbed); }),
+    add("cg_set/fast/regular",
+        [](State& state) { cg_set(state, Values::regular, hpcg::Profile::fast); }),
+    add("cg_set/fast/perturbed",
+        [](State& state) { cg_set(state, Values::perturbed, hpcg::Profile::fast); })};
 
 }  // namespace
 }  // namespace polychrome::perf

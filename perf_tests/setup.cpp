@@ -24,7 +24,9 @@ bool add_step(const char* name, const std::function<void(const Problem&)>& step)
     add_step("setup/generate",
              [](const Problem&) { stencil_hierarchy(Execution(), world(), grid(), level_count); }),
     add_step("setup/multigrid",
-             [](const Problem& p) { make_multigrid(p.levels, gallery::SweepOrder::grid_colours); }),
+             [](const Problem& p) {
+               make_multigrid(p.levels, gallery::SweepOrder::grid_colours, plain_sweeps);
+             }),
     add_step("setup/colour_graph",
              [](const Problem& p) { colour_graph(Execution(), p.natural().own().graph()); }),
     add_step("setup/level_sets",

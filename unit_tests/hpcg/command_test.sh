@@ -27,6 +27,8 @@ expect 0 "16x16x16 points" "$xhpcg" --nx=16 --rt=1
 check test "$(ls HPCG-Benchmark_3.1_*.txt | wc -l)" = 2
 check grep -q "must be at least=1800" HPCG-Benchmark_3.1_*.txt
 
+expect 0 "not an official HPCG result" "$xhpcg" 16 --profile fast
+
 if ((${#launcher[@]})); then
   export OMP_NUM_THREADS=1
   expect 0 "32x24x32 points" "${launcher[@]}" 2 "$xhpcg"

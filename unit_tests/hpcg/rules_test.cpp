@@ -104,6 +104,39 @@ TEST(ProcessGrid, ExplainsWhatItRefusesOrCannotCallOfficial) {
 
 constexpr MemoryBudget eighty_gigabytes{84.4e9, 0.2e9, 32, true};
 
+TEST(Automatic, FillsTheMemoryWithASizeThatRuns) {
+  for (const Profile profile : {Profile::official, Profile::fast}) {
+    for (double bytes = 2e9; bytes < 4e11; bytes *= 1.3) {
+      const MemoryBudget budget{bytes, 0.2e9, 32, true, profile};
+      const Triple ranks{3, 3, 3};
+      const Triple box = choose_box(ranks, budget);
+      EXPECT_NO_THROW(check_problem_size({ranks, box}, budget)) << bytes;
+      EXPECT_GT(estimate_memory(box, ranks, budget), 0.85 * bytes) << to_text(box);
+    }
+  }
+  EXPECT_EQ(choose_box({1, 1, 1}, eighty_gigabytes).x, 512);
+  EXPECT_EQ(to_text(choose_box({1, 1, 1}, {1e3, 0, 8, false})), "16x16x16");
+  EXPECT_THAT([] { parse({"--auto", "--nx=32"}); }, is_refused_with("--auto chooses the size"));
+}
+
+TEST(Automatic, FindsAnAllowedProcessGridIfThereIsOne) {
+  const Parameters parameters = parse({"--auto"}).parameters;
+  for (int ranks = 1; ranks <= 600; ++ranks) {
+    bool exists = false;
+    for (int x = 1; x <= ranks; ++x) {
+      for (int y = 1; x * y <= ranks; ++y)
+        exists = exists || (ranks % (x * y) == 0 && has_allowed_shape({x, y, ranks / x / y}));
+    }
+    const Triple grid = make_grid(parameters, ranks).ranks;
+    EXPECT_EQ(grid.volume(), ranks);
+    EXPECT_EQ(has_allowed_shape(grid), exists) << ranks;
+  }
+  EXPECT_EQ(to_text(make_grid(parameters, 4).ranks), "2x2x1");
+  EXPECT_EQ(
+      to_text(make_grid(parse({"--auto", "--npx=4", "--npy=1", "--npz=1"}).parameters, 4).ranks),
+      "4x1x1");
+}
+
 auto checking(const Triple& box, const MemoryBudget& budget = eighty_gigabytes) {
   return [=] { check_problem_size({{1, 1, 1}, box}, budget); };
 }
@@ -181,6 +214,23 @@ TEST(Report, ChargesExtraIterationsAndATenthOfTheSetUp) {
   record.iterations_per_set = 100;
   record.seconds.total = 2;
   EXPECT_NEAR(Rating(record).gflops / plain, 0.5, 0.001);
+}
+
+TEST(Report, SaysInEveryFormWhyAFastOrCompressedRunIsNotOfficial) {
+  Record fast = valid_record();
+  fast.seconds.total = official_seconds;
+  Record compressed = fast;
+  fast.profile = parse({"16", "--profile", "fast"}).parameters.profile;
+  compressed.compressible = true;
+  for (const auto& [record, cause] :
+       {std::pair(fast, "single precision"), {compressed, "Compressible memory"}}) {
+    const auto says_so = AllOf(HasSubstr("not an official"), HasSubstr(cause));
+    EXPECT_THAT(benchmark_report(record), AllOf(says_so, Not(HasSubstr("upload"))));
+    EXPECT_THAT(summary(record), says_so);
+    EXPECT_THAT(nlohmann::json::parse(json_report(record))["reasons_not_official"].dump(),
+                HasSubstr(cause));
+  }
+  EXPECT_EQ(nlohmann::json::parse(json_report(fast))["profile"], "fast");
 }
 
 TEST(Report, GivesOneVerdictInEveryForm) {

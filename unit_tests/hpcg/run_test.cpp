@@ -33,7 +33,7 @@ constexpr Golden golden_runs[] = {
 Record run(const Parameters& parameters) {
   Output silent;
   return run_benchmark(world(), parameters, make_grid(parameters, world().size()),
-                       memory_budget(world()), silent);
+                       memory_budget(world(), parameters.profile), silent);
 }
 
 Parameters with_box(const Triple& box) {
@@ -59,6 +59,18 @@ TEST(HpcgAcrossRanks, IsValidAndHasTheReferenceResiduals) {
   if (runs == 0) GTEST_SKIP() << "No reference residuals for this many ranks";
 }
 
+TEST(HpcgAcrossRanks, IsValidAndConvergesAlikeInTheFastProfile) {
+  if (world().size() > 3) GTEST_SKIP() << "Two neighbours are enough, and quicker";
+  Parameters parameters = with_box({32, 24, 24});
+  const Record official = run(parameters);
+  parameters.profile = Profile::fast;
+  parameters.compressible = true;
+  const Record fast = run(parameters);
+  EXPECT_TRUE(Rating(fast).valid);
+  EXPECT_EQ(fast.reference_residuals, official.reference_residuals);
+  EXPECT_NEAR(fast.iterations_per_set, official.iterations_per_set, 1);
+}
+
 TEST(HpcgAcrossRanks, RepeatsBitForBitWithGraphColoursAndUnevenLayers) {
   Parameters parameters = with_box({16, 16, 16});
   parameters.colour_from_graph = true;
@@ -75,8 +87,9 @@ TEST(HpcgAcrossRanks, RepeatsBitForBitWithGraphColoursAndUnevenLayers) {
 
 TEST(HpcgAcrossRanks, StaysWithinItsMemoryEstimate) {
   if (world().size() > 2) GTEST_SKIP() << "One neighbour is enough, and quicker";
-  const Parameters parameters = with_box({48, 40, 32});
-  MemoryBudget budget = memory_budget(world());
+  Parameters parameters = with_box({48, 40, 32});
+  parameters.profile = world().size() == 1 ? Profile::fast : Profile::official;
+  MemoryBudget budget = memory_budget(world(), parameters.profile);
   budget.runtime_bytes = 0;
   const double estimate = estimate_memory(make_grid(parameters, world().size()), budget);
   const double peak = polychrome::test::allocations_during([&] { run(parameters); }).peak_bytes;

@@ -40,7 +40,8 @@ Problem set_up(const Communicator& comm, Record& record) {
 
 /// Natural-order SYMGS sets the residual that the optimised solver has to reach.
 void run_reference(const Problem& problem, Record& record) {
-  const auto multigrid = make_multigrid(problem.levels, SweepOrder::natural);
+  const auto multigrid =
+      make_multigrid(problem.levels, SweepOrder::natural, polychrome::plain_sweeps);
   System system(multigrid, multigrid.finest().to_ordered(problem.rhs));
   const auto result = system.solve(system.b, reference_iterations, 0);
   record.first_residual = result.rhs_norm;
@@ -58,30 +59,38 @@ void run_reference(const Problem& problem, Record& record) {
   record.reference_kernel_seconds = seconds / calls;
 }
 
-System optimise(const Problem& problem, SweepOrder order, Record& record) {
+System optimise(const Problem& problem, const Parameters& parameters, Record& record) {
+  const SweepOrder order =
+      parameters.colour_from_graph ? SweepOrder::graph_colours : SweepOrder::grid_colours;
+  polychrome::SweepSettings settings =
+      parameters.profile == Profile::fast ? polychrome::fastest_sweeps : polychrome::plain_sweeps;
+  settings.is_compressible = parameters.compressible;
   const auto& finest = problem.levels.front().matrix;
   std::optional<polychrome::Multigrid<double>> multigrid;
   Vector rhs;
   finest.comm().barrier();
   record.optimise_seconds = seconds_for(finest.exec(), [&] {
-    multigrid = make_multigrid(problem.levels, order);
+    multigrid = make_multigrid(problem.levels, order, settings);
     rhs = multigrid->finest().to_ordered(problem.rhs);
   });
   System system(*multigrid, rhs);
   record.optimised_bytes =
       finest.comm().reduce(Reduction::sum, static_cast<double>(multigrid->bytes()));
+  const bool is_compressible = system.matrix.own().compressible_memory != nullptr;
+  record.compressible = finest.comm().reduce(Reduction::max, is_compressible ? 1.0 : 0.0) > 0;
   record.used_bytes = memory_used(finest.comm());
   return system;
 }
 
 /// The matrices as they were generated are freed on return.
-System prepare(const Communicator& comm, SweepOrder order, Record& record, const Output& output) {
+System prepare(const Communicator& comm, const Parameters& parameters, Record& record,
+               const Output& output) {
   output.progress("Generating the problem");
   const Problem problem = set_up(comm, record);
   output.progress("Running the reference CG");
   run_reference(problem, record);
   output.progress("Optimising the problem");
-  return optimise(problem, order, record);
+  return optimise(problem, parameters, record);
 }
 
 /// Finds how many iterations a set needs, and returns the seconds that the slowest rank took.
@@ -133,6 +142,7 @@ Record run_benchmark(const Communicator& comm, const Parameters& parameters, con
                      const MemoryBudget& budget, Output& output) {
   Record record;
   record.grid = grid;
+  record.profile = parameters.profile;
   record.device = polychrome::describe_device();
   record.threads = polychrome::host_thread_count();
   record.quick_path = parameters.run_seconds == 0;
@@ -140,9 +150,9 @@ Record run_benchmark(const Communicator& comm, const Parameters& parameters, con
   output.progress(message("HPCG 3.1 by Polychrome " POLYCHROME_VERSION ": ", to_text(grid.global()),
                           " points, ", describe_ranks(comm, grid), ", ", record.device));
 
-  System system = prepare(
-      comm, parameters.colour_from_graph ? SweepOrder::graph_colours : SweepOrder::grid_colours,
-      record, output);
+  System system = prepare(comm, parameters, record, output);
+  if (parameters.compressible && !record.compressible)
+    output.progress("There is no compressible memory here, so --compressible has no effect");
   output.progress("Validating the optimised kernels");
   record.spectral = test_spectrum(system, output);
   record.symmetry = test_symmetry(system, output);

@@ -73,8 +73,13 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   for (const auto& option : options) app.add_option(option.name, option.help)->type_name("N");
   std::string colouring = "grid";
   app.add_option("--json", result.json_file, "Also write the results here")->type_name("FILE");
-  app.add_option("--profile", result.profile, "Which optimisations to use")
-      ->check(CLI::IsMember({"official"}));
+  std::string profile = "official";
+  app.add_option("--profile", profile, "Use what the rules allow (default), or all that is faster")
+      ->check(CLI::IsMember({"official", "fast"}));
+  app.add_flag("--compressible", result.parameters.compressible,
+               "Put the matrix in memory that the GPU compresses; not official");
+  app.add_flag("--auto", result.parameters.automatic,
+               "Choose the size from the free memory, and the process grid");
   app.add_option("--colouring", colouring, "Colour by the grid (default), or as for any graph")
       ->check(CLI::IsMember({"grid", "graph"}));
 
@@ -88,6 +93,7 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
     throw Error(message(error.what(), ". See --help."));
   }
   result.parameters.colour_from_graph = colouring == "graph";
+  result.parameters.profile = profile == "fast" ? Profile::fast : Profile::official;
 
   std::size_t position = 0;
   for (const std::string& argument : app.remaining()) {
@@ -115,6 +121,10 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
 void complete_parameters(CommandLine& command_line) {
   constexpr const char* dat_file = "hpcg.dat";
   Triple& box = command_line.parameters.box;
+  if (command_line.parameters.automatic) {
+    if (box == Triple{} && command_line.parameters.first_upper_layer == 0) return;
+    throw Error("--auto chooses the size, so give no --nx, --ny, --nz or --pz with it.");
+  }
   if (box == Triple{} && std::filesystem::exists(dat_file)) {
     apply_dat_file(read_dat_file(dat_file), command_line.parameters);
     for (GlobalIndex* side : {&box.x, &box.y, &box.z}) {

@@ -43,11 +43,11 @@ void measure_stream(const System& system, Record& record) {
 
 }  // namespace
 
-MemoryBudget memory_budget(const Communicator& comm) {
+MemoryBudget memory_budget(const Communicator& comm, Profile profile) {
   const double sharers = ranks_sharing_memory(comm);
   const double share = static_cast<double>(polychrome::available_memory()) / sharers;
   return {comm.reduce(Reduction::min, share), on_gpu ? 200e6 : 0, polychrome::tuning::slice_width,
-          on_gpu};
+          on_gpu, profile};
 }
 
 double memory_used(const Communicator& comm) {

@@ -8,7 +8,8 @@
 namespace hpcg {
 
 /// Collective. Ranks that use the same memory get equal shares of what is free now.
-MemoryBudget memory_budget(const polychrome::Communicator& comm);
+MemoryBudget memory_budget(const polychrome::Communicator& comm,
+                           Profile profile = Profile::official);
 
 /// Collective. The bytes in use by the rank that has the most; ranks share a GPU's equally.
 double memory_used(const polychrome::Communicator& comm);

@@ -33,7 +33,8 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
   Grid grid;
   comm.all_or_none([&] { grid = make_grid(parameters, comm.size()); });
   runtime.start_kokkos();
-  const MemoryBudget budget = memory_budget(comm);
+  const MemoryBudget budget = memory_budget(comm, parameters.profile);
+  if (parameters.automatic) grid.box = choose_box(grid.ranks, budget);
   Output output;
   comm.all_or_none([&] {
     check_problem_size(grid, budget);
@@ -42,8 +43,7 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
   const std::string objection = process_grid_objection(grid.ranks);
   if (!objection.empty()) output.progress("This run will not be official. " + objection);
 
-  Record record = run_benchmark(comm, parameters, grid, budget, output);
-  record.profile = command_line.profile;
+  const Record record = run_benchmark(comm, parameters, grid, budget, output);
   comm.all_or_none([&] { output.finish(record); });
   return comm.broadcast(Rating(record).valid) ? ExitStatus::done : ExitStatus::fell_short;
 }

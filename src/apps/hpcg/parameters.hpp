@@ -13,6 +13,13 @@ using polychrome::GlobalIndex;
 using polychrome::gallery::Grid;
 using polychrome::gallery::Triple;
 
+enum class Profile {
+  /// Only what an official result may use.
+  official,
+  /// All that the library can do for any matrix.
+  fast
+};
+
 /// The benchmark's own parameters. Zero means not given.
 struct Parameters {
   Triple box;
@@ -22,11 +29,14 @@ struct Parameters {
   GlobalIndex upper_thickness = 0;
   Triple ranks;
   bool colour_from_graph = false;
+  Profile profile = Profile::official;
+  bool compressible = false;
+  /// The box is to be chosen from the memory, and so is the process grid unless it is given.
+  bool automatic = false;
 };
 
 struct CommandLine {
   Parameters parameters;
-  std::string profile = "official";
   std::string json_file;
   /// What to tell the user about arguments that had no effect.
   std::vector<std::string> notes;
@@ -44,8 +54,8 @@ CommandLine parse_command_line(int argc, const char* const* argv);
 /// Sets the sizes from the text of an hpcg.dat, and the run time unless one is set already.
 void apply_dat_file(std::string_view text, Parameters& parameters);
 
-/// Reads hpcg.dat in the working directory if no size was given, then raises sides that are too
-/// small, as the reference implementation does.
+/// Reads hpcg.dat in the working directory if no size was given or is to be chosen, then raises
+/// sides that are too small, as the reference implementation does.
 void complete_parameters(CommandLine& command_line);
 
 }  // namespace hpcg

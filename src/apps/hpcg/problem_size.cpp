@@ -39,7 +39,12 @@ double level_bytes(const Sides& box, const Triple& ranks, const MemoryBudget& bu
   // The diagonal, index maps, lengths, slice offsets, and the vectors of the sweeps and the cycle.
   const double per_position = 64 + (budget.on_gpu ? 8 : 0) + 24.0 / budget.slice_width;
   const double entry_ranks = 27 * rows;
-  const double reordered = positions * (26 * entry + per_position) + entry_ranks;
+  double reordered = positions * (26 * entry + per_position) + entry_ranks;
+  if (budget.profile == Profile::fast) {
+    // The rounded values, the coarse correction, and the columns of a few runs in each slice.
+    const double runs_per_row = std::min(3.0 / budget.slice_width + 8 / box.x, 0.5);
+    reordered += positions * (26 * 4 * (1 + runs_per_row) + 8 + 36.0 / budget.slice_width);
+  }
 
   const auto faces = [](GlobalIndex count) {
     return std::min(static_cast<double>(count) - 1, 2.0);
@@ -122,6 +127,24 @@ double estimate_memory(const Triple& box, const Triple& ranks, const MemoryBudge
 double estimate_memory(const Grid& grid, const MemoryBudget& budget) {
   return std::max(estimate_memory(grid.box, grid.ranks, budget),
                   estimate_memory(grid.box_in_layer(grid.ranks.z - 1), grid.ranks, budget));
+}
+
+// Lines that fill whole slices of each colour are swept fastest, and a flat box needs fewer
+// iterations than a cube of its volume.
+Triple choose_box(const Triple& ranks, const MemoryBudget& budget) {
+  // A CPU shares its memory with the system, and gains nothing from a longer run.
+  MemoryBudget usable = budget;
+  usable.bytes_per_rank *= budget.on_gpu ? 0.95 : 0.5;
+  const GlobalIndex whole_slices = GlobalIndex{2} * budget.slice_width;
+  Triple box{smallest_side, smallest_side, smallest_side};
+  for (;;) {
+    const GlobalIndex side = box.x + (box.x < 2 * whole_slices ? side_step : whole_slices);
+    const Triple wider{side, side, round_up(side / 2)};
+    if (!fits(wider, ranks, usable)) break;
+    box = wider;
+  }
+  while (fits({box.x, box.y, box.z + side_step}, ranks, usable)) box.z += side_step;
+  return box;
 }
 
 void check_problem_size(const Grid& grid, const MemoryBudget& budget) {

@@ -7,7 +7,7 @@ namespace hpcg {
 
 inline constexpr int level_count = 4;
 
-/// What the memory estimate needs to know of the machine.
+/// What the memory estimate needs to know of the machine and the run.
 struct MemoryBudget {
   /// For the rank that has the least.
   double bytes_per_rank;
@@ -15,6 +15,7 @@ struct MemoryBudget {
   double runtime_bytes;
   int slice_width;
   bool on_gpu;
+  Profile profile = Profile::official;
 };
 
 /// The most bytes that one rank with this box holds at any time in a run.
@@ -22,6 +23,9 @@ double estimate_memory(const Triple& box, const Triple& ranks, const MemoryBudge
 
 /// The same, for the largest box of a grid.
 double estimate_memory(const Grid& grid, const MemoryBudget& budget);
+
+/// The largest box that rates well and leaves some memory spare, or the smallest of all.
+Triple choose_box(const Triple& ranks, const MemoryBudget& budget);
 
 /// Throws, with the cause and the nearest sizes that work, if a rank's box cannot be run.
 void check_problem_size(const Grid& grid, const MemoryBudget& budget);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <tuple>
 
 #include <polychrome/core/error.hpp>
 
@@ -57,6 +58,23 @@ GlobalIndex nearest_allowed_count(GlobalIndex ranks, int direction) {
   return ranks;
 }
 
+/// The grid that is nearest to a cube, among those with an allowed shape if there are any. It cuts
+/// z least, since a chosen box has its largest faces there.
+Triple roundest(GlobalIndex ranks) {
+  const auto cost = [](const Triple& grid) {
+    const auto [x, y, z] = grid;
+    return std::tuple(!has_allowed_shape(grid), x * y + y * z + x * z, z, x);
+  };
+  Triple best{1, ranks, 1};
+  for (const GlobalIndex layer : divisors(ranks)) {
+    for (const GlobalIndex y : divisors(layer)) {
+      const Triple grid{layer / y, y, ranks / layer};
+      if (cost(grid) < cost(best)) best = grid;
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 Triple default_process_grid(int ranks) {
@@ -73,7 +91,7 @@ Triple default_process_grid(int ranks) {
 
 Grid make_grid(const Parameters& parameters, int ranks) {
   Grid grid{parameters.ranks, parameters.box};
-  const Triple automatic = default_process_grid(ranks);
+  const Triple automatic = parameters.automatic ? roundest(ranks) : default_process_grid(ranks);
   const auto [npx, npy, npz] = grid.ranks;
   if (grid.ranks == Triple{}) {
     grid.ranks = automatic;

@@ -1,5 +1,7 @@
 #include "rating.hpp"
 
+#include "process_grid.hpp"
+
 namespace hpcg {
 namespace {
 
@@ -65,6 +67,23 @@ Rating::Rating(const Record& record) {
   reproducible = residual_variance < 1e-6;
   valid = record.spectral.passed && record.symmetry.passed() && record.reached_reference_residual &&
           reproducible;
+}
+
+std::vector<std::string> broken_rules(const Record& record) {
+  std::vector<std::string> reasons;
+  if (record.profile == Profile::fast) {
+    reasons.emplace_back(
+        "The fast profile stores the preconditioner in single precision and lets rows share column "
+        "indices, which HPCG rules out, and carries sums between smoothings, which has no "
+        "precedent.");
+  }
+  if (record.compressible) {
+    reasons.emplace_back(
+        "Compressible memory uses the regularity of the values, which HPCG rules out.");
+  }
+  const std::string objection = process_grid_objection(record.grid.ranks);
+  if (!objection.empty()) reasons.push_back(objection);
+  return reasons;
 }
 
 }  // namespace hpcg

@@ -43,4 +43,7 @@ struct Rating {
   bool valid = false;
 };
 
+/// Why the run could not be official at any length, in sentences.
+std::vector<std::string> broken_rules(const Record& record);
+
 }  // namespace hpcg

@@ -36,7 +36,9 @@ struct Bandwidth {
 
 struct Record {
   Grid grid;
-  std::string profile;
+  Profile profile = Profile::official;
+  /// Whether any rank got such memory.
+  bool compressible = false;
   std::string device;
   int threads = 1;
   bool quick_path = false;

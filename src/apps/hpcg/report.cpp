@@ -6,7 +6,6 @@
 
 #include <polychrome/core/config.hpp>
 
-#include "process_grid.hpp"
 #include "rating.hpp"
 
 namespace hpcg {
@@ -184,9 +183,8 @@ void add_verdict(const Group& top, const Record& record, const Rating& rating) {
   }
   last.add("HPCG result is VALID with a GFLOP/s rating of", rating.gflops)
       .add("HPCG 2.4 rating for historical reasons is", rating.historical_gflops);
-  const std::string objection = process_grid_objection(record.grid.ranks);
-  if (!objection.empty()) {
-    last.add("This is not an official result", objection);
+  if (const auto reasons = broken_rules(record); !reasons.empty()) {
+    last.add("This is not an official result", fmt::format("{}", fmt::join(reasons, " ")));
   } else if (record.seconds.total >= official_seconds) {
     last.add("Please upload results from the YAML file contents to", site);
   } else {

@@ -4,7 +4,6 @@
 
 #include <polychrome/core/config.hpp>
 
-#include "process_grid.hpp"
 #include "rating.hpp"
 #include "report.hpp"
 
@@ -21,9 +20,7 @@ std::vector<std::string> failed_tests(const Record& record, const Rating& rating
 }
 
 std::vector<std::string> reasons_not_official(const Record& record) {
-  std::vector<std::string> reasons;
-  const std::string objection = process_grid_objection(record.grid.ranks);
-  if (!objection.empty()) reasons.push_back(objection);
+  std::vector<std::string> reasons = broken_rules(record);
   if (record.seconds.total < official_seconds) {
     reasons.push_back(fmt::format("An official run is timed for {} s; this one for {:.3g} s.",
                                   official_seconds, record.seconds.total));
@@ -53,7 +50,8 @@ std::string summary(const Record& record) {
                       record.set_residuals.size(), record.iterations_per_set, record.seconds.total,
                       record.setup_seconds + record.optimise_seconds);
   for (const std::string& reason : reasons_not_official(record)) text += reason + "\n";
-  return text + (rating.valid ? fmt::format("\nVALID: {:.4g} GFLOP/s\n", rating.gflops)
+  const char* const caveat = broken_rules(record).empty() ? "" : ", not an official HPCG result";
+  return text + (rating.valid ? fmt::format("\nVALID: {:.4g} GFLOP/s{}\n", rating.gflops, caveat)
                               : fmt::format("\nINVALID. Failed tests: {}\n",
                                             fmt::join(failed_tests(record, rating), ", ")));
 }
@@ -70,7 +68,8 @@ std::string json_report(const Record& record) {
   }
   const Json report = {
       {"valid", rating.valid},
-      {"profile", record.profile},
+      {"profile", record.profile == Profile::fast ? "fast" : "official"},
+      {"compressible", record.compressible},
       {"gflops", rating.gflops},
       {"raw_gflops", rating.flops / record.seconds.total / 1e9},
       {"iterations_per_set", record.iterations_per_set},
