@@ -108,6 +108,12 @@ TEST_P(PreconditionersAcrossRanks, GaussSeidelMatchesSerialSweeps) {
   }
 }
 
+TEST_P(PreconditionersAcrossRanks, GaussSeidelMarksALongVectorAsItGoes) {
+  if (!tuning::on_gpu) GTEST_SKIP() << "Only a GPU marks its results";
+  const Level level(serial::grid(1003, 701), GetParam(), shared);
+  expect_serial_sweeps(level, SymmetricGaussSeidel<double>(level.matrix));
+}
+
 TEST_P(PreconditionersAcrossRanks, SinglePrecisionFollowsValuesOfAnySize) {
   const auto grid = serial::grid(37, 23);
   Level level(grid, GetParam(), single);

@@ -141,7 +141,7 @@ Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
 #else
   exec_.fence();
   *first_bad = {};
-  sweep<Direction::forward>(exec_, "polychrome::ilu0::factor", ordering.group_starts, nullptr,
+  sweep<Direction::forward>(exec_, "polychrome::ilu0::factor", ordering.group_starts,
                             [&](Index first) {
                               for (int lane = 0; lane < tuning::rows_per_item; ++lane)
                                 eliminate<Scalar>(layout, first + lane);

@@ -24,61 +24,104 @@ KOKKOS_FORCEINLINE_FUNCTION void store_swept(Scalar* slot, Scalar value) {
   }
 }
 
-/// Readies a slot for a later sweep to compute.
-template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION void prepare_for_sweep([[maybe_unused]] Scalar* slot) {
-  if constexpr (swept_source == Source::handed_over) mark_pending(slot);
-}
+/// A GPU's sweep marks its result as pending only this far ahead of its rows, so that the marks are
+/// overwritten while still in cache. One team marks each stretch, and the lead gives it the time.
+inline constexpr Index marked_stretch = 1 << 16;
+inline constexpr Index marked_lead = 8 * marked_stretch;
 
-/// Where a GPU's teams wait before they start, so that only those near the front poll for their
-/// rows' values, and the rest leave the cache in peace.
-template <class Scalar>
-struct Gates {
-  /// For each team, a position of `swept`, or no_index. Null for none at all.
-  const Index* positions = nullptr;
-  const Scalar* swept = nullptr;
+/// What the teams of a GPU's sweeps count. Each is zero when a sweep needs it, and has a cache line
+/// to itself.
+struct SweepCounters {
+  struct Counter {
+    Index count;
+    Index padding[31];
+  };
+  Counter ticket;
+  /// For each direction: the rows that have been marked, beyond the first marked_lead.
+  Counter marked[2];
+};
 
-  KOKKOS_FORCEINLINE_FUNCTION void pass(Index team) const {
-    const Index gate = positions != nullptr ? positions[team] : no_index;
-    while (gate != no_index && is_pending(poll(swept + gate))) {
-    }
-  }
+/// How a GPU's sweep hands over its results. Sweeps must take turns in direction.
+template <class Scalar>
+struct Handover {
+  SweepCounters* counters = nullptr;
+  /// The vector that this sweep computes, whose first marked_lead rows are pending already.
+  Scalar* swept = nullptr;
+  /// That of the next sweep, of which this one marks as many.
+  Scalar* next = nullptr;
+  /// For each team, a position to wait for before it starts, or no_index. So only teams near the
+  /// front poll for their rows' values, and the rest leave the cache in peace. Null for none.
+  const Index* gates = nullptr;
 };
 
 #if POLYCHROME_GPU
 
-/// As for_each_in_turn(), but without a team policy, whose state would cost a sweep its registers.
+/// Teams take their rows in the order that they start, and wait only for earlier teams. That is
+/// for_each_in_turn(), without the team policy whose state would cost a sweep its registers.
 template <Direction direction, class Body, class Scalar>
 struct InTurn {
+  static constexpr int side = direction == Direction::forward ? 0 : 1;
+
   Index rows;
-  Index* ticket;
-  Gates<Scalar> gates;
+  Handover<Scalar> handover;
   Body body;
 
   __device__ __forceinline__ void operator()(Index /*thread*/) const {
-    __shared__ unsigned turn;
-    if (threadIdx.y == 0) turn = atomicInc(reinterpret_cast<unsigned*>(ticket), gridDim.x - 1);
+    __shared__ Index first;
+    if (threadIdx.y == 0) first = take_turn();
     __syncthreads();
-    const auto step = static_cast<Index>(turn * tuning::team_size + threadIdx.y);
+    const Index step = first + static_cast<Index>(threadIdx.y);
     if (step >= rows) return;
-    gates.pass(static_cast<Index>(turn));
-    body(direction == Direction::forward ? step : rows - 1 - step);
+    const Index gate =
+        handover.gates != nullptr ? handover.gates[first / tuning::team_size] : no_index;
+    while (gate != no_index && is_pending(poll(handover.swept + gate))) {
+    }
+    body(position(step));
+    if (step >= rows - marked_lead) mark_pending(handover.next + position(step));
+    const Index stretch = step / marked_stretch * marked_stretch;
+    if (step - stretch < tuning::team_size && stretch < rows - marked_lead) mark_stretch(stretch);
+  }
+
+  __device__ Index position(Index step) const { return side == 0 ? step : rows - 1 - step; }
+  __device__ Index* marked() const { return &handover.counters->marked[side].count; }
+
+  /// Returns the team's first step, once all rows up to its own have been marked. Nothing has read
+  /// them before, so no cache holds an older copy.
+  __device__ __forceinline__ Index take_turn() const {
+    Index seen = rows > marked_lead ? poll(marked()) : 0;
+    auto* const ticket = reinterpret_cast<unsigned*>(&handover.counters->ticket.count);
+    const auto first = static_cast<Index>(atomicInc(ticket, gridDim.x - 1) * tuning::team_size);
+    if (first == 0) handover.counters->marked[1 - side].count = 0;
+    while (seen <= first - marked_lead) seen = poll(marked());
+    return first;
+  }
+
+  __device__ __forceinline__ void mark_stretch(Index first) const {
+    const Index left = rows - marked_lead - first;
+    const Index count = left < marked_stretch ? left : marked_stretch;
+    for (auto i = static_cast<Index>(threadIdx.y); i < count; i += tuning::team_size)
+      mark_pending(handover.swept + position(first + marked_lead + i));
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.y != 0) return;
+    while (poll(marked()) != first) {
+    }
+    publish(marked(), first + count);
   }
 };
 
 #endif
 
-/// Queues body(first row) for each work item. `ticket` is a counter that is zero between sweeps.
+/// Queues body(first row) for each work item.
 template <Direction direction, class Bounds = ItemBounds, class Body, class Scalar = double>
 void sweep(const Execution& exec, const char* label, const std::vector<Index>& group_starts,
-           [[maybe_unused]] Index* ticket, const Body& body,
-           [[maybe_unused]] const Gates<Scalar>& gates = {}) {
+           const Body& body, [[maybe_unused]] const Handover<Scalar>& handover = {}) {
 #if POLYCHROME_GPU
   const Index rows = group_starts.back();
   const Index threads = divide_up(rows, tuning::team_size) * tuning::team_size;
   if (rows == 0) return;
-  launch<Bounds>(exec, label, 0, threads,
-                 InTurn<direction, Body, Scalar>{rows, ticket, gates, body}, tuning::team_size);
+  launch<Bounds>(exec, label, 0, threads, InTurn<direction, Body, Scalar>{rows, handover, body},
+                 tuning::team_size);
 #else
   const std::size_t groups = group_starts.size() - 1;
   for (std::size_t step = 0; step < groups; ++step) {

@@ -11,6 +11,8 @@ namespace {
 
 using tuning::rows_per_item;
 
+constexpr Index counter_words = sizeof(SweepCounters) / sizeof(Index);
+
 /// Taken before a row waits, since a division afterwards would delay every row that needs this one.
 template <class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> reciprocals(ItemValues<Scalar> values) {
@@ -61,7 +63,7 @@ struct SweptVectors {
   Real<Scalar> rhs_weight = 1;
 };
 
-/// Computes y. Each sweep readies the vector that the next one will compute.
+/// Computes y.
 template <class Scalar, class Stored>
 struct ForwardRows {
   WholeRows<Scalar, Stored> rows;
@@ -77,7 +79,6 @@ struct ForwardRows {
     for (int lane = 0; lane < rows_per_item; ++lane) {
       b[lane] = b[lane] * vectors.rhs_weight - below[lane];
       store_swept(vectors.y + first + lane, (b[lane] - above[lane]) * scale[lane]);
-      prepare_for_sweep(vectors.x + first + lane);
     }
     if (vectors.kept == nullptr) return;
     for (int lane = 0; lane < rows_per_item; ++lane) {
@@ -91,7 +92,6 @@ struct BackwardRows {
   Slices<Scalar, Stored> upper;
   const Scalar* diagonal;
   const Scalar* kept;
-  Scalar* y;
   Scalar* x;
   Scalar* carried;
 
@@ -103,7 +103,6 @@ struct BackwardRows {
     const auto above = upper_rows.template times<swept_source>(x);
     for (int lane = 0; lane < rows_per_item; ++lane) {
       store_swept(x + first + lane, start[lane] - above[lane] * scale[lane]);
-      prepare_for_sweep(y + first + lane);
     }
     if (carried == nullptr) return;
     for (int lane = 0; lane < rows_per_item; ++lane) carried[first + lane] = above[lane];
@@ -114,20 +113,19 @@ template <class Scalar, class Stored>
 void sweep_both_ways(const Execution& exec, const Ordering& ordering, const Array<Index>& schedule,
                      const WholeRows<Scalar, Stored>& rows, const SweptVectors<Scalar>& vectors) {
   using Bounds = SplitBounds<Stored>;
-  Index* const ticket = schedule.data();
-  const Index teams = length(schedule) / 2;
-  const auto gates = [&](Index first, const Scalar* swept) {
-    return Gates<Scalar>{teams > 0 ? ticket + 1 + first : nullptr, swept};
+  auto* const counters = reinterpret_cast<SweepCounters*>(schedule.data());
+  const Index teams = (length(schedule) - counter_words) / 2;
+  const auto gates = [&](Index first) {
+    return teams > 0 ? schedule.data() + counter_words + first : nullptr;
   };
   sweep<Direction::forward, Bounds>(exec, "polychrome::sweep::forward", ordering.group_starts,
-                                    ticket, ForwardRows<Scalar, Stored>{rows, vectors},
-                                    gates(0, vectors.y));
+                                    ForwardRows<Scalar, Stored>{rows, vectors},
+                                    Handover<Scalar>{counters, vectors.y, vectors.x, gates(0)});
   const Scalar* const kept = vectors.kept != nullptr ? vectors.kept : vectors.y;
   sweep<Direction::backward, Bounds>(
-      exec, "polychrome::sweep::backward", ordering.group_starts, ticket,
-      BackwardRows<Scalar, Stored>{rows.upper, rows.diagonal, kept, vectors.y, vectors.x,
-                                   vectors.carried},
-      gates(teams, vectors.x));
+      exec, "polychrome::sweep::backward", ordering.group_starts,
+      BackwardRows<Scalar, Stored>{rows.upper, rows.diagonal, kept, vectors.x, vectors.carried},
+      Handover<Scalar>{counters, vectors.x, vectors.y, gates(teams)});
 }
 
 /// Leaves U g in `kept`, and b in x.
@@ -166,12 +164,12 @@ void scatter_residual(const Execution& exec, const WholeRows<Scalar, Stored>& ro
 /// long, so where there are any, all teams start as early as they can.
 Array<Index> make_schedule(const Execution& exec, const Ordering& ordering) {
   if (!ordering.is_chain || ordering.longest_row > ordering.wide_row) {
-    return allocate_filled(exec, "polychrome::sweep::schedule", 1, 0);
+    return allocate_filled(exec, "polychrome::sweep::schedule", counter_words, 0);
   }
   const std::vector<Index>& starts = ordering.group_starts;
   const Index rows = starts.back();
   const auto groups = static_cast<Index>(starts.size()) - 1;
-  std::vector<Index> schedule{0};
+  std::vector<Index> schedule(counter_words);
   for (const Direction direction : {Direction::forward, Direction::backward}) {
     const bool is_forward = direction == Direction::forward;
     Index group = is_forward ? 0 : groups - 1;
@@ -195,8 +193,9 @@ Array<Scalar> make_vectors(const Execution& exec, Offset positions) {
                                        tuning::on_gpu ? 2 * positions + 1 : positions, Scalar{0});
   Scalar* const forward_result = vectors.data() + positions;
   for_each(
-      exec, "polychrome::sweep::prepare", tuning::on_gpu ? static_cast<Index>(positions) : 0,
-      KOKKOS_LAMBDA(Index i) { prepare_for_sweep(forward_result + i); });
+      exec, "polychrome::sweep::prepare",
+      tuning::on_gpu ? std::min(static_cast<Index>(positions), marked_lead) : 0,
+      KOKKOS_LAMBDA(Index i) { mark_pending(forward_result + i); });
   return vectors;
 }
 

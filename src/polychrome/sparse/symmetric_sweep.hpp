@@ -65,7 +65,7 @@ class SymmetricSweep {
   SplitMatrix<Scalar> matrix_;
   /// The sums that one sweep keeps for the next, and then the forward sweep's result.
   Array<Scalar> vectors_;
-  /// On a GPU: the ticket, and then the gates of both sweeps if they have any.
+  /// On a GPU: the counters, and then the gates of both sweeps if they have any.
   Array<Index> schedule_;
   /// L and U in multiples of unit_, which is zero if the sweeps read the full values.
   Array<Single> rounded_;
