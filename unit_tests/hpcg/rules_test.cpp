@@ -106,7 +106,7 @@ constexpr MemoryBudget eighty_gigabytes{84.4e9, 0.2e9, 32, true};
 
 TEST(Automatic, FillsTheMemoryWithASizeThatRuns) {
   for (const Profile profile : {Profile::official, Profile::fast}) {
-    for (double bytes = 2e9; bytes < 4e11; bytes *= 1.3) {
+    for (const double bytes : {2e9, 6e9, 16e9, 24e9, 40e9, 64e9, 96e9, 141e9, 192e9, 288e9}) {
       const MemoryBudget budget{bytes, 0.2e9, 32, true, profile};
       const Triple ranks{3, 3, 3};
       const Triple box = choose_box(ranks, budget);

@@ -25,9 +25,11 @@ KOKKOS_FORCEINLINE_FUNCTION void store_swept(Scalar* slot, Scalar value) {
 }
 
 /// A GPU's sweep marks its result as pending only this far ahead of its rows, so that the marks are
-/// overwritten while still in cache. One team marks each stretch, and the lead gives it the time.
-inline constexpr Index marked_stretch = 1 << 16;
-inline constexpr Index marked_lead = 8 * marked_stretch;
+/// overwritten while still in cache. The marks are announced a stretch at a time. A team that wrote
+/// more than a share of one would hold up the others on its multiprocessor.
+inline constexpr Index marked_share = 1 << 12;
+inline constexpr Index marked_stretch = 16 * marked_share;
+inline constexpr Index marked_lead = 6 * marked_stretch;
 
 /// What the teams of a GPU's sweeps count. Each is zero when a sweep needs it, and has a cache line
 /// to itself.
@@ -78,8 +80,8 @@ struct InTurn {
     }
     body(position(step));
     if (step >= rows - marked_lead) mark_pending(handover.next + position(step));
-    const Index stretch = step / marked_stretch * marked_stretch;
-    if (step - stretch < tuning::team_size && stretch < rows - marked_lead) mark_stretch(stretch);
+    const Index share = step / marked_share * marked_share;
+    if (step - share < tuning::team_size && share < rows - marked_lead) mark_share(share);
   }
 
   __device__ Index position(Index step) const { return side == 0 ? step : rows - 1 - step; }
@@ -92,21 +94,25 @@ struct InTurn {
     auto* const ticket = reinterpret_cast<unsigned*>(&handover.counters->ticket.count);
     const auto first = static_cast<Index>(atomicInc(ticket, gridDim.x - 1) * tuning::team_size);
     if (first == 0) handover.counters->marked[1 - side].count = 0;
-    while (seen <= first - marked_lead) seen = poll(marked());
+    if (first < marked_lead) return first;
+    const Index stretch_end =
+        (first - marked_lead) / marked_stretch * marked_stretch + marked_stretch;
+    while (seen < stretch_end && seen < rows - marked_lead) seen = poll(marked());
     return first;
   }
 
-  __device__ __forceinline__ void mark_stretch(Index first) const {
+  __device__ __forceinline__ void mark_share(Index first) const {
     const Index left = rows - marked_lead - first;
-    const Index count = left < marked_stretch ? left : marked_stretch;
+    const Index count = left < marked_share ? left : marked_share;
     for (auto i = static_cast<Index>(threadIdx.y); i < count; i += tuning::team_size)
       mark_pending(handover.swept + position(first + marked_lead + i));
     __threadfence();
     __syncthreads();
     if (threadIdx.y != 0) return;
-    while (poll(marked()) != first) {
+    // So the count reaches the end of a stretch only when all up to there is marked.
+    while (poll(marked()) < first / marked_stretch * marked_stretch) {
     }
-    publish(marked(), first + count);
+    atomicAdd(marked(), count);
   }
 };
 
