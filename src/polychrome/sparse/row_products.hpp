@@ -149,7 +149,10 @@ struct ItemRows {
       if (!waiting) break;
       POLYCHROME_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (is_pending(factor[k])) factor[k] = poll(x + (column[k] + hidden_zero(factor[k])));
+        if (!is_pending(factor[k])) continue;
+        // Only narrow values are short of registers, and it makes each poll longer.
+        const Index zero = std::is_same_v<Stored, Scalar> ? 0 : hidden_zero(factor[k]);
+        factor[k] = poll(x + (column[k] + zero));
       }
     }
     POLYCHROME_UNROLL

@@ -6,13 +6,12 @@
 
 namespace polychrome {
 
-/// Real values leave registers for more teams, which hide the waits that fewer bytes lay bare.
+/// Single precision leaves registers for more teams, which hide the waits that fewer bytes lay
+/// bare.
 template <class Stored>
 using SplitBounds =
     Kokkos::LaunchBounds<tuning::team_size,
-                         tuning::resident_teams + (is_complex<Stored>              ? 0
-                                                   : std::is_same_v<Stored, float> ? 2
-                                                                                   : 1)>;
+                         tuning::resident_teams + (std::is_same_v<Stored, float> ? 2 : 0)>;
 
 /// Keeps the compiler from taking an address apart, and then adding its parts for each element.
 template <class T>
