@@ -70,7 +70,7 @@ class Crew {
 #ifdef __CUDA_ARCH__
       word = __shfl_sync(callers(), word, from, size_);
 #else
-      word = __shfl(word, from, size_);
+      word = __shfl(word, from & (size_ - 1), size_);
 #endif
     }
     memcpy(static_cast<void*>(&value), words, sizeof value);

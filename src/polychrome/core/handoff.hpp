@@ -55,6 +55,9 @@ KOKKOS_FORCEINLINE_FUNCTION void publish(T* slot, T value) {
     asm volatile("st.relaxed.gpu.global.f32 [%0], %1;" ::"l"(slot), "f"(value));
   } else if constexpr (std::is_same_v<T, Index>) {
     asm volatile("st.relaxed.gpu.global.s32 [%0], %1;" ::"l"(slot), "r"(value));
+#elif defined(__HIP_DEVICE_COMPILE__)
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    __hip_atomic_store(slot, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 #endif
   } else {
     *static_cast<volatile T*>(slot) = value;
@@ -74,6 +77,10 @@ KOKKOS_FORCEINLINE_FUNCTION T poll(const T* slot) {
     asm volatile("ld.relaxed.gpu.global.f32 %0, [%1];" : "=f"(value) : "l"(slot));
   } else if constexpr (std::is_same_v<T, Index>) {
     asm volatile("ld.relaxed.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(slot));
+#elif defined(__HIP_DEVICE_COMPILE__)
+    // HIP waits after each volatile load, but lets these be in flight together.
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    value = __hip_atomic_load(slot, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 #endif
   } else {
     value = *static_cast<const volatile T*>(slot);
@@ -108,7 +115,7 @@ KOKKOS_FORCEINLINE_FUNCTION Scalar poll_if(bool is_wanted, const Scalar* slot) {
                  : "l"(slot), "r"(int{is_wanted}));
 #endif
   } else if (is_wanted) {
-    value = *static_cast<const volatile Scalar*>(slot);
+    value = poll(slot);
   }
   return value;
 }

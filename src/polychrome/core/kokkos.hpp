@@ -24,6 +24,13 @@
 #define POLYCHROME_UNROLL
 #endif
 
+// For a short loop over an array: a GPU unrolls it, and a CPU keeps it whole to vectorise it.
+#if POLYCHROME_GPU
+#define POLYCHROME_SIMD POLYCHROME_UNROLL
+#else
+#define POLYCHROME_SIMD _Pragma("GCC unroll 1")
+#endif
+
 namespace polychrome {
 
 /// Host memory that the device can read and write directly.
@@ -31,6 +38,17 @@ namespace polychrome {
 using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 #else
 using PinnedSpace = Kokkos::HostSpace;
+#endif
+
+/// Bounds under which `teams` teams of `threads` fit a multiprocessor. HIP counts wavefronts on
+/// each of its four SIMD units instead.
+#ifdef KOKKOS_ENABLE_HIP
+static_assert(Kokkos::Impl::HIPTraits::WarpSize == 64, "Polychrome needs wavefronts of 64 on HIP");
+template <unsigned threads, unsigned teams>
+using ResidentBounds = Kokkos::LaunchBounds<threads, (threads * teams + 255) / 256>;
+#else
+template <unsigned threads, unsigned teams>
+using ResidentBounds = Kokkos::LaunchBounds<threads, teams>;
 #endif
 
 /// Starts Kokkos without its advisory messages. Kokkos chooses what is not given.

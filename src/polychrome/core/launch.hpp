@@ -35,10 +35,11 @@ void launch(const Execution& exec, const char* label, Index begin, Index end, co
   if (is_profiled) {
     Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &kernel);
   }
+  using Native = ResidentBounds<Bounds::maxTperB, Bounds::minBperSM>;
   void* arguments[] = {&begin, const_cast<Index*>(&count), const_cast<Body*>(&body)};
   POLYCHROME_GPU_CALL(
       LaunchKernel,
-      reinterpret_cast<const void*>(run_range<Bounds::maxTperB, Bounds::minBperSM, Body>),
+      reinterpret_cast<const void*>(run_range<Native::maxTperB, Native::minBperSM, Body>),
       dim3(divide_up(count, team)), dim3(1, team), arguments, 0, stream_of(exec));
   if (is_profiled) Kokkos::Tools::endParallelFor(kernel);
 }

@@ -86,7 +86,7 @@ template <class Bounds, class Count, class Body>
 static void for_each_in_turn(const Execution& exec, const char* label, Count threads, Index* ticket,
                              const Body& body) {
   if (threads == 0) return;
-  using Policy = Kokkos::TeamPolicy<Execution, Bounds>;
+  using Policy = Kokkos::TeamPolicy<Execution, ResidentBounds<Bounds::maxTperB, Bounds::minBperSM>>;
   using Team = typename Policy::member_type;
   constexpr int team_size = Bounds::maxTperB;
   const auto teams = static_cast<Index>(divide_up<Count>(threads, team_size));

@@ -10,7 +10,7 @@ inline constexpr int heavy_team = tuning::on_gpu ? 512 : 1;
 /// An odd number, so that the threads' stretches of the bitmap start in different banks.
 inline constexpr int words_per_thread = tuning::on_gpu ? 21 : 8191;
 
-using HeavyTeams = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<heavy_team, 2>>;
+using HeavyTeams = Kokkos::TeamPolicy<Execution, ResidentBounds<heavy_team, 2>>;
 
 template <class Step>
 struct HeavyRows {
