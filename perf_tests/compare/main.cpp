@@ -17,7 +17,7 @@ constexpr const char* legend =
     "  symgs: set-up / sweep in the library's order / sweep in the caller's order\n"
     "  solves: set-up and solve / solve alone; ours are in the default order, then the natural "
     "one\n"
-    "    (jacobi and amg: the default order only)\n";
+    "    (where the preconditioner has an order)\n";
 
 std::vector<std::unique_ptr<Library>> open_peers(const Communicator& comm) {
   std::vector<std::unique_ptr<Library>> peers;
@@ -85,7 +85,10 @@ class Tournament {
       set_option(options, "preconditioner", comparison.substr(dash + 1));
     }
     const Method general = settings_.gmres ? Method::gmres : Method::bicgstab;
-    return {system.is_symmetric ? Method::cg : general,
+    const bool is_left_to_solver =
+        comparison == "solve-auto" || runs_on_host(options.preconditioner);
+    const Method named = system.is_symmetric ? Method::cg : general;
+    return {is_left_to_solver ? Method::automatic : named,
             options.preconditioner,
             settings_.tolerance,
             options.restart,

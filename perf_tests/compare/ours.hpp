@@ -3,6 +3,7 @@
 
 #include <polychrome/linalg/product.hpp>
 #include <polychrome/precond/gauss_seidel.hpp>
+#include <polychrome/solver/plan.hpp>
 #include <polychrome/solver/solver.hpp>
 
 #include "system.hpp"
@@ -26,7 +27,7 @@ class Ours final : public Library {
     const auto in_order = [this](const char* name, RowOrder order) {
       return Contestant{name, [this, order](const SolveTask& task) { return solver(task, order); }};
     };
-    if (kind == Preconditioning::jacobi || kind == Preconditioning::amg) {
+    if (!sweeps_rows(kind)) {
       return {in_order("ours", RowOrder::automatic)};
     }
     return {in_order("default", RowOrder::automatic), in_order("natural", RowOrder::natural)};

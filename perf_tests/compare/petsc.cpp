@@ -213,6 +213,9 @@ class PetscPeer final : public Library {
 
   Contestants solvers(const Problem& problem, Preconditioning kind) override {
     if (kind == Preconditioning::amg) return gamg_solvers(problem);
+    if (kind != Preconditioning::jacobi && kind != Preconditioning::symgs &&
+        kind != Preconditioning::ilu0 && kind != Preconditioning::ic0)
+      return {};
     return {{"petsc", [&problem](const SolveTask& task) { return solver(problem, task); }}};
   }
 };

@@ -10,7 +10,8 @@ Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   CommandLine line(
       "polychrome_compare", "Times Polychrome beside other libraries, and checks every answer.",
       settings,
-      {"spmv", "symgs", "solve-ilu0", "solve-ic0", "solve-symgs", "solve-jacobi", "solve-amg"});
+      {"spmv", "symgs", "solve-ilu0", "solve-ic0", "solve-symgs", "solve-jacobi", "solve-amg",
+       "solve-auto", "solve-none", "solve-chebyshev", "solve-ssor", "solve-ilut", "solve-direct"});
   line.get_option("matrices")->required();
   line.add_flag("--gmres", settings.gmres, "GMRES(30), not BiCGStab, for unsymmetric matrices");
   line.add_option("--tol", settings.tolerance, "The true relative residual that ends a solve")

@@ -74,8 +74,9 @@ class Diffusion {
  private:
   KOKKOS_INLINE_FUNCTION double coupling(const Site& here, const Site& there, int axis) const {
     if (model_ == Model::anisotropic) return axis == 2 ? 1e-3 : 1;
-    if (model_ == Model::jumps) {
-      return 2 / (resistance(here) + resistance(lattice_.contains(there) ? there : here));
+    if (model_ == Model::jumps || model_ == Model::porous) {
+      return (model_ == Model::porous && axis == 2 ? 0.2 : 2) /
+             (resistance(here) + resistance(lattice_.contains(there) ? there : here));
     }
     if (model_ == Model::convection) {
       // Upwind: only the side that the flow comes from gains.
@@ -85,8 +86,13 @@ class Diffusion {
     return 1;
   }
 
-  /// Half of the 8 x 8 x 8 blocks, at random, conduct well.
+  /// In rock, each layer and each cell has a random factor. Otherwise half of the 8 x 8 x 8 blocks,
+  /// at random, conduct well.
   KOKKOS_INLINE_FUNCTION double resistance(const Site& site) const {
+    if (model_ == Model::porous) {
+      return ::pow(100.0, uniform_random(seed_ + 1, site[2] / 4) +
+                              uniform_random(seed_, lattice_.number(site)) - 2);
+    }
     GlobalIndex block = 0;
     for (int axis = 0; axis < 3; ++axis) block = 8 * block + 8 * site[axis] / lattice_.sides[axis];
     return uniform_random(seed_, block) < 0.5 ? 1e-6 : 1;
@@ -118,6 +124,31 @@ struct Poisson27 {
     for (int which = 0; which < 27; ++which) {
       const Site there = around(here, which);
       if (lattice.contains(there)) add(lattice.number(there), which == 13 ? 26.0 : -1.0);
+    }
+  }
+};
+
+/// Bilinear elements on unit squares, for a conductivity that does not follow the grid.
+struct RotatedDiffusion {
+  Lattice lattice;
+
+  GlobalIndex rows() const { return lattice.count(); }
+
+  template <class Add>
+  KOKKOS_INLINE_FUNCTION void visit(GlobalIndex row, const Add& add) const {
+    // Of 1 along the direction at 30 degrees, and 0.01 across it.
+    constexpr double xx = 0.7525;
+    constexpr double yy = 0.2575;
+    constexpr double xy = 0.99 * 0.4330127018922193;
+    const Site here = lattice.site(row);
+    for (int which = 9; which < 18; ++which) {
+      const Site there = around(here, which);
+      if (!lattice.contains(there)) continue;
+      const auto dx = static_cast<double>(there[0] - here[0]);
+      const auto dy = static_cast<double>(there[1] - here[1]);
+      const double along_x = (2 - 3 * dx * dx) * (4 - 3 * dy * dy) / 6;
+      const double along_y = (2 - 3 * dy * dy) * (4 - 3 * dx * dx) / 6;
+      add(lattice.number(there), xx * along_x + yy * along_y - xy * dx * dy / 2);
     }
   }
 };

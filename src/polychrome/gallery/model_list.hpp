@@ -20,7 +20,9 @@ enum class Model {
   mesh,
   shuffled,
   powerlaw,
-  web
+  web,
+  porous,
+  rotated
 };
 
 struct ModelInfo {
@@ -52,7 +54,11 @@ inline const std::vector<ModelInfo>& model_list() {
       {"powerlaw", "Shifted Laplacian of a scale-free graph with scattered hubs", Model::powerlaw,
        true, 16},
       {"web", "Page ranking on a web of near links and popular pages, unsymmetric", Model::web,
-       false, 15}};
+       false, 15},
+      {"porous", "3D flow through layered rock, whose permeability varies from cell to cell by 1e4",
+       Model::porous, true, 7},
+      {"rotated", "2D diffusion on bilinear elements, 100 times stronger at 30 degrees to the grid",
+       Model::rotated, true, 9}};
   return models;
 }
 

@@ -180,6 +180,8 @@ Rows own_rows(const Execution& exec, const Communicator& comm, Model model, Glob
   switch (model) {
     case Model::poisson27:
       return discretise(exec, comm, Poisson27{Lattice::of_about(size, 3)});
+    case Model::rotated:
+      return discretise(exec, comm, RotatedDiffusion{Lattice::of_about(size, 2)});
     case Model::elasticity:
       return discretise(exec, comm, Elasticity{Lattice::of_about(size / 3, 3), seed});
     case Model::mesh:
