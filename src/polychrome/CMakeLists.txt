@@ -21,6 +21,7 @@ target_link_libraries(polychrome_io PUBLIC polychrome_headers
                       PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
 
 add_library(polychrome STATIC
+  core/array_cache.cpp
   core/compressible.cpp
   core/device.cpp
   core/memory.cpp
@@ -46,6 +47,7 @@ add_library(polychrome STATIC
   sparse/split_matrix.cpp
   sparse/spmv.cpp
   sparse/symmetric_sweep.cpp
+  sparse/triple_product.cpp
   linalg/host_input.cpp
   linalg/matrix.cpp
   linalg/matrix_product.cpp
@@ -57,13 +59,15 @@ add_library(polychrome STATIC
   linalg/vector_ops.cpp
   precond/amg.cpp
   precond/chebyshev.cpp
-  precond/coarsening.cpp
+  precond/near_nullspace.cpp
   precond/gauss_seidel.cpp
   precond/incomplete_factors.cpp
   precond/injection.cpp
   precond/jacobi.cpp
   precond/multigrid.cpp
-  precond/prolongation.cpp
+  precond/amg/coarsening.cpp
+  precond/amg/prolongation.cpp
+  precond/amg/suitability.cpp
   krylov/bicgstab.cpp
   krylov/cg.cpp
   krylov/driver.cpp

@@ -20,6 +20,44 @@ struct Billions {
   KOKKOS_INLINE_FUNCTION Offset operator()(Index i) const { return Offset{i} * 1'000'000'000; }
 };
 
+TEST(ArrayCache, ReusesOnlyIdleArraysAndWaitsForThemOnce) {
+  using View = Kokkos::View<double*, Kokkos::HostSpace>;
+  static int waits = 0;
+  waits = 0;
+  int made = 0;
+  ArrayCache cache(1 << 20, [] { ++waits; });
+  const auto get = [&](std::size_t count) {
+    return cache.get<View>(count, [&](std::size_t size) {
+      ++made;
+      return View("cached", size);
+    });
+  };
+  View first = get(1000);
+  View piece = part(get(1000), 10, 1);
+  EXPECT_GE(first.extent(0), 1000U);
+  EXPECT_LE(first.extent(0), 1150U);
+  const View third = get(1000);
+  EXPECT_EQ(made, 3);
+
+  first = piece = {};
+  first = get(999);
+  piece = get(1000);
+  EXPECT_NE(first.data(), piece.data());
+  EXPECT_EQ(std::pair(made, waits), std::pair(3, 1));
+
+  // A large array is not kept, and old ones make way for new.
+  EXPECT_EQ(get(100'000).use_count(), 1);
+  std::vector<View> many;
+  many.reserve(20);
+  while (many.size() < 20) many.push_back(get(10'000));
+  EXPECT_EQ(third.use_count(), 1);
+  EXPECT_EQ(many.back().use_count(), 2);
+
+  const auto fail = [](std::size_t) -> View { throw std::bad_alloc(); };
+  EXPECT_THROW(cache.get<View>(5, fail), std::bad_alloc);
+  EXPECT_EQ(many.back().use_count(), 1);
+}
+
 TEST(Sort, OrdersByKeyAndThenByIndex) {
   std::mt19937_64 random(1);
   for (const int size : {0, 1, 31, 33, 20'000}) {

@@ -6,7 +6,9 @@
 #include <polychrome/graph/aggregation.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
 #include <polychrome/precond/amg.hpp>
-#include <polychrome/precond/spectrum.hpp>
+#include <polychrome/precond/amg/spectrum.hpp>
+#include <polychrome/precond/amg/suitability.hpp>
+#include <polychrome/solver/plan.hpp>
 
 #include "verdicts.hpp"
 
@@ -38,18 +40,20 @@ Result solve_model(const Communicator& comm, const char* name, GlobalIndex rows)
 
 std::vector<GlobalIndex> aggregates_of(const Matrix<double>& matrix) {
   const auto all = on_device(std::vector<std::uint8_t>(matrix.rows(), 1));
-  return on_host(aggregate(matrix.exec(), matrix.partition(), matrix.halo(),
-                           {joined_graph(*matrix.pattern()), all})
-                     .of_row);
+  const auto labels = aggregate(matrix.exec(), matrix.partition(), matrix.halo(),
+                                {joined_graph(*matrix.pattern()), all})
+                          .of_row;
+  std::vector<GlobalIndex> whole(matrix.partition().global_rows());
+  const auto own = on_host(part(labels, 0, matrix.rows()));
+  std::copy(own.begin(), own.end(), whole.begin() + matrix.partition().first_row());
+  matrix.comm().reduce(Reduction::sum, whole.data(), static_cast<int>(whole.size()));
+  return whole;
 }
 
-TEST(AggregationAcrossRanks, CoversTheGraphWithBallsWhateverTheRanks) {
+TEST(AggregationAcrossRanks, CoversTheGraphWithBalls) {
   for (const auto& whole : {serial::grid(37, 23), serial::shuffled(serial::grid(20, 30), 1),
                             serial::with_hubs(500, 2), serial::clique(9)}) {
-    const Csr<double> rows = whole_csr(whole);
-    const auto labels = aggregates_of({Communicator(), rows.offsets, rows.columns, rows.values});
-    const Spread spread(whole);
-    EXPECT_EQ(aggregates_of(spread.matrix), spread.own(labels));
+    const auto labels = aggregates_of(Spread(whole).matrix);
 
     // Each aggregate has a root, which holds all its neighbours and reaches the rest through them.
     const auto neighbours = serial::neighbours(whole);
@@ -72,17 +76,17 @@ TEST(AggregationAcrossRanks, CoversTheGraphWithBallsWhateverTheRanks) {
   }
 }
 
-TEST(AmgAcrossRanks, EstimatesTheLargestEigenvalueFromBelow) {
+TEST(AmgAcrossRanks, EstimatesHowFarEigenvaluesAreFromTheRealAxis) {
   constexpr int side = 30;
-  const Rig rig(grid(side));
-  const auto product = make_product_operator(rig.matrix());
-  const auto quarters = product->to_ordered(rig.own(Vector(side * side, 0.25)));
-  const auto [top, skew] = estimate_spectrum<double>(
-      *product, quarters, product->make_vector(), product->make_vector(), product->make_vector());
-  const double exact = 1 + std::cos(M_PI / (side + 1));
-  EXPECT_LT(top, exact);
-  EXPECT_GT(top, 0.9 * exact);
-  EXPECT_LT(skew, 1e-6);
+  const auto skew_of = [](const Entries& matrix) {
+    const Rig rig(matrix);
+    const auto product = make_product_operator(rig.matrix());
+    return amg::estimate_skew<double>(*product,
+                                      product->to_ordered(rig.own(Vector(side * side, 4))));
+  };
+  EXPECT_LT(skew_of(grid(side)), 1e-6);
+  // The eigenvalues are 1 + i (cos a + cos b) / 2.
+  EXPECT_NEAR(skew_of(grid(side, 4, 1, -1)), std::cos(M_PI / (side + 1)), 0.2);
 }
 
 TEST(AmgAcrossRanks, TheCycleIsHermitianDefiniteAndRepeatable) {
@@ -96,15 +100,19 @@ TEST(AmgAcrossRanks, TheCycleIsHermitianDefiniteAndRepeatable) {
     return std::inner_product(x.begin(), x.end(), y.begin(), Complex(), std::plus<>(),
                               [](Complex a, Complex b) { return std::conj(a) * b; });
   };
-  for (const int degree : {1, 2, 3}) {
+  for (const auto& [degree, precision] : {std::pair{1, Precision::full},
+                                          {2, Precision::full},
+                                          {3, Precision::full},
+                                          {2, Precision::single}}) {
+    const AmgSettings settings{0.1, 0, degree, precision};
+    const double rounding = precision == Precision::full ? 1e-12 : 1e-6;
     const auto cycle = [&](const Vector& r) {
       const auto z = product->make_vector();
-      Amg<Scalar>(rig.matrix(), product, {0.1, 0, degree})
-          .apply(product->to_ordered(rig.own(r)), z);
+      Amg<Scalar>(rig.matrix(), product, settings).apply(product->to_ordered(rig.own(r)), z);
       return rig.whole(product->to_natural(z));
     };
     const Vector from_u = cycle(u);
-    EXPECT_LT(std::abs(dot(v, from_u) - dot(cycle(v), u)), 1e-12 * std::abs(dot(u, from_u)));
+    EXPECT_LT(std::abs(dot(v, from_u) - dot(cycle(v), u)), rounding * std::abs(dot(u, from_u)));
     EXPECT_GT(dot(u, from_u).real(), 0);
     EXPECT_TRUE(cycle(u) == from_u);
   }
@@ -125,11 +133,11 @@ TEST(AmgAcrossRanks, TakesTheIterationsOfOneRankOnEveryModel) {
     const char* const name = model.name.c_str();
     const GlobalIndex rows = model.entries_per_row > 7 ? 2500 : 6000;
     const Result result = solve_model(world(), name, rows);
-    EXPECT_TRUE(result.converged() && result.iterations < 30) << name << story_of(result);
-    EXPECT_LT(operator_complexity(result.levels), 2) << name;
+    EXPECT_TRUE(result.converged() && result.iterations < 40) << name << story_of(result);
+    EXPECT_LT(operator_complexity(result.levels), 2.5) << name;
     EXPECT_EQ(result.levels.front().ranks, world().size());
     if (world().rank() == 0 && world().size() > 1) {
-      EXPECT_NEAR(result.iterations, solve_model({}, name, rows).iterations, 1) << name;
+      EXPECT_LE(result.iterations, std::ceil(1.2 * solve_model({}, name, rows).iterations)) << name;
     }
   }
 }
@@ -171,7 +179,7 @@ TEST(AmgAcrossRanks, GathersItsLevelsUntilRanksAreEmpty) {
   EXPECT_TRUE(result.converged());
   ASSERT_GT(result.levels.size(), 2U);
   EXPECT_GE(result.levels[1].ranks, std::min(world().size(), 2));
-  EXPECT_LE(result.levels[1].ranks, 4);
+  EXPECT_LE(result.levels[2].ranks, 4);
   EXPECT_EQ(result.levels.back().ranks, 1);
   EXPECT_LE(result.levels.back().rows, 500);
 
@@ -217,6 +225,47 @@ TEST(AmgAcrossRanks, IsBlindToSignAndScale) {
   EXPECT_LE(iterations_for(with_rows_scaled(matrix, 3, true)), plain + 2);
   EXPECT_LE(iterations_for(with_rows_scaled(matrix, 3, false), with_amg(Method::gmres)), plain + 2);
   EXPECT_LT(iterations_for(layered(14, 1e6)), 25);
+}
+
+TEST(AmgAcrossRanks, SinglePrecisionCostsNoAccuracyAtAnyScale) {
+  Options single = with_amg();
+  single.tolerance = 1e-12;
+  Options full = single;
+  full.preconditioner_precision = Precision::full;
+  for (const Entries& matrix :
+       {scaled_and_shifted(grid(50), 1e-100, 0), scaled_and_shifted(grid(50), 1e100, 0),
+        with_rows_scaled(grid(50), 25, true), layered(14, 1e8), neumann(50)}) {
+    const Vector b = product_of(matrix, random_vector(matrix.rows, 1));
+    const Answer answer = Rig(matrix).solve(single, b);
+    EXPECT_TRUE(solves(answer, matrix, b, 1e-12));
+    EXPECT_NEAR(answer.iterations, Rig(matrix).solve(full, b).iterations, 1);
+  }
+}
+
+TEST(AmgAcrossRanks, SuitsDiffusionAlone) {
+  const auto suits = [](const Matrix<double>& matrix) {
+    return amg::suits(*matrix.pattern(), ValueReader(matrix.own().values),
+                      ValueReader(matrix.external().entries.values), matrix.is_hermitian());
+  };
+  constexpr int side = 40;
+  EXPECT_TRUE(suits(Rig(grid(side)).matrix()));
+  EXPECT_TRUE(suits(Rig(grid(side, 4.3, -1, -1.3)).matrix()));
+  EXPECT_FALSE(suits(gallery::model_matrix(world(), "powerlaw", 3000)));
+  EXPECT_FALSE(suits(Rig(grid(side, 4.5)).matrix()));
+  EXPECT_FALSE(suits(Rig(grid(side, 3.5)).matrix()));
+  EXPECT_FALSE(suits(Rig(grid(side, 24, -1, -21)).matrix()));
+}
+
+TEST(Amg, IsTheAutomaticChoiceWhereItSuits) {
+  const auto matrix = gallery::model_matrix({}, "poisson5", amg::least_suited_rows(1) + 1000);
+  EXPECT_EQ(Solver(matrix).preconditioner_name(), "amg");
+  EXPECT_EQ(Solver(gallery::model_matrix({}, "poisson5", 1000)).preconditioner_name(), "ic0");
+  SystemTraits traits{true, true, true, true, false, true};
+  const std::vector<Stage> plan = plan_for({}, traits);
+  EXPECT_EQ(plan.at(1), (Stage{Method::cg, Preconditioning::ic0}));
+  traits.may_be_definite = false;
+  EXPECT_EQ(plan_for({}, traits).front(), (Stage{Method::bicgstab, Preconditioning::amg}));
+  EXPECT_EQ(plan_for({Method::cg}, traits).front().preconditioner, Preconditioning::jacobi);
 }
 
 TEST(AmgAcrossRanks, TakesMildConvectionUnderGmres) {

@@ -1,1 +1,1 @@
-polychrome_add_suite(sparse SOURCES sliced_ell_test.cpp)
+polychrome_add_suite(sparse SOURCES sliced_ell_test.cpp triple_product_test.cpp)

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include <polychrome/comm/halo.hpp>
+#include <polychrome/comm/local_numbers.hpp>
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/core/sort.hpp>
 
@@ -35,14 +36,80 @@ void to_own_rows(const Execution& exec, const ConstArray<GlobalIndex>& global_ro
       KOKKOS_LAMBDA(Index i) { own_rows(i) = static_cast<Index>(global_rows(i) - first_row); });
 }
 
+/// The base-2 logarithm of the least power of two, from 2 to 2^30, that reaches `count`.
+int bits_for(Offset count) {
+  int bits = 1;
+  while (bits < 30 && Offset{1} << bits < count) ++bits;
+  return bits;
+}
+
+Array<Index> table_of_places(const Execution& exec, const ConstArray<GlobalIndex>& rows, int bits) {
+  const Index slots = Index{1} << bits;
+  if (length(rows) >= slots) throw Error("A rank refers to 2^30 rows of others. Use more ranks.");
+  const auto table = allocate_filled(exec, "polychrome::halo::places", slots, no_index);
+  for_each(
+      exec, "polychrome::halo::places", length(rows), KOKKOS_LAMBDA(Index i) {
+        Index slot = hash_slot(rows(i), bits);
+        while (Kokkos::atomic_compare_exchange(&table(slot), Index{no_index}, i) != no_index)
+          slot = (slot + 1) & (slots - 1);
+      });
+  return table;
+}
+
+/// `rows` without no_index, and without most repeats, which is much quicker than sorting them.
+Array<GlobalIndex> thinned(const Execution& exec, const ConstArray<GlobalIndex>& rows) {
+  const char* const label = "polychrome::halo::thin";
+  const int bits = bits_for(length(rows) / 2);
+  // Whichever row writes a slot last is kept, and its repeats are not.
+  const auto witnesses = allocate<Index>(label, Offset{1} << bits);
+  for_each(
+      exec, label, length(rows), KOKKOS_LAMBDA(Index i) {
+        if (rows(i) != no_index) witnesses(hash_slot(rows(i), bits)) = i;
+      });
+  return gather(exec, label, rows,
+                indices_where(
+                    exec, label, length(rows), KOKKOS_LAMBDA(Index i) {
+                      if (rows(i) == no_index) return false;
+                      const Index witness = witnesses(hash_slot(rows(i), bits));
+                      return witness == i || rows(witness) != rows(i);
+                    }));
+}
+
 }  // namespace
 
-Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows) {
+Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& given) {
+  const auto rows = thinned(exec, given);
+  if (length(rows) == 0) return rows;
   const auto order = sorted_order<GlobalIndex>(exec, rows);
   const auto starts = run_starts<GlobalIndex>(exec, rows, order);
   return tabulate<GlobalIndex>(
       exec, "polychrome::halo::slot_rows", length(starts),
       KOKKOS_LAMBDA(Index i) { return rows(order(starts(i))); });
+}
+
+RowPlaces::RowPlaces(const Execution& exec, const ConstArray<GlobalIndex>& rows) : rows_(rows) {
+  if (length(rows) == 0) return;
+  bits_ = bits_for(Offset{3} * length(rows));
+  table_ = table_of_places(exec, rows, bits_);
+}
+
+Array<Index> LocalNumbers::of_each(const Execution& exec,
+                                   const ConstArray<GlobalIndex>& rows) const {
+  const LocalNumbers number = *this;
+  return tabulate<Index>(
+      exec, "polychrome::halo::local_numbers", length(rows),
+      KOKKOS_LAMBDA(Index i) { return number(rows(i)); });
+}
+
+Array<GlobalIndex> LocalNumbers::unknown_among(const Execution& exec,
+                                               const ConstArray<GlobalIndex>& rows) const {
+  if (owns_all_) return {};
+  const LocalNumbers number = *this;
+  return distinct_ascending(
+      exec, tabulate<GlobalIndex>(
+                exec, "polychrome::halo::unknown_rows", length(rows), KOKKOS_LAMBDA(Index i) {
+                  return number(rows(i)) == no_index ? rows(i) : GlobalIndex{no_index};
+                }));
 }
 
 HaloPlan plan_halo(const Execution& exec, const RowPartition& partition,
@@ -81,10 +148,10 @@ HaloPlan plan_halo(const Execution& exec, const RowPartition& partition,
 
 Array<Index> halo_slots(const Execution& exec, const HaloPlan& plan,
                         const ConstArray<GlobalIndex>& columns) {
-  const auto slot_rows = plan.slot_rows;
+  const RowPlaces slot_of(exec, plan.slot_rows);
   return tabulate<Index>(
       exec, "polychrome::halo::slots", length(columns),
-      KOKKOS_LAMBDA(Index i) { return count_below(slot_rows, columns(i)); });
+      KOKKOS_LAMBDA(Index i) { return slot_of(columns(i)); });
 }
 
 template <class Scalar>

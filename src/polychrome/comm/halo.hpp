@@ -35,8 +35,8 @@ struct GlobalNumbers {
   const GlobalIndex* slots;
 };
 
-/// Each of `rows` once, ascending.
-Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& rows);
+/// Each of the `given` rows once, ascending, but for no_index.
+Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& given);
 
 /// Collective. `columns` holds valid global rows of other ranks, in any order and with repeats.
 HaloPlan plan_halo(const Execution& exec, const RowPartition& partition,

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include <polychrome/comm/messages.hpp>
-#include <polychrome/core/parallel.hpp>
+#include <polychrome/core/row_loops.hpp>
 
 namespace polychrome {
 
@@ -30,6 +30,15 @@ Array<T> exchange_values(const Execution& exec, const Communicator& comm,
   return messages.incoming.values();
 }
 
+/// A lambda would not do in a member that several files instantiate: see core/parallel.hpp.
+template <class Value>
+struct ValueOfEntry {
+  Value value;
+  ConstArray<Offset> entries;
+
+  KOKKOS_INLINE_FUNCTION auto operator()(Index i) const { return value(entries(i)); }
+};
+
 struct RowExchange {
   /// Counted in entries.
   std::vector<Neighbour> to;
@@ -42,9 +51,7 @@ struct RowExchange {
   /// Collective. Sends value(entry) for the entries of each row that leaves.
   template <class T, class Value>
   Array<T> send(const Execution& exec, const Communicator& comm, const Value& value) const {
-    const auto entries = sent_entries;
-    return exchange_values<T>(
-        exec, comm, to, from, KOKKOS_LAMBDA(Index i) { return value(entries(i)); });
+    return exchange_values<T>(exec, comm, to, from, ValueOfEntry<Value>{value, sent_entries});
   }
 };
 
@@ -85,12 +92,16 @@ static inline RowExchange plan_row_exchange(const Execution& exec, const Communi
     const auto starts =
         offsets_of<Offset>(exec, "polychrome::exchange::starts", count, sent_length);
     plan.to = in_entries(exec, to, starts);
-    plan.sent_entries = tabulate<Offset>(
-        exec, "polychrome::exchange::entries",
-        static_cast<Index>(read_element(exec, starts, count)), KOKKOS_LAMBDA(Index k) {
-          const Index i = count_below(starts, Offset{k} + 1) - 1;
-          return offsets(rows(i)) + k - starts(i);
+    const auto entries =
+        allocate<Offset>("polychrome::exchange::entries", read_element(exec, starts, count));
+    for_each_row(
+        exec, "polychrome::exchange::entries", count, crew_size_for(length(entries), count),
+        RowLengths{starts.data()}, KOKKOS_LAMBDA(Index i, const Crew& crew) {
+          const Offset shift = offsets(rows(i)) - starts(i);
+          for (Offset k = starts(i) + crew.member(); k < starts(i + 1); k += crew.size())
+            entries(k) = k + shift;
         });
+    plan.sent_entries = entries;
   });
   return plan;
 }

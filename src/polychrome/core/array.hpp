@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <polychrome/core/array_cache.hpp>
 #include <polychrome/core/index.hpp>
 #include <polychrome/core/kokkos.hpp>
 #include <polychrome/core/memory.hpp>
@@ -60,15 +61,20 @@ class IndexMap {
 /// An array whose elements are left for the next kernel to write.
 template <class T, class Space = MemorySpace>
 Kokkos::View<T*, Space> allocate(const char* label, Offset count) {
-  // Given an instance, Kokkos does not wait for its kernels while it labels the memory.
-  const Kokkos::View<T*, Space> array(
-      Kokkos::view_alloc(typename Space::execution_space(), Kokkos::WithoutInitializing,
-                         std::string(label)),
-      count);
+  using View = Kokkos::View<T*, Space>;
+  const auto make = [label](Offset size) {
+    // Given an instance, Kokkos does not wait for its kernels while it labels the memory.
+    return View(Kokkos::view_alloc(typename Space::execution_space(), Kokkos::WithoutInitializing,
+                                   std::string(label)),
+                size);
+  };
   if constexpr (std::is_same_v<Space, Kokkos::HostSpace>) {
+    const View array = make(count);
     prefer_huge_pages(array.data(), bytes_of(array));
+    return array;
+  } else {
+    return part(device_array_cache().get<View>(count, make), 0, count);
   }
-  return array;
 }
 
 template <class T>
@@ -76,6 +82,17 @@ Array<T> allocate_filled(const Execution& exec, const char* label, Offset count,
   const auto array = allocate<T>(label, count);
   Kokkos::deep_copy(exec, array, value);
   return array;
+}
+
+template <class T>
+Array<T> concatenate(const Execution& exec, const char* label, const ConstArray<T>& first,
+                     const ConstArray<T>& second) {
+  const auto head = static_cast<Offset>(first.extent(0));
+  const auto tail = static_cast<Offset>(second.extent(0));
+  const auto both = allocate<T>(label, head + tail);
+  if (head > 0) Kokkos::deep_copy(exec, part(both, 0, head), first);
+  if (tail > 0) Kokkos::deep_copy(exec, part(both, head, tail), second);
+  return both;
 }
 
 template <class T>

@@ -16,12 +16,14 @@ template <class Scalar>
 struct ScalarTraits {
   using Real = Scalar;
   using Wide = double;
+  using Single = float;
 };
 
 template <class Part>
 struct ScalarTraits<Kokkos::complex<Part>> {
   using Real = Part;
   using Wide = Kokkos::complex<double>;
+  using Single = Kokkos::complex<float>;
 };
 
 /// The type of a scalar's magnitude.
@@ -31,6 +33,10 @@ using Real = typename ScalarTraits<Scalar>::Real;
 /// The double-precision type that holds a scalar. Dot products add up in it.
 template <class Scalar>
 using Wide = typename ScalarTraits<Scalar>::Wide;
+
+/// The single-precision type of the same kind.
+template <class Scalar>
+using Single = typename ScalarTraits<Scalar>::Single;
 
 template <class Scalar>
 inline constexpr bool is_complex = !std::is_same_v<Scalar, Real<Scalar>>;
@@ -90,6 +96,16 @@ KOKKOS_FORCEINLINE_FUNCTION double magnitude(const Scalar& value) {
     return ::hypot(double{value.real()}, double{value.imag()});
   } else {
     return ::fabs(double{value});
+  }
+}
+
+/// From one to 1.5 times the magnitude, and exact for real values.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Real<Scalar> magnitude_bound(const Scalar& value) {
+  if constexpr (is_complex<Scalar>) {
+    return magnitude_bound(value.real()) + magnitude_bound(value.imag());
+  } else {
+    return static_cast<Scalar>(::fabs(value));
   }
 }
 

@@ -14,6 +14,10 @@ namespace {
 
 using Pool = POLYCHROME_GPU_API(MemPool_t);
 
+/// The most idle memory in the pool, and in the cache of arrays.
+constexpr std::size_t kept_bytes = std::size_t{1} << 30;
+constexpr std::size_t cached_bytes = std::size_t{1} << 29;
+
 int device_of(const Execution& exec) {
 #ifdef KOKKOS_ENABLE_CUDA
   return exec.cuda_device();
@@ -30,9 +34,9 @@ Pool make_pool(int device) {
   Pool pool{};
   POLYCHROME_GPU_CALL(MemPoolCreate, &pool, &properties);
   // What is free beyond this goes back to the device at the next wait.
-  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  std::uint64_t threshold = kept_bytes;
   POLYCHROME_GPU_CALL(MemPoolSetAttribute, pool, POLYCHROME_GPU_API(MemPoolAttrReleaseThreshold),
-                      &kept_bytes);
+                      &threshold);
   return pool;
 }
 
@@ -52,6 +56,17 @@ Pool pool_of(int device) {
 
 }  // namespace
 
+ArrayCache& device_array_cache() {
+  // Never destroyed, since Kokkos may be finalised later than this would be.
+  static ArrayCache* const cache = [] {
+    Kokkos::push_finalize_hook([] { device_array_cache().clear(); });
+    return new ArrayCache(cached_bytes, [] {
+      check_gpu_status(POLYCHROME_GPU_API(DeviceSynchronize)(), "DeviceSynchronize");
+    });
+  }();
+  return *cache;
+}
+
 std::shared_ptr<void> borrow_bytes(const Execution& exec, std::size_t bytes) {
   if (bytes == 0) return {};
   const auto stream = stream_of(exec);
@@ -60,6 +75,7 @@ std::shared_ptr<void> borrow_bytes(const Execution& exec, std::size_t bytes) {
       POLYCHROME_GPU_API(MallocFromPoolAsync)(&data, bytes, pool_of(device_of(exec)), stream);
   if (status == POLYCHROME_GPU_API(ErrorMemoryAllocation)) {
     static_cast<void>(POLYCHROME_GPU_API(GetLastError)());
+    if (device_array_cache().clear()) return borrow_bytes(exec, bytes);
     throw std::bad_alloc();
   }
   check_gpu_status(status, "MallocFromPoolAsync");

@@ -1,6 +1,7 @@
 #include <limits>
 #include <utility>
 
+#include <polychrome/core/device.hpp>
 #include <polychrome/core/hash.hpp>
 #include <polychrome/core/scratch.hpp>
 #include <polychrome/graph/aggregation.hpp>
@@ -21,9 +22,12 @@ struct Nodes {
   int shift;
 
   Index count() const { return rows > 0 ? divide_up(rows + shift, size) : 0; }
-  KOKKOS_FORCEINLINE_FUNCTION Index of_row(Index row) const { return (row + shift) / size; }
+  KOKKOS_FORCEINLINE_FUNCTION Index of_row(Index row) const {
+    return size == 1 ? row : (row + shift) / size;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Index first_row(Index node) const {
+    if (size == 1) return node;
     const Offset row = Offset{node} * size - shift;
     return row < 0 ? 0 : (row < rows ? static_cast<Index>(row) : rows);
   }
@@ -111,6 +115,50 @@ void draw_priorities(const Execution& exec, const NodeGraph& net, const std::uin
       });
 }
 
+/// A CPU's head start, which spares most nodes the rounds. Each thread walks a run of nodes, and
+/// makes a root of any whose neighbours are all in the run and unclaimed. It claims them.
+void claim_in_order(const Execution& exec, const NodeGraph& net, Index* states, Index* nearby,
+                    Index* claimants) {
+  const Nodes nodes = net.nodes;
+  const Index count = nodes.count();
+  const Index runs = host_thread_count();
+  const Offset* const offsets = net.graph.offsets.data();
+  const Index* const columns = net.graph.columns.data();
+  for_each(
+      exec, "polychrome::aggregation::claim", runs, KOKKOS_LAMBDA(Index run) {
+        const auto begin = static_cast<Index>(Offset{count} * run / runs);
+        const auto end = static_cast<Index>(Offset{count} * (run + 1) / runs);
+        const Index low = nodes.first_row(begin);
+        const Index high = nodes.first_row(end);
+        for (Index row = low; row < high; ++row) claimants[row] = no_index;
+        for (Index node = begin; node < end; ++node) {
+          const Index first = nodes.first_row(node);
+          if (states[first] == no_root) continue;
+          bool is_inside = true;
+          Offset k = offsets[node];
+          for (; k < offsets[node + 1]; ++k) {
+            const Index row = columns[k] == no_index ? first : columns[k];
+            if (row < low || row >= high) {
+              is_inside = false;
+            } else if (nearby[row] == root) {
+              break;
+            }
+          }
+          if (k < offsets[node + 1]) nodes.store(states, node, Index{no_root});
+          if (k < offsets[node + 1] || !is_inside) continue;
+          for (k = offsets[node]; k < offsets[node + 1]; ++k) {
+            if (columns[k] == no_index || nearby[columns[k]] == no_root) continue;
+            const Index other = nodes.of_row(columns[k]);
+            nodes.store(states, other, Index{no_root});
+            nodes.store(nearby, other, Index{root});
+            nodes.store(claimants, other, first);
+          }
+          nodes.store(states, node, Index{root});
+          nodes.store(nearby, node, Index{root});
+        }
+      });
+}
+
 /// Finds the highest state within one edge of each node, unless that is final.
 void look_around(const Execution& exec, const NodeGraph& net, const Index* states, Index* nearby) {
   for_each_open(
@@ -145,9 +193,10 @@ void decide(const Execution& exec, const NodeGraph& net, const Index* nearby, In
 
 /// Collective. The final state of each row, in an array of `extent`.
 Scratch<Index> choose_roots(const Execution& exec, const Communicator& comm, const HaloPlan& halo,
-                            const NodeGraph& net, const std::uint8_t* takes_part, Offset extent) {
+                            const NodeGraph& net, const std::uint8_t* takes_part, Offset extent,
+                            Index* claimants) {
   // A round takes less time than a wait, and few graphs need fewer.
-  constexpr Index blind_rounds = 5;
+  constexpr Index blind_rounds = tuning::on_gpu ? 5 : 0;
   Scratch<Index> states;
   Scratch<Index> nearby;
   Scratch<Index> last_open;
@@ -160,6 +209,7 @@ Scratch<Index> choose_roots(const Execution& exec, const Communicator& comm, con
   });
   Kokkos::deep_copy(exec, last_open.view(), 0);
   draw_priorities(exec, net, takes_part, states.data(), nearby.data());
+  if (claimants != nullptr) claim_in_order(exec, net, states.data(), nearby.data(), claimants);
   for (Index round = 1;; ++round) {
     exchange.extend(exec, states.view());
     look_around(exec, net, states.data(), nearby.data());
@@ -193,15 +243,16 @@ RowPartition number_roots(const Execution& exec, const Communicator& comm, const
 }
 
 /// Each node with no aggregate joins that of a random neighbour, so most likely the one that it has
-/// most edges to.
-void join_neighbours(const Execution& exec, const NodeGraph& net, const GlobalIndex* before,
-                     GlobalIndex* after) {
+/// most edges to. One that has been claimed joins its claimant.
+void join_neighbours(const Execution& exec, const NodeGraph& net, const Index* claimants,
+                     const GlobalIndex* before, GlobalIndex* after) {
   constexpr GlobalIndex label_mask = (GlobalIndex{1} << 44) - 1;
   for_each_open(
       exec, "polychrome::aggregation::join", net, KOKKOS_LAMBDA(Index) { return true; },
       KOKKOS_LAMBDA(Index node, const Crew& crew) {
         const Index first = net.nodes.first_row(node);
-        GlobalIndex label = before[first];
+        const bool is_claimed = claimants != nullptr && claimants[first] != no_index;
+        GlobalIndex label = before[is_claimed ? claimants[first] : first];
         if (label == no_index) {
           const std::uint64_t seed = scramble(net.global(first));
           label = net.largest(node, crew, label, [&](Index row) {
@@ -226,22 +277,24 @@ Aggregates aggregate(const Execution& exec, const RowPartition& partition, const
   NodeGraph net{nodes, {}, {partition, halo}};
   Array<GlobalIndex> labels;
   Scratch<GlobalIndex> first_ring;
+  Scratch<Index> claimants;
   HaloExchange<GlobalIndex> exchange;
   comm.all_or_none([&] {
     net.graph = graph_of_nodes(exec, nodes, given.graph);
     labels = allocate<GlobalIndex>("polychrome::aggregation::labels", extent);
     first_ring = {exec, extent};
+    if (!tuning::on_gpu) claimants = {exec, nodes.rows};
     exchange = {exec, comm, halo, {}};
   });
-  const auto states = choose_roots(exec, comm, halo, net, given.takes_part.data(), extent);
+  const auto states =
+      choose_roots(exec, comm, halo, net, given.takes_part.data(), extent, claimants.data());
   RowPartition roots =
       number_roots(exec, comm, nodes, states.data(), IndexMap(given.visit_order), labels.data());
   exchange.extend(exec, labels);
-  join_neighbours(exec, net, labels.data(), first_ring.data());
+  join_neighbours(exec, net, claimants.data(), labels.data(), first_ring.data());
   exchange.extend(exec, first_ring.view());
-  join_neighbours(exec, net, first_ring.data(), labels.data());
-  exec.fence();
-  return {part(labels, 0, nodes.rows), std::move(roots)};
+  join_neighbours(exec, net, nullptr, first_ring.data(), labels.data());
+  return {labels, std::move(roots)};
 }
 
 }  // namespace polychrome

@@ -19,15 +19,15 @@ struct AggregationGraph {
 };
 
 struct Aggregates {
-  /// Each own row's global aggregate, or no_index.
+  /// Each own row's global aggregate, or no_index. An element for each slot follows, to work in.
   Array<GlobalIndex> of_row;
   /// The rank that holds each aggregate's root.
   RowPartition roots;
 };
 
 /// Collective. The roots are a maximal set of nodes that are more than two edges apart (Bell,
-/// Dalton and Olson, 2012). Aggregates cross between ranks, and depend on neither the number of
-/// threads nor, if no node is divided, that of ranks.
+/// Dalton and Olson, 2012). Aggregates cross between ranks. A GPU's do not depend on the number of
+/// ranks, if no node is divided; a CPU's depend on that and on the number of threads.
 Aggregates aggregate(const Execution& exec, const RowPartition& partition, const HaloPlan& halo,
                      const AggregationGraph& given);
 

@@ -61,7 +61,9 @@ std::vector<double> equilibrate(std::vector<T>& whole, Index size) {
 /// Gauss-Jordan elimination in place. Step k swaps the roles of unknown k and one equation.
 template <class T>
 struct Elimination {
-  using Teams = Kokkos::TeamPolicy<Execution>;
+  static constexpr int team_size = tuning::on_gpu ? 1024 : 1;
+  static constexpr double diagonal_share = 0.01;
+  using Teams = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<team_size, 1>>;
 
   Index size;
   /// A pivot no larger than this counts as zero, and its unknown is left out.
@@ -72,48 +74,58 @@ struct Elimination {
   Array<Index> step_of_row;
   /// The step's row as it will be, followed by its column as it was.
   Array<T> cross;
-  Index step = 0;
 
-  /// One team chooses the pivot. The diagonal is preferred, since that keeps symmetry.
-  KOKKOS_INLINE_FUNCTION void operator()(const Teams::member_type& team) const {
-    using Largest = Kokkos::MaxLoc<double, Index>;
-    Largest::value_type best;
-    Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, size),
-        [&](Index row, Largest::value_type& most) {
-          if (candidate(row) <= most.val) return;
-          most.val = candidate(row);
-          most.loc = row;
-        },
-        Largest(best));
-    const bool diagonal_will_do = candidate(step) >= 0.01 * (best.val < 1 ? best.val : 1);
-    const Index row = best.val > negligible ? (diagonal_will_do ? step : best.loc) : no_index;
-    if (team.team_rank() == 0) row_of_step(step) = row;
-    if (row == no_index) return;
-    const T inverse = T{1} / table(row * size + step);
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, size), [&](Index i) {
-      cross(i) = i == step ? inverse : -inverse * table(row * size + i);
-      cross(size + i) = table(i * size + step);
-    });
-  }
-
-  KOKKOS_INLINE_FUNCTION double candidate(Index row) const {
-    return step_of_row(row) == no_index ? magnitude(table(row * size + step)) : 0;
-  }
-
-  KOKKOS_INLINE_FUNCTION Index lanes() const { return tuning::on_gpu ? size : 1; }
-
-  /// Each work item updates a lane of a row.
-  KOKKOS_INLINE_FUNCTION void update(Index item) const {
-    const Index pivot_row = row_of_step(step);
-    if (pivot_row == no_index) return;
-    if (item == 0) step_of_row(pivot_row) = step;
-    const Index row = item / lanes();
-    T* const entries = &table(row * size);
-    const T factor = row == pivot_row ? T{1} : cross(size + row);
-    for (Index i = item % lanes(); i < size; i += lanes()) {
-      entries[i] = (row == pivot_row || i == step ? T{0} : entries[i]) + factor * cross(i);
+  /// One team takes all the steps.
+  KOKKOS_INLINE_FUNCTION void operator()(const typename Teams::member_type& team) const {
+    const int warps = team.team_size() / tuning::warp_size;
+    for (Index step = 0; step < size; ++step) {
+      const Index pivot_row = choose_pivot(step);
+      if (team.team_rank() == 0) row_of_step(step) = pivot_row;
+      if (pivot_row == no_index) continue;
+      const T inverse = T{1} / table(pivot_row * size + step);
+      for (Index i = team.team_rank(); i < size; i += team.team_size()) {
+        cross(i) = i == step ? inverse : -inverse * table(pivot_row * size + i);
+        cross(size + i) = table(i * size + step);
+      }
+      team.team_barrier();
+      if (team.team_rank() == 0) step_of_row(pivot_row) = step;
+      for (Index row = team.team_rank() / tuning::warp_size; row < size; row += warps)
+        update(row, step, row == pivot_row);
+      team.team_barrier();
     }
+  }
+
+  /// Each warp finds the same row. The diagonal is preferred, since that keeps symmetry.
+  KOKKOS_INLINE_FUNCTION Index choose_pivot(Index step) const {
+    const Crew warp = Crew::warp();
+    const auto candidate = [&](Index row) {
+      return step_of_row(row) == no_index ? magnitude(table(row * size + step)) : 0;
+    };
+    const double diagonal = candidate(step);
+    if (diagonal >= diagonal_share) return step;
+    double most = 0;
+    Index best = no_index;
+    for (Index row = warp.member(); row < size; row += warp.size()) {
+      if (candidate(row) <= most) continue;
+      most = candidate(row);
+      best = row;
+    }
+    const double largest = warp.max(most);
+    if (!(largest > negligible)) return no_index;
+    return diagonal >= diagonal_share * largest
+               ? step
+               : warp.max(most == largest ? best : Index{no_index});
+  }
+
+  KOKKOS_INLINE_FUNCTION void update(Index row, Index step, bool is_pivot) const {
+    const Crew warp = Crew::warp();
+    T* const __restrict__ entries = &table(row * size);
+    const T* const __restrict__ pivots = cross.data();
+    const T factor = is_pivot ? T{1} : cross(size + row);
+    const double kept = is_pivot ? 0 : 1;
+    if (warp.member() == step % warp.size()) entries[step] = T{0};
+    for (Index i = warp.member(); i < size; i += warp.size())
+      entries[i] = kept * entries[i] + factor * pivots[i];
   }
 };
 
@@ -126,13 +138,8 @@ static Elimination<T> eliminate(const Execution& exec, const std::vector<T>& who
                       allocate<Index>("polychrome::dense::pivot_rows", size),
                       allocate_filled(exec, "polychrome::dense::pivot_steps", size, no_index),
                       allocate<T>("polychrome::dense::cross", 2 * Offset{size})};
-  for (; work.step < size; ++work.step) {
-    Kokkos::parallel_for("polychrome::dense::choose_pivot",
-                         Kokkos::TeamPolicy<Execution>(exec, 1, Kokkos::AUTO), work);
-    for_each(
-        exec, "polychrome::dense::eliminate", size * work.lanes(),
-        KOKKOS_LAMBDA(Index item) { work.update(item); });
-  }
+  Kokkos::parallel_for("polychrome::dense::eliminate",
+                       typename Elimination<T>::Teams(exec, 1, Elimination<T>::team_size), work);
   return work;
 }
 

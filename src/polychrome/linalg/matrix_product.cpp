@@ -153,8 +153,7 @@ ConstArray<Scalar> joined_values(const Matrix<Scalar>& matrix) {
 }
 
 MatrixProduct::MatrixProduct(std::shared_ptr<const Pattern> left,
-                             std::shared_ptr<const Pattern> right,
-                             const std::optional<Graph>& left_rows)
+                             std::shared_ptr<const Pattern> right)
     : left_(std::move(left)), right_(std::move(right)) {
   const Execution& exec = left_->exec;
   const Communicator& comm = left_->partition.comm();
@@ -168,7 +167,7 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const Pattern> left,
                                              : StackedGraph{right_->own, {}, own_columns};
   IndexArray columns;
   comm.all_or_none([&] {
-    local_ = product_pattern(exec, left_rows ? *left_rows : joined_graph(*left_), stack);
+    local_ = product_pattern(exec, joined_graph(*left_), stack);
     columns = to_global(exec, numbering, local_.result.columns);
   });
   result_ = std::make_shared<Pattern>(exec, comm, local_.result.offsets, columns, std::nullopt,
@@ -178,29 +177,21 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const Pattern> left,
 template <class Scalar>
 Matrix<Scalar> MatrixProduct::operator()(const Matrix<Scalar>& left,
                                          const Matrix<Scalar>& right) const {
-  ConstArray<Scalar> values;
-  left.comm().all_or_none([&] { values = joined_values(left); });
-  return (*this)(values, right);
-}
-
-template <class Scalar>
-Matrix<Scalar> MatrixProduct::operator()(const ConstArray<Scalar>& left,
-                                         const Matrix<Scalar>& right) const {
   const Execution& exec = left_->exec;
   const Communicator& comm = left_->partition.comm();
   ConstArray<Scalar> own_rows;
   comm.all_or_none([&] { own_rows = joined_values(right); });
   const auto fetched = exchange_.send<Scalar>(exec, comm, own_rows);
   Array<Scalar> values;
-  comm.all_or_none([&] { values = product_values<Scalar>(exec, local_, left, own_rows, fetched); });
+  comm.all_or_none([&] {
+    values = product_values<Scalar>(exec, local_, joined_values(left), own_rows, fetched);
+  });
   return {result_, values};
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                            \
   template Matrix<Scalar> MatrixProduct::operator()(const Matrix<Scalar>&, const Matrix<Scalar>&) \
       const;                                                                                      \
-  template Matrix<Scalar> MatrixProduct::operator()(const ConstArray<Scalar>&,                    \
-                                                    const Matrix<Scalar>&) const;                 \
   template ConstArray<Scalar> joined_values(const Matrix<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 

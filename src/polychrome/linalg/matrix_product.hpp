@@ -16,10 +16,8 @@ ConstArray<Scalar> joined_values(const Matrix<Scalar>& matrix);
 /// Every call is collective. The same values always give the same bits.
 class MatrixProduct {
  public:
-  /// Throws unless each rank has as many columns of `left` as rows of `right`. Any
-  /// `left_rows` stand for the joined graph of `left`, and may have no_index for some columns.
-  MatrixProduct(std::shared_ptr<const Pattern> left, std::shared_ptr<const Pattern> right,
-                const std::optional<Graph>& left_rows = std::nullopt);
+  /// Throws unless each rank has as many columns of `left` as rows of `right`.
+  MatrixProduct(std::shared_ptr<const Pattern> left, std::shared_ptr<const Pattern> right);
 
   /// The result's.
   const std::shared_ptr<const Pattern>& pattern() const { return result_; }
@@ -27,9 +25,6 @@ class MatrixProduct {
   /// The factors have the patterns that this was made from.
   template <class Scalar>
   Matrix<Scalar> operator()(const Matrix<Scalar>& left, const Matrix<Scalar>& right) const;
-  /// The same, from the joined values of the left factor.
-  template <class Scalar>
-  Matrix<Scalar> operator()(const ConstArray<Scalar>& left, const Matrix<Scalar>& right) const;
 
  private:
   /// They keep alive the arrays that `local_` borrows.

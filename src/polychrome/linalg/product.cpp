@@ -51,6 +51,8 @@ class ProductOperator final : public Operator<Scalar> {
   void update_values(const Matrix<Scalar>& matrix) override { product_.update_values(matrix); }
   bool is_recordable() const override { return this->comm().size() == 1; }
 
+  const Product<Scalar>& product() const { return product_; }
+
  private:
   Product<Scalar> product_;
 };
@@ -190,7 +192,19 @@ std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& ma
   return std::make_shared<ProductOperator<Scalar>>(matrix, order, space.positions());
 }
 
+template <class Scalar>
+const PackedPattern& Product<Scalar>::own_pattern() const {
+  return parts_->own.pattern;
+}
+
+template <class Scalar>
+const PackedPattern* packed_pattern_of(const Operator<Scalar>& product) {
+  const auto* const packed = dynamic_cast<const ProductOperator<Scalar>*>(&product);
+  return packed != nullptr ? &packed->product().own_pattern() : nullptr;
+}
+
 #define POLYCHROME_INSTANTIATE(Scalar)                                                     \
+  template const PackedPattern* packed_pattern_of(const Operator<Scalar>&);                \
   template class Product<Scalar>;                                                          \
   template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&); \
   template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&,  \

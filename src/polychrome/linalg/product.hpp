@@ -7,6 +7,8 @@
 
 namespace polychrome {
 
+struct PackedPattern;
+
 /// Holds its own copy of the entries, laid out for products alone. Copies share storage.
 template <class Scalar>
 class Product {
@@ -31,6 +33,8 @@ class Product {
 
   /// The memory held.
   std::size_t bytes() const;
+  /// The layout of the entries in this rank's own columns.
+  const PackedPattern& own_pattern() const;
 
  private:
   struct Parts;
@@ -44,5 +48,9 @@ std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& ma
 template <class Scalar>
 std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix,
                                                         const VectorSpace<Scalar>& space);
+
+/// The own_pattern() of an operator that was made so. Null for any other.
+template <class Scalar>
+const PackedPattern* packed_pattern_of(const Operator<Scalar>& product);
 
 }  // namespace polychrome

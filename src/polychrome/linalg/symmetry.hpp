@@ -65,9 +65,11 @@ static inline void add_probes(const Execution& exec, const Block& block, GlobalI
         // A size that overflowed gives a NaN, and so the answer no.
         const double size = (there > 0 && there < here ? there : here) + 0 * here;
         const Pair value = block.values(k);
-        const double real = i == j ? 0 : (i < j ? value.real() : -value.real()) / size;
+        const int side = (i < j ? 1 : 0) - (j < i ? 1 : 0);
+        const double real = side * value.real() / size;
         const double imaginary = value.imag() == 0 ? 0 : value.imag() / size;
-        const std::uint64_t bits = scramble(scramble(i < j ? i : j) + (i < j ? j : i));
+        const std::uint64_t bits = scramble(
+            static_cast<std::uint64_t>(i < j ? i : j) * 0xd1342543de82ef95U + (i < j ? j : i));
         return Pair(weight(bits, 0) * real + weight(bits, 1) * imaginary,
                     weight(bits, 2) * real + weight(bits, 3) * imaginary);
       },

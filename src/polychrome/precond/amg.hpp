@@ -25,13 +25,13 @@ template <class Scalar>
 class Amg final : public Preconditioner<Scalar> {
  public:
   /// Collective. `product` is make_product_operator(matrix). Throws if a diagonal is zero or
-  /// missing. The cycle is Hermitian if the matrix is.
+  /// missing. The cycle is Hermitian if the matrix is, to the precision that it is stored in.
   Amg(const Matrix<Scalar>& matrix, std::shared_ptr<Operator<Scalar>> product,
       const AmgSettings& settings, const NearNullspace<Scalar>& nullspace = {});
   ~Amg() override;
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
-  /// Keeps the aggregates, the strong entries and every pattern.
+  /// Keeps the prolongations and every pattern.
   void update_values(const Matrix<Scalar>& matrix) override;
   bool is_recordable() const override;
 

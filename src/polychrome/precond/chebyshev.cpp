@@ -98,42 +98,35 @@ double Chebyshev<Scalar>::lowest() const {
   return std::max(2 - highest_, highest_ / std::max(30.0, 3.0 * degree_ * degree_));
 }
 
+// The three-term recurrence. Each iterate overwrites the last but one.
 template <class Scalar>
 void Chebyshev<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
   product_->check_apart(r, z);
-  ChebyshevSteps<Scalar>{product_, jacobi_.reciprocals(), multiplied_, degree_, lowest(), highest_}
-      .run(r, z, other_, Guess::zero);
-}
-
-// The three-term recurrence. Each iterate overwrites the last but one.
-template <class Scalar>
-void ChebyshevSteps<Scalar>::run(const ConstArray<Scalar>& r, const Array<Scalar>& z,
-                                 const Array<Scalar>& spare, Guess guess) const {
-  const double centre = (highest + lowest) / 2;
-  const double spread = (highest - lowest) / (2 * centre);
-  const Scalar* const reciprocal = reciprocals.data();
+  const double centre = (highest_ + lowest()) / 2;
+  const double spread = (highest_ - lowest()) / (2 * centre);
+  const Scalar* const reciprocal = jacobi_.reciprocals().data();
   const Scalar* const rhs = r.data();
-  const Scalar* const products = multiplied.data();
+  const Scalar* const products = multiplied_.data();
   double omega = 1;
-  for (int step = 1; step <= degree; ++step) {
-    const bool into_z = (degree - step) % 2 == 0;
-    const Array<Scalar>& latest = into_z ? spare : z;
+  for (int step = 1; step <= degree_; ++step) {
+    const bool into_z = (degree_ - step) % 2 == 0;
+    const Array<Scalar>& latest = into_z ? other_ : z;
     const Scalar* const present = latest.data();
-    Scalar* const next = (into_z ? z : spare).data();
+    Scalar* const next = (into_z ? z : other_).data();
     if (step > 1) omega = 1 / (1 - spread * spread * (step == 2 ? 2 : omega) / 4);
     const auto of_present = static_cast<Real<Scalar>>(omega);
     const auto of_past = static_cast<Real<Scalar>>(1 - omega);
     const auto of_residual = static_cast<Real<Scalar>>(omega / centre);
-    if (step == 1 && guess == Guess::zero) {
+    if (step == 1) {
       for_each(
-          product->exec(), "polychrome::chebyshev::first_step", product->size(),
+          product_->exec(), "polychrome::chebyshev::first_step", product_->size(),
           KOKKOS_LAMBDA(Index i) { next[i] = of_residual * (reciprocal[i] * rhs[i]); });
       continue;
     }
-    product->apply(latest, multiplied);
-    const bool has_past = step > (guess == Guess::zero ? 2 : 1);
+    product_->apply(latest, multiplied_);
+    const bool has_past = step > 2;
     for_each(
-        product->exec(), "polychrome::chebyshev::step", product->size(), KOKKOS_LAMBDA(Index i) {
+        product_->exec(), "polychrome::chebyshev::step", product_->size(), KOKKOS_LAMBDA(Index i) {
           const Scalar value =
               of_present * present[i] + of_residual * (reciprocal[i] * (rhs[i] - products[i]));
           next[i] = has_past ? value + of_past * next[i] : value;
@@ -141,9 +134,7 @@ void ChebyshevSteps<Scalar>::run(const ConstArray<Scalar>& r, const Array<Scalar
   }
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar)    \
-  template struct ChebyshevSteps<Scalar>; \
-  template class Chebyshev<Scalar>;
+#define POLYCHROME_INSTANTIATE(Scalar) template class Chebyshev<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

@@ -8,25 +8,6 @@
 
 namespace polychrome {
 
-enum class Guess { zero, given };
-
-/// The iteration that best damps the eigenvalues of the scaled matrix from `lowest` to `highest`.
-template <class Scalar>
-struct ChebyshevSteps {
-  std::shared_ptr<const Operator<Scalar>> product;
-  ConstArray<Scalar> reciprocals;
-  /// Work space.
-  Array<Scalar> multiplied;
-  int degree = 1;
-  double lowest = 1;
-  double highest = 1;
-
-  /// Queues `degree` steps towards A z = r, which take turns with z and `spare`. So a given guess
-  /// is in z for an even degree, and in `spare` for an odd one.
-  void run(const ConstArray<Scalar>& r, const Array<Scalar>& z, const Array<Scalar>& spare,
-           Guess guess) const;
-};
-
 template <class Scalar>
 class Chebyshev final : public Preconditioner<Scalar> {
  public:

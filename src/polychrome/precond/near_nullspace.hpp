@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include <polychrome/comm/communicator.hpp>
-#include <polychrome/core/array.hpp>
+#include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {
 
@@ -24,5 +23,10 @@ template <class Scalar = double>
 NearNullspace<Scalar> rigid_body_modes(const Communicator& comm,
                                        const ConstArray<Real<Scalar>>& coordinates, int dimensions,
                                        const Execution& exec = {});
+
+/// Collective. The vectors one after another. Throws unless they suit the matrix.
+template <class Scalar>
+Array<Wide<Scalar>> checked_vectors(const Matrix<Scalar>& matrix,
+                                    const NearNullspace<Scalar>& nullspace);
 
 }  // namespace polychrome

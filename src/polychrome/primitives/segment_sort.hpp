@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <polychrome/core/bitonic.hpp>
 #include <polychrome/core/row_loops.hpp>
 #include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/value_words.hpp>
@@ -63,27 +64,15 @@ KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Crew& crew, SortKey* keys, in
   for (int i = crew.member() + 1; i < count; i += crew.size()) falls |= keys[i] < keys[i - 1];
   if (!warp.any(falls)) return;
 #if defined(POLYCHROME_DEVICE_PASS)
-  // Batcher's bitonic network, with each merge begun by a fold, so that every exchange ascends and
-  // the count need not be a power of two.
-  const int most = warp.max(count);
-  for (int half = 1; half < most; half *= 2) {
-    for (int distance = half; distance > 0; distance /= 2) {
-      const int flipped = distance == half ? 2 * half - 1 : distance;
-      crew.meet();
-      for (int pair = crew.member();; pair += crew.size()) {
-        const int low = 2 * pair - (pair & (distance - 1));
-        const int high = low ^ flipped;
-        if (low >= most) break;
-        if (high >= count) continue;
+  bitonic_sort(
+      count, warp.max(count), crew.member(), crew.size(), [&] { crew.meet(); },
+      [&](int low, int high) {
         const SortKey a = keys[low];
         const SortKey b = keys[high];
-        if (a < b) continue;
+        if (a < b) return;
         keys[low] = b;
         keys[high] = a;
-      }
-    }
-  }
-  crew.meet();
+      });
 #else
   // A few keys are ranked with no branch to mispredict.
   constexpr int few = 48;

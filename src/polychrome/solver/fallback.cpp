@@ -67,8 +67,9 @@ void Fallback::set_up_first_possible() {
       setup_seconds_ += watch.seconds();
     } catch (const CollectiveError& error) {
       const auto next = next_stage(false);
-      // Sturdier stages need more of the device's memory, not less.
-      const bool is_hopeless = is_out_of_memory(error) && !runs_on_host(stage().preconditioner);
+      // After any stage but AMG, the sturdier ones need more of the device's memory, not less.
+      const bool is_hopeless = is_out_of_memory(error) && !runs_on_host(stage().preconditioner) &&
+                               stage().preconditioner != Preconditioning::amg;
       if (!next || is_hopeless) throw;
       abandon(error.what(), 0, watch.seconds());
       move_to(*next);

@@ -60,8 +60,11 @@ Plan unnamed_parts_of(const Options& options, const SystemTraits& traits) {
     return methods_for(options.preconditioner, traits);
   }
   if (!traits.has_entries) return methods_for(Preconditioning::none, traits);
-  return options.solver == Method::cg ? preconditioners_for_cg(traits)
-                                      : fastest_to_sturdiest(traits);
+  const bool is_for_cg = options.solver == Method::cg;
+  Plan plan = is_for_cg ? preconditioners_for_cg(traits) : fastest_to_sturdiest(traits);
+  if (traits.suits_amg && (traits.may_be_definite || !is_for_cg))
+    plan.insert(plan.begin(), {plan.front().method, Preconditioning::amg});
+  return plan;
 }
 
 }  // namespace

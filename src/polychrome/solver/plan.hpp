@@ -32,6 +32,7 @@ struct SystemTraits {
   bool may_be_definite = false;
   /// Small enough for ilut on every rank.
   bool fits_host_factors = false;
+  bool suits_amg = false;
 };
 
 /// Never empty. What `options` names is in every stage.

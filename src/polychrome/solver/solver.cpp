@@ -10,6 +10,7 @@
 #include <polychrome/krylov/gmres.hpp>
 #include <polychrome/linalg/product.hpp>
 #include <polychrome/precond/amg.hpp>
+#include <polychrome/precond/amg/suitability.hpp>
 #include <polychrome/precond/chebyshev.hpp>
 #include <polychrome/precond/incomplete_factors.hpp>
 #include <polychrome/precond/multigrid.hpp>
@@ -174,6 +175,11 @@ class Solver<Scalar>::State final : public StageRunner {
     traits.may_be_definite =
         traits.has_one_sign_on_diagonal && !has_own_restriction() && matrix.is_hermitian();
     traits.fits_host_factors = ranks_too_large == 0;
+    traits.suits_amg =
+        picks_preconditioner && traits.has_one_sign_on_diagonal &&
+        system_.partition.global_rows() >= amg::least_suited_rows(comm().size()) &&
+        amg::suits(*matrix.pattern(), ValueReader(matrix.own().values),
+                   ValueReader(matrix.external().entries.values), traits.may_be_definite);
     return traits;
   }
 

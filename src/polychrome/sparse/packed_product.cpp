@@ -37,57 +37,113 @@ struct Destination {
   Scalar* y;
   FusedDot<Scalar> dot;
 
+  /// What store() needs that can be asked for before the sum is known.
+  struct Fetched {};
+  KOKKOS_FORCEINLINE_FUNCTION Fetched fetch(Index /*target*/) const { return {}; }
+
   /// Returns the row's term of the dot product.
-  KOKKOS_FORCEINLINE_FUNCTION Wide<Scalar> store(Index target, Scalar sum) const {
+  KOKKOS_FORCEINLINE_FUNCTION Wide<Scalar> store(Index target, Scalar sum,
+                                                 Fetched /*unused*/) const {
     const Scalar change = alpha * sum;
     y[target] = beta == Scalar{0} ? change : change + beta * y[target];
     return dot.with != nullptr ? dot_term(dot.with[target], change) : Wide<Scalar>{0};
   }
 };
 
-/// The rows that were cut. Whichever of a row's pieces ends last adds them all up, in their order.
+/// The same for a Relaxation.
 template <class Scalar>
+struct Relaxed {
+  Relaxation<Scalar> step;
+  Scalar* y;
+  FusedDot<Scalar> dot = {};
+
+  struct Fetched {
+    Scalar start;
+    Scalar b;
+    Scalar scale;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Fetched fetch(Index target) const {
+    return {step.start != nullptr ? step.start[target] : Scalar{0},
+            step.b != nullptr ? step.b[target] : Scalar{0},
+            step.scales != nullptr ? step.scales[target] : Scalar{1}};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Wide<Scalar> store(Index target, Scalar sum,
+                                                 const Fetched& fetched) const {
+    y[target] = fetched.start + fetched.scale * (step.of_b * fetched.b - step.of_product * sum);
+    return Wide<Scalar>{0};
+  }
+};
+
+/// The rows that were cut. Whichever of a row's pieces ends last adds them all up, in their order.
+template <class Stored>
 struct CutRows {
   const Index* of_piece;
   const Offset* piece_offsets;
   const Index* targets;
-  Scalar* piece_sums;
+  Stored* piece_sums;
   Index* arrivals;
   Index first_partial_sum;
 
+  template <class Scalar, class To>
   KOKKOS_INLINE_FUNCTION void add_piece(Index piece, Scalar piece_sum,
-                                        const Destination<Scalar>& destination) const {
+                                        const To& destination) const {
     const Index cut = of_piece[piece];
     const Offset begin = piece_offsets[cut];
     const Offset end = piece_offsets[cut + 1];
-    piece_sums[piece] = piece_sum;
+    piece_sums[piece] = scalar_cast<Stored>(piece_sum);
     Kokkos::memory_fence();
     if (Kokkos::atomic_fetch_add(arrivals + cut, 1) < end - begin - 1) return;
     Kokkos::memory_fence();
     arrivals[cut] = 0;
     if (targets[cut] == no_index) return;
     Scalar sum{0};
-    for (Offset other = begin; other < end; ++other) sum += piece_sums[other];
-    const auto term = destination.store(targets[cut], sum);
+    for (Offset other = begin; other < end; ++other) sum += scalar_cast<Scalar>(piece_sums[other]);
+    const auto term = destination.store(targets[cut], sum, destination.fetch(targets[cut]));
     if (destination.dot.with != nullptr)
       destination.dot.partial_sums[first_partial_sum + cut] = term;
   }
 };
 
-template <class Scalar>
+template <class Stored, class Scalar, class To>
 struct PackedProduct {
   const SliceStart* starts;
   const Index* columns;
   const Diagonal* diagonals;
-  const Scalar* values;
+  const Stored* values;
   const Index* targets;
   Index rows;
-  CutRows<Scalar> cut_rows;
+  CutRows<Stored> cut_rows;
   const Scalar* x;
-  Destination<Scalar> destination;
+  To destination;
 
   template <class Columns>
-  using Rows = ItemRows<Scalar, Columns, tuning::packed_batch<Scalar>>;
+  using Rows = ItemRows<Scalar, Columns, tuning::packed_batch<Scalar>, Stored>;
+
+  /// Padding comes last, and the steps before it take a CPU half the instructions.
+  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> listed_products(const Index* own_columns,
+                                                                 const Stored* own_values,
+                                                                 Index width) const {
+    if constexpr (tuning::on_gpu) {
+      return Rows<ListedColumns<true>>{{own_columns}, own_values, width}.times(x);
+    } else {
+      Offset full = Offset{width} * tuning::slice_width;
+      for (; full > 0; full -= tuning::slice_width) {
+        Index signs = 0;
+        for (int lane = 0; lane < rows_per_item; ++lane)
+          signs |= own_columns[full - tuning::slice_width + lane];
+        if (signs >= 0) break;
+      }
+      const auto steps = static_cast<Index>(full / tuning::slice_width);
+      auto sums = Rows<ListedColumns<false>>{{own_columns}, own_values, steps}.times(x);
+      const auto rest =
+          Rows<ListedColumns<true>>{{own_columns + full}, own_values + full, width - steps}.times(
+              x);
+      for (int lane = 0; lane < rows_per_item; ++lane) sums[lane] += rest[lane];
+      return sums;
+    }
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
     const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
@@ -100,28 +156,32 @@ struct PackedProduct {
     };
     // A GPU asks early, to wait for it along with the entries.
     const Index first_target = target_of(first);
-    const Scalar* const own_values = values + start.values() + lane_in_slice;
+    typename To::Fetched fetched{};
+    if (tuning::on_gpu && first_target >= 0) fetched = destination.fetch(first_target);
+    const Stored* const own_values = values + start.values() + lane_in_slice;
     const auto width = static_cast<Index>(
         static_cast<std::uint64_t>(end.values() - start.values()) / tuning::slice_width);
     auto sums =
         end.diagonals > start.diagonals
             ? Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
                   .times(x)
-            : Rows<ListedColumns<true>>{{columns + start.columns() + lane_in_slice},
-                                        own_values,
-                                        width}
-                  .times(x);
+            : listed_products(columns + start.columns() + lane_in_slice, own_values, width);
     if (start.spread() > 0) sums.fold(first, 1 << start.spread());
 
     Wide<Scalar> term{0};
     if (!tuning::on_gpu && targets == nullptr && first + rows_per_item <= rows) {
       // With no test for each lane, this becomes vector instructions.
-      const Destination<Scalar> to = destination;
-      for (int lane = 0; lane < rows_per_item; ++lane) term += to.store(first + lane, sums[lane]);
+      const To to = destination;
+      typename To::Fetched each[rows_per_item];
+      for (int lane = 0; lane < rows_per_item; ++lane) each[lane] = to.fetch(first + lane);
+      for (int lane = 0; lane < rows_per_item; ++lane)
+        term += to.store(first + lane, sums[lane], each[lane]);
     } else {
       for (int lane = 0; lane < rows_per_item; ++lane) {
         const Index target = lane == 0 ? first_target : target_of(first + lane);
-        if (target >= 0) term += destination.store(target, sums[lane]);
+        if (target >= 0)
+          term += destination.store(target, sums[lane],
+                                    tuning::on_gpu ? fetched : destination.fetch(target));
         if (target < no_index) cut_rows.add_piece(piece_target(target), sums[lane], destination);
       }
     }
@@ -130,26 +190,30 @@ struct PackedProduct {
   }
 };
 
-template <class Scalar>
-void multiply_packed(const Execution& exec, const PackedRows<Scalar>& matrix, const Scalar* x,
-                     const Index* targets, const Destination<Scalar>& destination) {
+const Index* targets_of(const PackedPattern& pattern) {
+  return length(pattern.targets) > 0 ? pattern.targets.data() : nullptr;
+}
+
+template <class Stored, class Scalar, class To>
+void multiply_packed(const Execution& exec, const PackedRows<Stored>& matrix, const Scalar* x,
+                     const Index* targets, const To& destination) {
   const PackedPattern& pattern = matrix.pattern;
   const Index lanes = pattern.lanes;
-  const CutRows<Scalar> cut_rows{pattern.row_of_piece.data(),
+  const CutRows<Stored> cut_rows{pattern.row_of_piece.data(),
                                  pattern.piece_offsets.data(),
                                  targets != nullptr ? targets + lanes : nullptr,
                                  matrix.piece_sums.data(),
                                  pattern.arrivals.data(),
                                  partial_sum_count(lanes)};
-  const PackedProduct<Scalar> product{pattern.starts.data(),
-                                      pattern.columns.data(),
-                                      pattern.diagonals.data(),
-                                      matrix.values.data(),
-                                      targets,
-                                      pattern.rows,
-                                      cut_rows,
-                                      x,
-                                      destination};
+  const PackedProduct<Stored, Scalar, To> product{pattern.starts.data(),
+                                                  pattern.columns.data(),
+                                                  pattern.diagonals.data(),
+                                                  matrix.values.data(),
+                                                  targets,
+                                                  pattern.rows,
+                                                  cut_rows,
+                                                  x,
+                                                  destination};
   constexpr const char* label = "polychrome::spmv::packed";
 #if !POLYCHROME_GPU
   // The longest rows come first, so threads take equal shares of the entries, not of the lanes.
@@ -182,16 +246,22 @@ template <class Scalar>
 void multiply(const Execution& exec, Scalar alpha, const PackedRows<Scalar>& matrix,
               const ConstArray<Scalar>& x, Scalar beta, const Array<Scalar>& y,
               const FusedDot<Scalar>& dot) {
-  const auto& targets = matrix.pattern.targets;
-  multiply_packed(exec, matrix, x.data(), length(targets) > 0 ? targets.data() : nullptr,
-                  {alpha, beta, y.data(), dot});
+  multiply_packed(exec, matrix, x.data(), targets_of(matrix.pattern),
+                  Destination<Scalar>{alpha, beta, y.data(), dot});
+}
+
+template <class Stored, class Scalar>
+void relax(const Execution& exec, const PackedRows<Stored>& matrix, const Scalar* x,
+           const Relaxation<Scalar>& step, Scalar* y) {
+  multiply_packed(exec, matrix, x, targets_of(matrix.pattern), Relaxed<Scalar>{step, y});
 }
 
 template <class Scalar>
 void multiply_add_to(const Execution& exec, Scalar scale, const PackedRows<Scalar>& matrix,
                      const ConstArray<Scalar>& x, const ConstArray<Index>& targets,
                      const Array<Scalar>& y) {
-  multiply_packed(exec, matrix, x.data(), targets.data(), {scale, Scalar{1}, y.data(), {}});
+  multiply_packed(exec, matrix, x.data(), targets.data(),
+                  Destination<Scalar>{scale, Scalar{1}, y.data(), {}});
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                               \
@@ -202,5 +272,13 @@ void multiply_add_to(const Execution& exec, Scalar scale, const PackedRows<Scala
                                 const ConstArray<Scalar>&, const ConstArray<Index>&, \
                                 const Array<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+#define POLYCHROME_INSTANTIATE_MIXED(Stored, Scalar)                              \
+  template void relax(const Execution&, const PackedRows<Stored>&, const Scalar*, \
+                      const Relaxation<Scalar>&, Scalar*);
+#define POLYCHROME_INSTANTIATE_PLAIN(Scalar) POLYCHROME_INSTANTIATE_MIXED(Scalar, Scalar)
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE_PLAIN)
+POLYCHROME_INSTANTIATE_MIXED(float, double)
+POLYCHROME_INSTANTIATE_MIXED(Kokkos::complex<float>, Kokkos::complex<double>)
 
 }  // namespace polychrome

@@ -16,6 +16,21 @@ void multiply(const Execution& exec, Scalar alpha, const PackedRows<Scalar>& mat
               const ConstArray<Scalar>& x, Scalar beta, const Array<Scalar>& y,
               const FusedDot<Scalar>& dot = {});
 
+/// y = start + scales * (of_b * b - of_product * A x). A null array is left out.
+template <class Scalar>
+struct Relaxation {
+  const Scalar* start;
+  const Scalar* scales;
+  Real<Scalar> of_b;
+  const Scalar* b;
+  Real<Scalar> of_product;
+};
+
+/// The values are Scalar or Single<Scalar>. y may be `start`, but not x.
+template <class Stored, class Scalar>
+void relax(const Execution& exec, const PackedRows<Stored>& matrix, const Scalar* x,
+           const Relaxation<Scalar>& step, Scalar* y);
+
 /// y += scale * A x, with `targets` in the place of the matrix's own. Those that are negative there
 /// are the same here; the rest may be no_index.
 template <class Scalar>

@@ -234,13 +234,8 @@ void write_columns(const Execution& exec, const LaneColumns& lanes, const ConstA
       });
 }
 
-struct PatternSizes {
-  Offset values;
-  Index pieces;
-};
-
-PatternSizes make_pattern(const Execution& exec, const Graph& graph, const Placement& placement,
-                          PackedPattern& pattern) {
+PackedPattern make_pattern(const Execution& exec, const Graph& graph, const Placement& placement) {
+  PackedPattern pattern;
   const Index rows = graph.rows();
   const auto lane_limit = static_cast<Index>(std::clamp(
       graph.entries() / tuning::busy_lanes, tuning::least_lane_limit, tuning::most_lane_limit));
@@ -273,7 +268,8 @@ PatternSizes make_pattern(const Execution& exec, const Graph& graph, const Place
   pattern.columns = allocate<Index>("polychrome::packed::columns", end.columns());
   pattern.diagonals = allocate<Diagonal>("polychrome::packed::diagonals", end.diagonals);
   write_columns(exec, lanes, models, pattern);
-  return {end.values(), count - rows};
+  pattern.places = end.values();
+  return pattern;
 }
 
 }  // namespace
@@ -308,17 +304,25 @@ void refill(const Execution& exec, const ConstArray<Scalar>& values,
 template <class Scalar>
 PackedRows<Scalar> pack_rows(const Execution& exec, const Csr<Scalar>& matrix,
                              const Placement& placement) {
-  PackedRows<Scalar> packed;
-  if (matrix.rows() == 0) return packed;
-  const PatternSizes sizes = make_pattern(exec, matrix.graph(), placement, packed.pattern);
-  packed.values = allocate<Scalar>("polychrome::packed::values", sizes.values);
-  packed.piece_sums = allocate<Scalar>("polychrome::packed::piece_sums", sizes.pieces);
-  refill(exec, matrix.values, packed);
+  if (matrix.rows() == 0) return {};
+  return pack_values<Scalar>(exec, make_pattern(exec, matrix.graph(), placement), matrix.values);
+}
+
+template <class Scalar>
+PackedRows<Scalar> pack_values(const Execution& exec, const PackedPattern& pattern,
+                               const ConstArray<Scalar>& values) {
+  PackedRows<Scalar> packed{
+      pattern, allocate<Scalar>("polychrome::packed::values", pattern.places), {}};
+  if (const Index pieces = length(pattern.row_of_piece); pieces > 0)
+    packed.piece_sums = allocate<Scalar>("polychrome::packed::piece_sums", pieces);
+  refill(exec, values, packed);
   return packed;
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                          \
   template void refill(const Execution&, const ConstArray<Scalar>&, const PackedRows<Scalar>&); \
+  template PackedRows<Scalar> pack_values(const Execution&, const PackedPattern&,               \
+                                          const ConstArray<Scalar>&);                           \
   template PackedRows<Scalar> pack_rows(const Execution&, const Csr<Scalar>&, const Placement&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 

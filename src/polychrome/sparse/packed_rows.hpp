@@ -46,6 +46,8 @@ KOKKOS_FORCEINLINE_FUNCTION Index piece_target(Index piece) {
 
 struct PackedPattern {
   Index rows = 0;
+  /// The values, with their padding.
+  Offset places = 0;
   /// A multiple of the slice width.
   Index lanes = 0;
   Array<SliceStart> starts;
@@ -87,6 +89,11 @@ struct PackedRows {
 template <class Scalar>
 PackedRows<Scalar> pack_rows(const Execution& exec, const Csr<Scalar>& matrix,
                              const Placement& placement);
+
+/// The same, for values on the pattern that `pattern` was made from, which the result shares.
+template <class Scalar>
+PackedRows<Scalar> pack_values(const Execution& exec, const PackedPattern& pattern,
+                               const ConstArray<Scalar>& values);
 
 /// Writes new values, for the pattern that `packed` was made from.
 template <class Scalar>

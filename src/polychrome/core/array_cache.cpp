@@ -1,0 +1,48 @@
+#include <utility>
+
+#include <polychrome/core/array_cache.hpp>
+
+namespace polychrome {
+
+bool ArrayCache::clear() {
+  const std::lock_guard lock(guard_);
+  entries_.clear();
+  return std::exchange(held_, 0) > 0;
+}
+
+std::size_t ArrayCache::size_class(std::size_t bytes) {
+  std::size_t step = 1024;
+  while (step * 16 < bytes) step *= 2;
+  return (bytes / step + 1) * step;
+}
+
+const std::any* ArrayCache::find(const std::type_info& type, std::size_t bytes) {
+  auto found = entries_.end();
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    if (entry->bytes != bytes || *entry->type != type || !entry->is_idle(entry->array)) continue;
+    found = entry;
+    if (found->is_settled) break;
+  }
+  if (found == entries_.end()) return nullptr;
+  if (!found->is_settled) {
+    // Marked first, since another thread's array may fall idle during the wait.
+    for (Entry& entry : entries_) entry.is_settled = entry.is_settled || entry.is_idle(entry.array);
+    settle_();
+  }
+  found->is_settled = false;
+  entries_.splice(entries_.end(), entries_, found);
+  return &found->array;
+}
+
+void ArrayCache::add(Entry entry) {
+  constexpr std::size_t most_entries = 1024;
+  const std::lock_guard lock(guard_);
+  held_ += entry.bytes;
+  entries_.push_back(std::move(entry));
+  while (held_ > capacity_ || entries_.size() > most_entries) {
+    held_ -= entries_.front().bytes;
+    entries_.pop_front();
+  }
+}
+
+}  // namespace polychrome

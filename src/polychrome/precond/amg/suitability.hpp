@@ -1,0 +1,20 @@
+// Whether algebraic multigrid is likely to beat an incomplete factorisation, from a sample of rows.
+#pragma once
+
+#include <polychrome/linalg/pattern.hpp>
+
+namespace polychrome::amg {
+
+/// Below this, the set-up takes longer than the iterations that it saves. Across ranks it
+/// also has many small messages to wait for.
+constexpr GlobalIndex least_suited_rows(int ranks) {
+  return ranks == 1 ? 50'000 : 200'000;
+}
+
+/// Collective. The matrix is square, and has one sign on its diagonal. It suits if it has
+/// no hubs, and most of its rows add up to nearly nothing, as those of diffusion and elasticity do.
+/// One that is not Hermitian must also be nearly so, with diagonals that balance their rows.
+bool suits(const Pattern& pattern, const ValueReader& own_values,
+           const ValueReader& external_values, bool is_hermitian);
+
+}  // namespace polychrome::amg

@@ -1,0 +1,131 @@
+// Passes vectors between a level and the next coarser one.
+#pragma once
+
+#include <utility>
+
+#include <polychrome/comm/halo_return.hpp>
+#include <polychrome/core/intrinsics.hpp>
+#include <polychrome/core/thread_loop.hpp>
+#include <polychrome/precond/amg/prolongation.hpp>
+
+namespace polychrome::amg {
+
+/// A crew for each of `rows` rows of the adjoint.
+template <class Scalar>
+struct RestrictRows {
+  const Offset* offsets;
+  const Index* columns;
+  const Single<Scalar>* values;
+  IndexMap position;
+  const Scalar* fine;
+  Scalar* coarse;
+  Index rows;
+  int crew_size;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+    constexpr int batch = 4;
+    const Crew crew = Crew::in_step(crew_size);
+    const Index row = row_of(thread, rows, crew_size);
+    const Offset end = row != no_index ? offsets[row + 1] : 0;
+    Scalar sums[batch] = {};
+    Offset k = row != no_index ? offsets[row] + crew.member() : 0;
+    const auto term = [&](Offset entry) {
+      return scalar_cast<Scalar>(load_once(values + entry)) *
+             fine[position(load_once(columns + entry))];
+    };
+    for (; k + (batch - 1) * crew.size() < end; k += batch * crew.size()) {
+      POLYCHROME_UNROLL
+      for (int j = 0; j < batch; ++j) sums[j] += term(k + j * crew.size());
+    }
+    POLYCHROME_UNROLL
+    for (int j = 0; j < batch - 1; ++j) {
+      if (k + j * crew.size() < end) sums[j] += term(k + j * crew.size());
+    }
+    for (int j = 1; j < batch; ++j) sums[0] += sums[j];
+    const Scalar sum = crew.sum(sums[0]);
+    if (row != no_index && crew.leads()) coarse[row] = sum;
+  }
+};
+
+template <class Scalar>
+struct ProlongRow {
+  const Index* columns;
+  const Single<Scalar>* values;
+  int width;
+  IndexMap position;
+  const Scalar* coarse;
+  Scalar* fine;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index row) const {
+    Scalar sum = fine[position(row)];
+    for (Index k = row * width; k < (row + 1) * width; k += EvenRun<Index>::size) {
+      const auto column = load_run(columns + k);
+      const auto value = load_run(values + k);
+      if (column.items[0] == no_index) return;
+      POLYCHROME_UNROLL
+      for (int i = 0; i < EvenRun<Index>::size; ++i)
+        sum += scalar_cast<Scalar>(value.items[i]) * coarse[column.items[i]];
+    }
+    fine[position(row)] = sum;
+  }
+};
+
+template <class Scalar>
+class Transfer {
+ public:
+  /// Fine row i is element positions(i) of its vectors, or i if there are none. Does not
+  /// communicate.
+  Transfer(const LevelGraph& fine, const ConstArray<Index>& positions,
+           Prolongation<Single<Scalar>> prolongation)
+      : exec_(fine.exec),
+        fine_rows_(fine.rows()),
+        positions_(positions),
+        matrix_(std::move(prolongation)),
+        to_owners_(fine.comm(), matrix_.halo, matrix_.arrivals),
+        from_owners_(exec_, fine.comm(), matrix_.halo, {}) {}
+
+  const Prolongation<Single<Scalar>>& matrix() const { return matrix_; }
+  /// The elements that a coarse vector needs for prolong_and_add().
+  Index coarse_extent() const { return matrix_.adjoint.rows(); }
+
+  /// Collective. Queues coarse = P^H fine.
+  void restrict_to(const Scalar* fine, Scalar* coarse) const {
+    const Index own = matrix_.coarse.own_rows();
+    restrict_rows(own, coarse_extent() - own, fine, to_owners_.slots());
+    to_owners_.start(exec_);
+    restrict_rows(0, own, fine, coarse);
+    to_owners_.finish(exec_, coarse);
+  }
+
+  /// Collective. Queues fine += P coarse.
+  void prolong_and_add(const Array<Scalar>& coarse, Scalar* fine) const {
+    const auto& rows = matrix_.rows;
+    from_owners_.extend(exec_, part(coarse, 0, coarse_extent()));
+    for_each_thread<resident>(
+        exec_, "polychrome::amg::prolong", fine_rows_, least_threaded,
+        ProlongRow<Scalar>{rows.columns.data(), rows.values.data(), rows.width,
+                           IndexMap(positions_), coarse.data(), fine});
+  }
+
+ private:
+  static constexpr int resident = sizeof(Scalar) > sizeof(double) ? 8 : 12;
+  static constexpr Offset least_threaded = 64;
+
+  void restrict_rows(Index first, Index count, const Scalar* fine, Scalar* coarse) const {
+    const auto& rows = matrix_.adjoint;
+    const int crew_size = rows.graph().crew_size();
+    for_each_thread<resident>(
+        exec_, "polychrome::amg::restrict", threads_for(count, crew_size), least_threaded,
+        RestrictRows<Scalar>{rows.offsets.data() + first, rows.columns.data(), rows.values.data(),
+                             IndexMap(positions_), fine, coarse, count, crew_size});
+  }
+
+  Execution exec_;
+  Index fine_rows_;
+  ConstArray<Index> positions_;
+  Prolongation<Single<Scalar>> matrix_;
+  HaloReturn<Scalar> to_owners_;
+  HaloExchange<Scalar> from_owners_;
+};
+
+}  // namespace polychrome::amg
