@@ -501,11 +501,14 @@ TEST_F(CAnswersAcrossRanks, BorrowsDeviceValuesAndCopiesHostOnes) {
                                              columns.array, values.array, &matrix));
       EXPECT_OK(polychrome_matrix_destroy(matrix));
     };
+#if POLYCHROME_GPU
+    device_array_cache().clear();
+#endif
     return allocations_during(create).peak_bytes;
   };
-  // Kokkos counts the header of an empty array.
-  EXPECT_NEAR(peak_for(POLYCHROME_HOST) - peak_for(POLYCHROME_DEVICE),
-              static_cast<double>(mine.values.size() * sizeof(double)), 256);
+  // Kokkos counts the header of an empty array, and a GPU's sizes are rounded up.
+  const auto bytes = static_cast<double>(mine.values.size() * sizeof(double));
+  EXPECT_NEAR(peak_for(POLYCHROME_HOST) - peak_for(POLYCHROME_DEVICE), bytes, 1024 + bytes / 8);
 }
 
 #if POLYCHROME_GPU

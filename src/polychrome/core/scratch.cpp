@@ -16,7 +16,6 @@ using Pool = POLYCHROME_GPU_API(MemPool_t);
 
 /// The most idle memory in the pool, and in the cache of arrays.
 constexpr std::size_t kept_bytes = std::size_t{1} << 30;
-constexpr std::size_t cached_bytes = std::size_t{1} << 29;
 
 int device_of(const Execution& exec) {
 #ifdef KOKKOS_ENABLE_CUDA
@@ -60,7 +59,7 @@ ArrayCache& device_array_cache() {
   // Never destroyed, since Kokkos may be finalised later than this would be.
   static ArrayCache* const cache = [] {
     Kokkos::push_finalize_hook([] { device_array_cache().clear(); });
-    return new ArrayCache(cached_bytes, [] {
+    return new ArrayCache(kept_bytes, [] {
       check_gpu_status(POLYCHROME_GPU_API(DeviceSynchronize)(), "DeviceSynchronize");
     });
   }();
