@@ -8,6 +8,7 @@ target_include_directories(polychrome_headers INTERFACE
 
 # Files need no Kokkos, so the host compiler builds them.
 add_library(polychrome_io STATIC
+  core/huge_pages.cpp
   io/binary_csr.cpp
   io/file.cpp
   io/host_matrix.cpp

@@ -1,11 +1,9 @@
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -74,12 +72,5 @@ std::size_t used_memory() {
 }
 
 #endif
-
-void prefer_huge_pages(void* data, std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
-  if (std::align(huge_page, huge_page, data, bytes) != nullptr) {
-    madvise(data, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-  }
-}
 
 }  // namespace polychrome

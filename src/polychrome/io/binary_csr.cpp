@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/core/memory.hpp>
 #include <polychrome/io/formats.hpp>
 
 namespace polychrome::io {
@@ -46,6 +47,7 @@ class CheckedInput {
     constexpr std::size_t piece = (1 << 20) / sizeof(T);
     std::vector<T> values;
     values.reserve(std::min(count, file_->stored_bytes() / sizeof(T)));
+    prefer_huge_pages(values.data(), values.capacity() * sizeof(T));
     while (values.size() < count) {
       const std::size_t added = std::min(piece, count - values.size());
       values.resize(values.size() + added);
