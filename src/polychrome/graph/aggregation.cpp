@@ -283,7 +283,8 @@ Aggregates aggregate(const Execution& exec, const RowPartition& partition, const
     net.graph = graph_of_nodes(exec, nodes, given.graph);
     labels = allocate<GlobalIndex>("polychrome::aggregation::labels", extent);
     first_ring = {exec, extent};
-    if (!tuning::on_gpu) claimants = {exec, nodes.rows};
+    // A system converges worse where the two kinds of aggregate meet.
+    if (!tuning::on_gpu && nodes.size == 1) claimants = {exec, nodes.rows};
     exchange = {exec, comm, halo, {}};
   });
   const auto states =
