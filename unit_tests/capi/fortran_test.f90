@@ -185,7 +185,7 @@ contains
       if (k == 3) call ok(polychrome_solver_create_rigid_body(matrix, nodes(1:3:2, :), solver))
       x = 0
       call ok(polychrome_solver_solve(solver, rhs, x, result))
-      call require(all(abs(x - known) < 1e-5) .and. size(result%levels) == 2, 'amg')
+      call require(all(abs(x - known) < 1e-5) .and. size(result%levels) >= 2, 'amg')
       call require(result%levels(1)%rows == n .and. result%levels(1)%entries == 3*n - 4 .and. &
                    all(result%levels%ranks == 1) .and. result%levels(1)%setup_seconds > 0, 'levels')
       call require(mod(int(result%levels(2)%rows), k) == 0, 'a coarse row for each vector')

@@ -79,7 +79,7 @@ Array<GlobalIndex> thinned(const Execution& exec, const ConstArray<GlobalIndex>&
 
 Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& given) {
   const auto rows = thinned(exec, given);
-  if (length(rows) == 0) return rows;
+  if (length(rows) == 0) return {};
   const auto order = sorted_order<GlobalIndex>(exec, rows);
   const auto starts = run_starts<GlobalIndex>(exec, rows, order);
   return tabulate<GlobalIndex>(

@@ -30,7 +30,7 @@ struct Candidates {
   KOKKOS_FORCEINLINE_FUNCTION void add(Index aggregate, Value value) {
     int matches = 0;
     POLYCHROME_SIMD
-    for (int i = 0; i < room; ++i) matches += aggregates[i] == aggregate ? 1 : 0;
+    for (const Index known : aggregates) matches += known == aggregate ? 1 : 0;
     const int free = matches == 0 ? count : room;
     count += 1 - matches;
     POLYCHROME_SIMD
@@ -56,9 +56,9 @@ struct Candidates {
     for (int place = 1; place < most; ++place) {
       int best = 0;
       POLYCHROME_SIMD
-      for (int i = 0; i < room; ++i) best = keys[i] > best ? keys[i] : best;
+      for (const int key : keys) best = key > best ? key : best;
       POLYCHROME_SIMD
-      for (int i = 0; i < room; ++i) keys[i] = keys[i] == best ? 0 : keys[i];
+      for (int& key : keys) key = key == best ? 0 : key;
       visit(place, pick(aggregates, best % room), best > 0 ? pick(sums, best % room) : Value{0});
     }
   }
