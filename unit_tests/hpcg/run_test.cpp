@@ -86,7 +86,7 @@ TEST(HpcgAcrossRanks, RepeatsBitForBitWithGraphColoursAndUnevenLayers) {
 }
 
 TEST(HpcgAcrossRanks, StaysWithinItsMemoryEstimate) {
-  if (tuning::on_gpu) GTEST_SKIP() << "A GPU also holds idle arrays, which it frees when it must";
+  if (POLYCHROME_GPU) GTEST_SKIP() << "A GPU also holds idle arrays, which it frees when it must";
   if (world().size() > 2) GTEST_SKIP() << "One neighbour is enough, and quicker";
   Parameters parameters = with_box({48, 40, 32});
   parameters.profile = world().size() == 1 ? Profile::fast : Profile::official;
