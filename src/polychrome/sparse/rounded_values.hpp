@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include <polychrome/core/parallel.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 #include <polychrome/sparse/split_matrix.hpp>
 
 namespace polychrome {
@@ -38,8 +38,7 @@ static void round_into(const Execution& exec, const Array<Scalar>& values, doubl
   const Scalar* const given = values.data();
   const auto scale = static_cast<Real<Scalar>>(1 / unit);
   Kokkos::parallel_for(
-      "polychrome::rounding::round",
-      Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, values.extent(0)),
+      "polychrome::rounding::round", EntryRange(exec, 0, values.extent(0)),
       KOKKOS_LAMBDA(Offset i) { rounded[i] = scalar_cast<Stored>(given[i] * scale); });
 }
 

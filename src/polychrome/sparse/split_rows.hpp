@@ -1,6 +1,7 @@
 // The rows of L and U as a kernel reads them.
 #pragma once
 
+#include <polychrome/sparse/packed_rows.hpp>
 #include <polychrome/sparse/row_products.hpp>
 #include <polychrome/sparse/split_matrix.hpp>
 
@@ -23,14 +24,12 @@ KOKKOS_FORCEINLINE_FUNCTION T* opaque(T* address) {
   return address;
 }
 
-using RunStarts = std::conditional_t<(tuning::slice_width > 32), std::uint64_t, std::uint32_t>;
-
 KOKKOS_FORCEINLINE_FUNCTION int lane_of(Index row) {
   return static_cast<int>(static_cast<std::uint32_t>(row) % tuning::slice_width);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION RunStarts up_to(RunStarts starts, int lane) {
-  return starts & ~(~RunStarts{1} << lane);
+KOKKOS_FORCEINLINE_FUNCTION LaneMask up_to(LaneMask starts, int lane) {
+  return starts & ~(~LaneMask{1} << lane);
 }
 
 /// The shared columns of a work item's rows, less the place of its first row in that row's run.
@@ -63,7 +62,7 @@ struct SliceRows {
   Index width;
   Index first;
   /// Zero if the columns are listed.
-  RunStarts starts;
+  LaneMask starts;
   bool is_wide;
   Real<Scalar> unit;
 
@@ -119,7 +118,7 @@ class Slices {
   KOKKOS_FORCEINLINE_FUNCTION SliceRows<Scalar, Stored> rows_from(Index first) const {
     const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
     const bool has_runs = run_starts_ != nullptr;
-    const auto starts = has_runs ? static_cast<RunStarts>(run_starts_[slice]) : 0;
+    const auto starts = has_runs ? static_cast<LaneMask>(run_starts_[slice]) : 0;
     const Offset first_shared = has_runs ? run_offsets_[slice] : 0;
     const RowPlace place(offsets_, first);
     const int stride = place.is_wide ? tuning::lockstep_rows : tuning::slice_width;

@@ -214,13 +214,14 @@ Scalar* SymmetricSweep<Scalar>::forward_result(const Array<Scalar>& x) const {
 
 template <class Scalar>
 void SymmetricSweep<Scalar>::take_values() {
-  if constexpr (!std::is_same_v<Scalar, Single>) {
+  if constexpr (!std::is_same_v<Scalar, Single<Scalar>>) {
     if (matrix_.settings.precision != Precision::single) return;
     unit_ = unit_for_rounding(exec_, matrix_);
     if (unit_ == 0) return;
     if (rounded_.extent(0) == 0) {
-      rounded_ = allocate_values<Single>("polychrome::sweep::rounded", matrix_.values.extent(0),
-                                         matrix_.compressible_memory != nullptr, rounded_memory_);
+      rounded_ =
+          allocate_values<Single<Scalar>>("polychrome::sweep::rounded", matrix_.values.extent(0),
+                                          matrix_.compressible_memory != nullptr, rounded_memory_);
     }
     round_into(exec_, matrix_.values, unit_, rounded_.data());
   }
@@ -230,7 +231,8 @@ template <class Scalar>
 template <class Work>
 void SymmetricSweep<Scalar>::with_rows(const Work& work) const {
   if (unit_ != 0) {
-    work(WholeRows<Scalar, Single>(matrix_, rounded_.data(), static_cast<Real<Scalar>>(unit_)));
+    work(WholeRows<Scalar, Single<Scalar>>(matrix_, rounded_.data(),
+                                           static_cast<Real<Scalar>>(unit_)));
   } else {
     work(WholeRows<Scalar>(matrix_, matrix_.values.data()));
   }

@@ -49,12 +49,10 @@ class SymmetricSweep {
                    const Array<Scalar>& y) const;
 
   /// Of each value of L and U, as the sweeps read it.
-  std::size_t value_bytes() const { return unit_ != 0 ? sizeof(Single) : sizeof(Scalar); }
+  std::size_t value_bytes() const { return unit_ != 0 ? sizeof(Single<Scalar>) : sizeof(Scalar); }
   std::size_t bytes() const { return bytes_of(vectors_, schedule_, rounded_); }
 
  private:
-  using Single = std::conditional_t<is_complex<Scalar>, Kokkos::complex<float>, float>;
-
   /// Calls work(L, D and U), with the values in whichever precision they have.
   template <class Work>
   void with_rows(const Work& work) const;
@@ -68,7 +66,7 @@ class SymmetricSweep {
   /// On a GPU: the counters, and then the gates of both sweeps if they have any.
   Array<Index> schedule_;
   /// L and U in multiples of unit_, which is zero if the sweeps read the full values.
-  Array<Single> rounded_;
+  Array<Single<Scalar>> rounded_;
   std::shared_ptr<void> rounded_memory_;
   double unit_ = 0;
 };
