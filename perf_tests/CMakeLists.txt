@@ -15,4 +15,5 @@ polychrome_compile_options(polychrome_file_perf)
 target_link_libraries(polychrome_file_perf PRIVATE polychrome_io benchmark::benchmark_main)
 
 add_subdirectory(compare)
+add_subdirectory(features)
 add_subdirectory(primitives)

@@ -9,6 +9,12 @@
 
 namespace polychrome::compare {
 
+/// The lower one of an even count.
+inline double median(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples[(samples.size() - 1) / 2];
+}
+
 /// The median of up to five samples. A slow one is not repeated.
 inline double median_of(double enough_seconds, const std::function<double()>& sample) {
   std::vector<double> samples;
@@ -16,8 +22,7 @@ inline double median_of(double enough_seconds, const std::function<double()>& sa
     samples.push_back(sample());
   } while (samples.size() < 5 &&
            std::accumulate(samples.begin(), samples.end(), 0.0) < enough_seconds);
-  std::sort(samples.begin(), samples.end());
-  return samples[(samples.size() - 1) / 2];
+  return median(samples);
 }
 
 /// The seconds for each entry that a contestant last took to get started on a model.

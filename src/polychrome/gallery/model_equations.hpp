@@ -153,6 +153,58 @@ struct RotatedDiffusion {
   }
 };
 
+/// Link i joins cells i - 1 and i.
+struct Pipe {
+  GlobalIndex cells;
+  std::uint64_t seed;
+
+  GlobalIndex rows() const { return cells; }
+
+  template <class Add>
+  KOKKOS_INLINE_FUNCTION void visit(GlobalIndex row, const Add& add) const {
+    constexpr double capacity = 0x1p-12;
+    const double before = random_weight(seed, row);
+    const double after = random_weight(seed, row + 1);
+    if (row > 0) add(row - 1, -before);
+    add(row, before + after + capacity);
+    if (row + 1 < cells) add(row + 1, -after);
+  }
+};
+
+/// Like a circuit's supply net, it has one row that is as long as a share of all the others.
+struct GroundedSheet {
+  static constexpr GlobalIndex tie_spacing = 8;
+  static constexpr double tie = 0x1p-10;
+
+  Lattice sheet;
+  std::uint64_t seed;
+
+  GlobalIndex rows() const { return sheet.count() + 1; }
+
+  template <class Add>
+  KOKKOS_INLINE_FUNCTION void visit(GlobalIndex row, const Add& add) const {
+    const GlobalIndex ground = sheet.count();
+    double diagonal = 0;
+    const auto join = [&](GlobalIndex other, double weight) {
+      add(other, -weight);
+      diagonal += weight;
+    };
+    if (row == ground) {
+      for (GlobalIndex node = 0; node < ground; node += tie_spacing) join(node, tie);
+      diagonal += 1;
+    } else {
+      for (int which = 10; which < 18; which += 2) {
+        const Site there = around(sheet.site(row), which);
+        if (!sheet.contains(there)) continue;
+        const GlobalIndex other = sheet.number(there);
+        join(other, random_weight(seed, row + other));
+      }
+      if (row % tie_spacing == 0) join(ground, tie);
+    }
+    add(row, diagonal);
+  }
+};
+
 /// Trilinear elements on unit cubes, each with a random stiffness and Poisson's ratio 0.3.
 struct Elasticity {
   Lattice nodes;

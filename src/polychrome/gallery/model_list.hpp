@@ -22,7 +22,9 @@ enum class Model {
   powerlaw,
   web,
   porous,
-  rotated
+  rotated,
+  pipe,
+  grounded
 };
 
 struct ModelInfo {
@@ -58,7 +60,12 @@ inline const std::vector<ModelInfo>& model_list() {
       {"porous", "3D flow through layered rock, whose permeability varies from cell to cell by 1e4",
        Model::porous, true, 7},
       {"rotated", "2D diffusion on bilinear elements, 100 times stronger at 30 degrees to the grid",
-       Model::rotated, true, 9}};
+       Model::rotated, true, 9},
+      {"pipe", "A time step of 1D diffusion with random coefficients: one chain of rows",
+       Model::pipe, true, 3},
+      {"grounded",
+       "A sheet of resistors, with one last node that is tied to an eighth of the others",
+       Model::grounded, true, 5}};
   return models;
 }
 

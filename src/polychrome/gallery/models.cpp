@@ -182,6 +182,10 @@ Rows own_rows(const Execution& exec, const Communicator& comm, Model model, Glob
       return discretise(exec, comm, Poisson27{Lattice::of_about(size, 3)});
     case Model::rotated:
       return discretise(exec, comm, RotatedDiffusion{Lattice::of_about(size, 2)});
+    case Model::pipe:
+      return discretise(exec, comm, Pipe{rows, seed});
+    case Model::grounded:
+      return discretise(exec, comm, GroundedSheet{Lattice::of_about(size, 2), seed});
     case Model::elasticity:
       return discretise(exec, comm, Elasticity{Lattice::of_about(size / 3, 3), seed});
     case Model::mesh:

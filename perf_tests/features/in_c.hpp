@@ -1,0 +1,13 @@
+// The library through its C interface.
+#pragma once
+
+#include <memory>
+
+#include "interface.hpp"
+
+namespace polychrome::features {
+
+/// `inputs` must outlive it.
+std::unique_ptr<Interface> open_c_interface(const Inputs& inputs);
+
+}  // namespace polychrome::features
