@@ -1,5 +1,6 @@
 // polychrome_features: each feature's time and memory, through C++ and C, as the input grows.
 #include <iostream>
+#include <mutex>
 
 #include <polychrome/core/device.hpp>
 #include <polychrome/core/stopwatch.hpp>
@@ -24,6 +25,8 @@ constexpr const char* legend =
 double peak_bytes_of(const std::function<void()>& work) {
   namespace tools = Kokkos::Tools::Experimental;
   static std::map<const void*, std::uint64_t> sizes;
+  // A CPU's threads may allocate side by side.
+  static std::mutex guard;
   static std::uint64_t held;
   static std::uint64_t peak;
 #if POLYCHROME_GPU
@@ -32,10 +35,12 @@ double peak_bytes_of(const std::function<void()>& work) {
   sizes.clear();
   held = peak = 0;
   tools::set_allocate_data_callback([](auto, const char*, const void* data, std::uint64_t bytes) {
+    const std::lock_guard lock(guard);
     held += sizes[data] = bytes;
     peak = std::max(peak, held);
   });
   tools::set_deallocate_data_callback([](auto, const char*, const void* data, std::uint64_t) {
+    const std::lock_guard lock(guard);
     held -= std::exchange(sizes[data], 0);
   });
   const std::shared_ptr<void> stop(nullptr, [](void*) {
