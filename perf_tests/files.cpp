@@ -1,10 +1,11 @@
-// Reading and writing matrix files, on one core and through the page cache.
+// Reading and writing matrix files, on one core and on all, through the page cache.
 #include <benchmark/benchmark.h>
 
 #include <cmath>
 #include <random>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/io/cores.hpp>
 #include <polychrome/io/matrix_file.hpp>
 
 namespace polychrome::io {
@@ -29,11 +30,12 @@ void access_file(benchmark::State& state, Access access, const char* extension) 
                     message("polychrome-", std::random_device()(), extension);
   const HostMatrix matrix = sample();
   write_matrix(matrix, path);
+  const Sharing sharing{static_cast<int>(state.range())};
   while (state.KeepRunning()) {
     if (access == Access::read) {
-      read_matrix(path);
+      read_matrix(path, sharing);
     } else {
-      write_matrix(matrix, path);
+      write_matrix(matrix, path, sharing);
     }
   }
   state.counters["bytes_per_second"] = {static_cast<double>(std::filesystem::file_size(path)),
@@ -41,10 +43,14 @@ void access_file(benchmark::State& state, Access access, const char* extension) 
   std::filesystem::remove(path);
 }
 
-BENCHMARK_CAPTURE(access_file, read_mtx, Access::read, ".mtx")->UseRealTime();
-BENCHMARK_CAPTURE(access_file, read_pcsr, Access::read, ".pcsr")->UseRealTime();
-BENCHMARK_CAPTURE(access_file, write_mtx, Access::write, ".mtx")->UseRealTime();
-BENCHMARK_CAPTURE(access_file, write_pcsr, Access::write, ".pcsr")->UseRealTime();
+void on_one_core_and_all(benchmark::internal::Benchmark* runs) {
+  runs->ArgName("threads")->Arg(1)->Arg(thread_count({}))->UseRealTime();
+}
+
+BENCHMARK_CAPTURE(access_file, read_mtx, Access::read, ".mtx")->Apply(on_one_core_and_all);
+BENCHMARK_CAPTURE(access_file, read_pcsr, Access::read, ".pcsr")->Apply(on_one_core_and_all);
+BENCHMARK_CAPTURE(access_file, write_mtx, Access::write, ".mtx")->Apply(on_one_core_and_all);
+BENCHMARK_CAPTURE(access_file, write_pcsr, Access::write, ".pcsr")->Apply(on_one_core_and_all);
 
 }  // namespace
 }  // namespace polychrome::io

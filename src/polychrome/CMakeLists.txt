@@ -7,19 +7,24 @@ target_include_directories(polychrome_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
 
 # Files need no Kokkos, so the host compiler builds them.
+find_package(Threads REQUIRED)
 add_library(polychrome_io STATIC
   core/huge_pages.cpp
   io/binary_csr.cpp
+  io/blocks.cpp
+  io/cores.cpp
   io/file.cpp
   io/host_matrix.cpp
   io/line_reader.cpp
   io/matrix_file.cpp
   io/matrix_market_reader.cpp
   io/matrix_market_writer.cpp
-  io/profile.cpp)
+  io/profile.cpp
+  io/text_blocks.cpp)
 polychrome_compile_options(polychrome_io)
 target_link_libraries(polychrome_io PUBLIC polychrome_headers
-                      PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)
+                      PRIVATE ZLIB::ZLIB ${CMAKE_THREAD_LIBS_INIT}
+                              $<BUILD_INTERFACE:FastFloat::fast_float>)
 
 add_library(polychrome STATIC
   core/array_cache.cpp

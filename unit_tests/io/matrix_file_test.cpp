@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <fstream>
 #include <iterator>
 #include <random>
 
@@ -9,10 +8,11 @@
 #include <polychrome/io/matrix_file.hpp>
 #include <polychrome/io/profile.hpp>
 
+#include "folder_test.hpp"
+
 namespace polychrome::io {
 namespace {
 
-namespace fs = std::filesystem;
 using Dense = std::vector<std::vector<Complex>>;
 
 Dense dense(const HostMatrix& matrix) {
@@ -38,31 +38,18 @@ std::string general() {
   return banner("coordinate real general");
 }
 
-class MatrixFile : public testing::Test {
+class MatrixFile : public FolderTest {
  protected:
-  MatrixFile() { fs::create_directory(folder); }
-  ~MatrixFile() override { fs::remove_all(folder); }
-
-  fs::path saved(const std::string& bytes) const {
-    std::ofstream(folder / "a.mtx", std::ios::binary) << bytes;
-    return folder / "a.mtx";
-  }
-  static std::string bytes_in(const fs::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
   Dense read(const std::string& bytes) const { return dense(read_matrix(saved(bytes))); }
 
-  std::string error_from(const std::string& bytes) const {
+  std::string error_from(const std::string& bytes, const Sharing& sharing = {}) const {
     try {
-      read_matrix(saved(bytes));
+      read_matrix(saved(bytes), sharing);
     } catch (const Error& error) {
       return error.what();
     }
     return "no error";
   }
-
-  fs::path folder = fs::temp_directory_path() / message("polychrome-test-", std::random_device()());
 };
 
 TEST_F(MatrixFile, ReadsEveryKindOfMatrixMarket) {
@@ -126,8 +113,12 @@ TEST_F(MatrixFile, NamesTheLineAndTheCause) {
       {banner("coordinate real symmetric") + "2 3 0\n", "can only be general"},
       {banner("coordinate real symmetric") + "2 2 2\n1 2 1\n2 1 1\n", "both (1, 2) and (2, 1)"},
       {banner("coordinate complex hermitian") + "1 1 1\n1 1 1 1\n", "real diagonal"},
+      {banner("array complex hermitian") + "2 2\n1 0\n1 1\n%\n1 1\nx\n", "line 6: a hermitian"},
       {banner("array real skew-symmetric") + "3 3\n0\n1\n2\n0\n3\n0\n", "stores no diagonal"}};
-  for (const auto& [text, cause] : files) EXPECT_THAT(error_from(text), testing::HasSubstr(cause));
+  for (const auto& [text, cause] : files) {
+    EXPECT_THAT(error_from(text), testing::HasSubstr(cause));
+    EXPECT_EQ(error_from(text, {3, 1}), error_from(text));
+  }
   EXPECT_THROW(read_matrix(folder), Error);
   EXPECT_THROW(read_matrix(folder / "absent.mtx"), Error);
 }
@@ -290,6 +281,9 @@ TEST_F(MatrixFile, IsProfiled) {
       {general() + "2 2 2\n1 2 1\n2 1 1.000000000000001\n", MatrixSymmetry::symmetric},
       {general() + "2 2 2\n1 2 1\n2 1 -1\n", MatrixSymmetry::skew},
       {general() + "2 2 1\n1 2 1\n", MatrixSymmetry::none},
+      {general() + "2 2 1\n2 1 1\n", MatrixSymmetry::none},
+      {general() + "2 2 1\n2 1 0\n", MatrixSymmetry::symmetric},
+      {general() + "3 3 3\n1 2 1\n2 1 2\n3 1 0\n", MatrixSymmetry::none},
       {banner("coordinate complex hermitian") + "2 2 1\n2 1 1 1\n", MatrixSymmetry::hermitian}};
   for (const auto& [text, symmetry] : files) EXPECT_EQ(profile(text).symmetry, symmetry) << text;
 }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <functional>
 #include <limits>
 
 #include <polychrome/core/error.hpp>
 #include <polychrome/core/memory.hpp>
 #include <polychrome/io/formats.hpp>
+#include <polychrome/io/large_vector.hpp>
 
 namespace polychrome::io {
 namespace {
@@ -33,17 +35,56 @@ std::uint32_t extend_checksum(std::uint32_t checksum, const void* data, std::siz
   return bytes == 0 ? checksum : crc32_z(checksum, static_cast<const Bytef*>(data), bytes);
 }
 
+/// The checksum of two runs of bytes together is this of the first's, XOR the second's.
+std::uint32_t shift_checksum(std::uint32_t checksum, std::size_t bytes_after) {
+  return crc32_combine(checksum, 0, static_cast<z_off_t>(bytes_after));
+}
+
 class CheckedInput {
  public:
-  explicit CheckedInput(InputFile& file) : file_(&file) {}
+  CheckedInput(InputFile& file, const Sharing& sharing) : file_(&file), sharing_(sharing) {}
 
   [[noreturn]] void fail(const std::string& cause) const {
     throw Error(message(file_->name(), ": ", cause, "."));
   }
 
-  /// Grows as the data arrives, so that a false count cannot claim memory.
   template <class T>
   std::vector<T> read(std::size_t count, const char* meaning) {
+    return file_->is_plain() ? read_together<T>(count, meaning) : read_stream<T>(count, meaning);
+  }
+
+  void finish() {
+    const std::uint32_t computed = checksum_;
+    if (read<std::uint32_t>(1, "checksum").front() != computed)
+      fail("the file is damaged: its checksum is wrong");
+    if (file_->is_plain() ? place_ < file_->stored_bytes() : file_->peek() != EOF)
+      fail("the file goes on after its checksum");
+  }
+
+ private:
+  [[noreturn]] void fail_within(const char* meaning) const {
+    fail(message("the file ends within its ", meaning));
+  }
+
+  template <class T>
+  std::vector<T> read_together(std::size_t count, const char* meaning) {
+    if (count > (file_->stored_bytes() - place_) / sizeof(T)) fail_within(meaning);
+    std::atomic checksum = shift_checksum(checksum_, count * sizeof(T));
+    auto values = filled_vector<T>(sharing_, count, [&](T* data, Offset first, Offset end) {
+      const std::size_t bytes = (end - first) * sizeof(T);
+      if (file_->read_at(place_ + first * sizeof(T), data + first, bytes) < bytes)
+        fail_within(meaning);
+      checksum ^=
+          shift_checksum(extend_checksum(0, data + first, bytes), (count - end) * sizeof(T));
+    });
+    checksum_ = checksum;
+    place_ += count * sizeof(T);
+    return values;
+  }
+
+  /// Grows as the data arrives, so that a false count cannot claim memory.
+  template <class T>
+  std::vector<T> read_stream(std::size_t count, const char* meaning) {
     constexpr std::size_t piece = (1 << 20) / sizeof(T);
     std::vector<T> values;
     values.reserve(std::min(count, file_->stored_bytes() / sizeof(T)));
@@ -52,60 +93,67 @@ class CheckedInput {
       const std::size_t added = std::min(piece, count - values.size());
       values.resize(values.size() + added);
       T* const first = &values[values.size() - added];
-      if (file_->read(first, added * sizeof(T)) < added * sizeof(T))
-        fail(message("the file ends within its ", meaning));
+      if (file_->read(first, added * sizeof(T)) < added * sizeof(T)) fail_within(meaning);
       checksum_ = extend_checksum(checksum_, first, added * sizeof(T));
     }
     return values;
   }
 
-  void finish() {
-    const std::uint32_t computed = checksum_;
-    if (read<std::uint32_t>(1, "checksum").front() != computed)
-      fail("the file is damaged: its checksum is wrong");
-    if (file_->peek() != EOF) fail("the file goes on after its checksum");
-  }
-
- private:
   InputFile* file_;
+  Sharing sharing_;
+  /// The bytes read of a plain file.
+  std::size_t place_ = 0;
   std::uint32_t checksum_ = 0;
 };
 
 template <class Scalar>
-void check_pattern(const HostCsr<Scalar>& matrix, const CheckedInput& input) {
+void check_pattern(const HostCsr<Scalar>& matrix, const CheckedInput& input,
+                   const Sharing& sharing) {
   const auto& offsets = matrix.offsets;
-  if (offsets.front() != 0 || offsets.back() != static_cast<Offset>(matrix.columns.size()) ||
-      !std::is_sorted(offsets.begin(), offsets.end())) {
-    input.fail("the row offsets do not rise from 0 to the number of entries");
-  }
-  for (Index row = 0; row < matrix.rows; ++row) {
-    const auto begin = matrix.columns.begin() + offsets[row];
-    const auto end = matrix.columns.begin() + offsets[row + 1];
-    if (begin == end) continue;
-    if (*begin < 0 || end[-1] >= matrix.column_count ||
-        std::adjacent_find(begin, end, std::greater_equal<>()) != end) {
-      input.fail(message("the columns of row ", row + 1, " do not ascend within the matrix"));
+  for_each_run(sharing, matrix.rows, [&](Offset first, Offset end) {
+    if (offsets.front() != 0 || offsets.back() != static_cast<Offset>(matrix.columns.size()) ||
+        !std::is_sorted(offsets.begin() + first, offsets.begin() + end + 1)) {
+      input.fail("the row offsets do not rise from 0 to the number of entries");
     }
-  }
+  });
+  for_each_run_of_rows(sharing, offsets, [&](Index first_row, Index end_row) {
+    for (Index row = first_row; row < end_row; ++row) {
+      const auto begin = matrix.columns.begin() + offsets[row];
+      const auto end = matrix.columns.begin() + offsets[row + 1];
+      if (begin == end) continue;
+      if (*begin < 0 || end[-1] >= matrix.column_count ||
+          std::adjacent_find(begin, end, std::greater_equal<>()) != end) {
+        input.fail(message("the columns of row ", row + 1, " do not ascend within the matrix"));
+      }
+    }
+  });
 }
 
 template <class Scalar>
-HostCsr<Scalar> read_arrays(CheckedInput& input, const BinaryHeader& header) {
+HostCsr<Scalar> read_arrays(CheckedInput& input, const BinaryHeader& header,
+                            const Sharing& sharing) {
   HostCsr<Scalar> matrix{static_cast<Index>(header.rows), static_cast<Index>(header.columns),
                          input.read<Offset>(header.rows + 1, "row offsets"),
                          input.read<Index>(header.entries, "columns"),
                          input.read<Scalar>(header.entries, "values")};
   input.finish();
-  check_pattern(matrix, input);
+  check_pattern(matrix, input, sharing);
   return matrix;
 }
 
 template <class Scalar>
-void write_arrays(const HostCsr<Scalar>& matrix, OutputFile& file) {
+void write_arrays(const HostCsr<Scalar>& matrix, OutputFile& file, const Sharing& sharing) {
   std::uint32_t checksum = 0;
   const auto write = [&](const auto* data, std::size_t count) {
-    file.write(data, count * sizeof *data);
-    checksum = extend_checksum(checksum, data, count * sizeof *data);
+    for_each_block<Run>(sharing, runs_of(items_in_block(sharing, sizeof *data), count),
+                        [&](const Run& run, Turn& turn) {
+                          const std::size_t bytes = (run.end - run.first) * sizeof *data;
+                          const std::uint32_t own = extend_checksum(0, data + run.first, bytes);
+                          turn.take([&] {
+                            file.write(data + run.first, bytes);
+                            checksum = shift_checksum(checksum, bytes) ^ own;
+                          });
+                        });
   };
   const ScalarKind scalar =
       std::is_same_v<Scalar, Complex> ? ScalarKind::complex : ScalarKind::real;
@@ -120,8 +168,8 @@ void write_arrays(const HostCsr<Scalar>& matrix, OutputFile& file) {
 
 }  // namespace
 
-HostMatrix read_binary_csr(InputFile& file) {
-  CheckedInput input(file);
+HostMatrix read_binary_csr(InputFile& file, const Sharing& sharing) {
+  CheckedInput input(file, sharing);
   const BinaryHeader header = input.read<BinaryHeader>(1, "header").front();
   if (header.signature != signature) input.fail("this is neither Matrix Market nor binary CSR");
   if (header.version != format_version) {
@@ -133,13 +181,13 @@ HostMatrix read_binary_csr(InputFile& file) {
     input.fail(message("its size, ", header.rows, " by ", header.columns, " with ", header.entries,
                        " entries, is out of range"));
   }
-  if (header.scalar == ScalarKind::real) return read_arrays<double>(input, header);
-  if (header.scalar == ScalarKind::complex) return read_arrays<Complex>(input, header);
+  if (header.scalar == ScalarKind::real) return read_arrays<double>(input, header, sharing);
+  if (header.scalar == ScalarKind::complex) return read_arrays<Complex>(input, header, sharing);
   input.fail("its values are of an unknown kind");
 }
 
-void write_binary_csr(const HostMatrix& matrix, OutputFile& file) {
-  std::visit([&](const auto& csr) { write_arrays(csr, file); }, matrix);
+void write_binary_csr(const HostMatrix& matrix, OutputFile& file, const Sharing& sharing) {
+  std::visit([&](const auto& csr) { write_arrays(csr, file, sharing); }, matrix);
 }
 
 }  // namespace polychrome::io

@@ -26,11 +26,19 @@ class InputFile {
   /// Returns the bytes read: fewer than `size` only at the end.
   std::size_t read(void* data, std::size_t size);
 
+  /// Whether this is a regular file that is not gzipped, so that read_at() works.
+  bool is_plain() const;
+  /// Like read(), but from any place, and for any number of threads at once.
+  std::size_t read_at(std::size_t place, void* data, std::size_t size) const;
+
  private:
   void check_status() const;
+  [[noreturn]] void fail(const char* cause) const;
 
   std::string name_;
   std::size_t stored_bytes_ = 0;
+  /// The handle owns it.
+  int descriptor_;
   FileHandle handle_;
 };
 

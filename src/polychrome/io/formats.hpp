@@ -6,14 +6,14 @@
 
 namespace polychrome::io {
 
-HostMatrix read_matrix_market(InputFile& file);
-void write_matrix_market(const HostMatrix& matrix, OutputFile& file);
-void write_matrix_market(const HostVector& vector, OutputFile& file);
+HostMatrix read_matrix_market(InputFile& file, const Sharing& sharing);
+void write_matrix_market(const HostMatrix& matrix, OutputFile& file, const Sharing& sharing);
+void write_matrix_market(const HostVector& vector, OutputFile& file, const Sharing& sharing);
 
 /// The first byte of a binary CSR file, which no text starts with.
 inline constexpr int binary_csr_first_byte = 0x89;
 
-HostMatrix read_binary_csr(InputFile& file);
-void write_binary_csr(const HostMatrix& matrix, OutputFile& file);
+HostMatrix read_binary_csr(InputFile& file, const Sharing& sharing);
+void write_binary_csr(const HostMatrix& matrix, OutputFile& file, const Sharing& sharing);
 
 }  // namespace polychrome::io

@@ -1,6 +1,7 @@
 // A whole sparse matrix in host memory, as files hold it.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include <polychrome/core/index.hpp>
+#include <polychrome/io/sharing.hpp>
 
 namespace polychrome::io {
 
@@ -35,7 +37,16 @@ struct HostCsr {
 
   Offset entries() const { return offsets.back(); }
   /// The entry at (row, column), if one is stored.
-  std::optional<Scalar> find(Index row, Index column) const;
+  std::optional<Scalar> find(Index row, Index column) const {
+    const auto end = columns.begin() + offsets[row + 1];
+    const auto found = std::lower_bound(columns.begin() + offsets[row], end, column);
+    if (found == end || *found != column) return std::nullopt;
+    return values[found - columns.begin()];
+  }
+  Index row_of(Offset entry) const {
+    return static_cast<Index>(std::upper_bound(offsets.begin(), offsets.end(), entry) -
+                              offsets.begin() - 1);
+  }
 };
 
 using HostMatrix = std::variant<HostCsr<double>, HostCsr<Complex>>;
@@ -43,7 +54,7 @@ using HostVector = std::variant<std::vector<double>, std::vector<Complex>>;
 
 /// Sorts each row by column, and adds up repeated entries in their given order.
 template <class Scalar>
-void tidy_rows(HostCsr<Scalar>& matrix);
+void tidy_rows(HostCsr<Scalar>& matrix, const Sharing& sharing = {});
 
 /// Entries in any order, within range and counted from 0.
 template <class Scalar>
@@ -59,8 +70,19 @@ struct HostCoo {
   }
 };
 
-/// Repeated entries add up, in their given order.
+/// What an entry off the diagonal says of the one across from it.
+enum class Symmetry { general, symmetric, skew, hermitian };
+
 template <class Scalar>
-HostCsr<Scalar> to_csr(Index rows, Index column_count, HostCoo<Scalar> entries);
+Scalar mirror_image(const Scalar& value, Symmetry symmetry) {
+  if (symmetry == Symmetry::skew) return -value;
+  return symmetry == Symmetry::hermitian ? conjugate(value) : value;
+}
+
+/// Repeated entries add up, in their given order. With a symmetry, each entry off the diagonal
+/// also stands for its mirror image.
+template <class Scalar>
+HostCsr<Scalar> to_csr(Index rows, Index column_count, HostCoo<Scalar> entries,
+                       Symmetry symmetry = Symmetry::general, const Sharing& sharing = {});
 
 }  // namespace polychrome::io

@@ -6,39 +6,21 @@
 
 namespace polychrome::io {
 
-LineReader::LineReader(InputFile& file)
-    : file_(&file),
-      buffer_(longest_line + 1),
-      next_(buffer_.data()),
-      end_(next_),
+LineReader::LineReader(const std::string& file_name, const std::string& text,
+                       std::int64_t lines_before)
+    : file_name_(&file_name),
+      next_(text.c_str()),
+      end_(next_ + text.size()),
       cursor_(next_),
-      line_end_(next_) {
-  refill();
-  const std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (std::string_view(next_, end_ - next_).substr(0, 3) == byte_order_mark) next_ += 3;
-}
-
-void LineReader::refill() {
-  const auto kept = static_cast<std::size_t>(end_ - next_);
-  std::memmove(buffer_.data(), next_, kept);
-  next_ = buffer_.data();
-  const std::size_t added = file_->read(next_ + kept, longest_line - kept);
-  file_ended_ = kept + added < longest_line;
-  end_ = next_ + kept + added;
-  *end_ = '\0';
-}
+      line_end_(next_),
+      line_number_(lines_before) {}
 
 bool LineReader::next_line() {
-  while (next_ < end_ || !file_ended_) {
-    char* const stop = next_ + std::strcspn(next_, "\r\n");
-    // The line, or its CRLF, may go on in the part of the file that has not been read.
-    const bool may_go_on = stop + 1 >= end_ && !file_ended_;
-    if (may_go_on && next_ > buffer_.data()) {
-      refill();
-      continue;
-    }
+  while (next_ < end_) {
+    const std::size_t length = std::strcspn(next_, "\r\n");
+    const char* const stop = next_ + length;
     ++line_number_;
-    if (may_go_on) fail("the line is longer than the limit of 1 MiB");
+    if (length > longest_line) fail("the line is longer than the limit of 1 MiB");
     if (stop < end_ && *stop == '\0')
       fail("this is not plain text. If it is UTF-16, save it as UTF-8");
     cursor_ = next_;
@@ -53,7 +35,7 @@ bool LineReader::next_line() {
 
 void LineReader::fail(const std::string& cause) const {
   throw Error(
-      message(file_->name(), ", line ", std::max<std::int64_t>(line_number_, 1), ": ", cause, "."));
+      message(*file_name_, ", line ", std::max<std::int64_t>(line_number_, 1), ": ", cause, "."));
 }
 
 void LineReader::fail_expecting(const std::string& expected) const {

@@ -1,20 +1,25 @@
-// A text file as numbered lines of words.
+// A block of a text file as numbered lines of words.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
-
-#include <polychrome/io/file.hpp>
 
 namespace polychrome::io {
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 class LineReader {
  public:
   static constexpr std::size_t longest_line = 1 << 20;
 
-  explicit LineReader(InputFile& file);
+  /// `text` follows `lines_before` lines of the file. Both strings must outlive this.
+  LineReader(const std::string& file_name, const std::string& text, std::int64_t lines_before);
+
+  /// The lines of the file up to here, blank ones included.
+  std::int64_t line_number() const { return line_number_; }
+  /// The lines after this one.
+  std::string_view unread() const { return {next_, static_cast<std::size_t>(end_ - next_)}; }
 
   /// Moves to the next line that is not blank. LF, CRLF and CR each end a line.
   bool next_line();
@@ -41,17 +46,14 @@ class LineReader {
 
  private:
   static bool is_blank(char character) { return character == ' ' || character == '\t'; }
-  void refill();
 
-  InputFile* file_;
-  std::vector<char> buffer_;
-  /// The unread part of the buffer. A NUL follows it.
-  char* next_;
-  char* end_;
-  bool file_ended_ = false;
+  const std::string* file_name_;
+  /// The unread part of the text. A NUL follows it.
+  const char* next_;
+  const char* end_;
   const char* cursor_;
   const char* line_end_;
-  std::int64_t line_number_ = 0;
+  std::int64_t line_number_;
 };
 
 }  // namespace polychrome::io

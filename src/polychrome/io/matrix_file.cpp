@@ -1,6 +1,7 @@
 #include <new>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/io/blocks.hpp>
 #include <polychrome/io/formats.hpp>
 #include <polychrome/io/matrix_file.hpp>
 
@@ -8,14 +9,14 @@ namespace polychrome::io {
 namespace {
 
 template <class Scalar>
-void check_finite(const HostCsr<Scalar>& matrix, const std::string& name) {
-  for (Index row = 0; row < matrix.rows; ++row) {
-    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+void check_finite(const HostCsr<Scalar>& matrix, const std::string& name, const Sharing& sharing) {
+  for_each_run(sharing, matrix.entries(), [&](Offset first, Offset end) {
+    for (Offset entry = first; entry < end; ++entry) {
       if (is_finite(matrix.values[entry])) continue;
-      throw Error(message(name, ": the value in row ", row + 1, " and column ",
+      throw Error(message(name, ": the value in row ", matrix.row_of(entry) + 1, " and column ",
                           matrix.columns[entry] + 1, " is not finite."));
     }
-  }
+  });
 }
 
 /// Row after row, zeros included.
@@ -43,12 +44,12 @@ HostVector to_vector(HostCsr<Scalar> matrix, Index length, const std::string& na
 
 }  // namespace
 
-HostMatrix read_matrix(const std::filesystem::path& path) try {
+HostMatrix read_matrix(const std::filesystem::path& path, const Sharing& sharing) try {
   InputFile file(path);
-  HostMatrix matrix =
-      file.peek() == binary_csr_first_byte ? read_binary_csr(file) : read_matrix_market(file);
+  HostMatrix matrix = file.peek() == binary_csr_first_byte ? read_binary_csr(file, sharing)
+                                                           : read_matrix_market(file, sharing);
   // Repeated entries can overflow as they add up.
-  std::visit([&](const auto& csr) { check_finite(csr, file.name()); }, matrix);
+  std::visit([&](const auto& csr) { check_finite(csr, file.name(), sharing); }, matrix);
   return matrix;
 } catch (const std::bad_alloc&) {
   throw Error(message("There is not enough memory for the matrix in '", path.string(), "'."));
@@ -63,13 +64,14 @@ MatrixFormat format_for(const std::filesystem::path& path) {
                       "and then .gz if it is to be gzipped."));
 }
 
-void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path) {
+void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path,
+                  const Sharing& sharing) {
   const MatrixFormat format = format_for(path);
   OutputFile file(path);
   if (format == MatrixFormat::matrix_market) {
-    write_matrix_market(matrix, file);
+    write_matrix_market(matrix, file, sharing);
   } else {
-    write_binary_csr(matrix, file);
+    write_binary_csr(matrix, file, sharing);
   }
   file.commit();
 }
@@ -97,9 +99,10 @@ Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) 
   return {dimensions, all_values(std::move(*table))};
 }
 
-void write_vector(const HostVector& vector, const std::filesystem::path& path) {
+void write_vector(const HostVector& vector, const std::filesystem::path& path,
+                  const Sharing& sharing) {
   OutputFile file(path);
-  write_matrix_market(vector, file);
+  write_matrix_market(vector, file, sharing);
   file.commit();
 }
 

@@ -8,7 +8,7 @@
 namespace polychrome::io {
 
 /// Reads Matrix Market or binary CSR, gzipped or not, whatever the file's name.
-HostMatrix read_matrix(const std::filesystem::path& path);
+HostMatrix read_matrix(const std::filesystem::path& path, const Sharing& sharing = {});
 
 enum class MatrixFormat { matrix_market, binary_csr };
 
@@ -16,7 +16,8 @@ enum class MatrixFormat { matrix_market, binary_csr };
 MatrixFormat format_for(const std::filesystem::path& path);
 
 /// Every value reads back exactly. A file that exists is replaced only if all goes well.
-void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path);
+void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path,
+                  const Sharing& sharing = {});
 
 /// Reads a matrix of one column or one row, which must have `length` values.
 HostVector read_vector(const std::filesystem::path& path, Index length);
@@ -32,6 +33,7 @@ struct Coordinates {
 Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns);
 
 /// Writes a Matrix Market array of one column, with the guarantees of write_matrix().
-void write_vector(const HostVector& vector, const std::filesystem::path& path);
+void write_vector(const HostVector& vector, const std::filesystem::path& path,
+                  const Sharing& sharing = {});
 
 }  // namespace polychrome::io

@@ -1,6 +1,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -8,15 +9,16 @@
 
 #include <polychrome/core/error.hpp>
 #include <polychrome/io/formats.hpp>
+#include <polychrome/io/large_vector.hpp>
 #include <polychrome/io/line_reader.hpp>
+#include <polychrome/io/text_blocks.hpp>
 
 namespace polychrome::io {
 namespace {
 
-// In the order of the words that name them.
+// In the order of the words that name them, as Symmetry is.
 enum class Layout { coordinate, array };
 enum class Field { real, integer, complex, pattern };
-enum class Symmetry { general, symmetric, skew, hermitian };
 
 struct Header {
   Layout layout{};
@@ -26,6 +28,8 @@ struct Header {
   Index columns = 0;
   /// Lines of data.
   Offset entries = 0;
+  /// Lines of the file before the data.
+  std::int64_t lines = 0;
 };
 
 /// Takes one of `words`, in any letter case, and returns its place in the list.
@@ -59,8 +63,8 @@ std::string_view without_plus(std::string_view text) {
   return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
 }
 
-[[noreturn]] void refuse_integer(const LineReader& lines, const char* meaning, Offset least,
-                                 Offset most) {
+[[noreturn, gnu::noinline]] void refuse_integer(const LineReader& lines, const char* meaning,
+                                                Offset least, Offset most) {
   lines.fail_expecting(message(meaning, " from ", least, " to ", most));
 }
 
@@ -77,7 +81,7 @@ Integer take_integer(LineReader& lines, const char* meaning, Integer least, Inte
 }
 
 /// Fortran writes 1.5D+03, and drops the letter from an exponent of three digits: 1.5-103.
-double take_fortran_real(LineReader& lines) {
+[[gnu::noinline]] double take_fortran_real(LineReader& lines) {
   std::string word(without_plus(lines.word()));
   const std::size_t mark = word.find_first_of("dDeE+-", 1);
   if (mark != std::string::npos) {
@@ -112,9 +116,23 @@ Offset array_entries(const Header& header) {
   return rows * (header.symmetry == Symmetry::skew ? rows - 1 : rows + 1) / 2;
 }
 
-Header read_header(LineReader& lines) {
+Header read_header(TextBlocks& blocks, const std::string& name) {
+  std::string text;
+  blocks.read(text);
+  if (text.compare(0, byte_order_mark.size(), byte_order_mark) == 0)
+    text.erase(0, byte_order_mark.size());
+  LineReader lines(name, text, 0);
+  const auto find_line = [&](const auto& next) {
+    while (!next(lines)) {
+      if (!blocks.has_more()) return false;
+      blocks.read(text);
+      lines = LineReader(name, text, lines.line_number());
+    }
+    return true;
+  };
+
   Header header;
-  lines.next_line();
+  find_line(std::mem_fn(&LineReader::next_line));
   take_keyword(lines, {"%%matrixmarket", "%matrixmarket"});
   take_keyword(lines, {"matrix"});
   header.layout = static_cast<Layout>(take_keyword(lines, {"coordinate", "array"}));
@@ -124,7 +142,7 @@ Header read_header(LineReader& lines) {
   if (header.layout == Layout::array && header.field == Field::pattern)
     lines.fail("an array cannot be a pattern");
 
-  if (!next_data_line(lines)) lines.fail("the file ends before its size line");
+  if (!find_line(next_data_line)) lines.fail("the file ends before its size line");
   constexpr Index most = std::numeric_limits<Index>::max() - 1;
   header.rows = take_integer(lines, "a row count", 0, most);
   header.columns = take_integer(lines, "a column count", 0, most);
@@ -136,6 +154,8 @@ Header read_header(LineReader& lines) {
     lines.fail(
         message("a matrix of ", header.rows, " by ", header.columns, " can only be general"));
   }
+  header.lines = lines.line_number();
+  blocks.put_back(lines.unread());
   return header;
 }
 
@@ -170,100 +190,184 @@ Scalar take_value(LineReader& lines, Field field) {
   }
 }
 
-template <class Scalar>
-Scalar mirror_image(const Scalar& value, Symmetry symmetry) {
-  if (symmetry == Symmetry::skew) return -value;
-  return symmetry == Symmetry::hermitian ? conjugate(value) : value;
-}
-
-std::string promise(const Header& header) {
+[[gnu::noinline]] std::string promise(const Header& header) {
   const char* const skew_note = ", since a skew-symmetric array stores no diagonal";
   return message(
       "the header promises ", header.entries, " entries",
       header.layout == Layout::array && header.symmetry == Symmetry::skew ? skew_note : "");
 }
 
+[[noreturn]] void refuse_diagonal(const LineReader& lines, Symmetry symmetry) {
+  lines.fail(symmetry == Symmetry::skew ? "a skew-symmetric matrix has zeros on its diagonal"
+                                        : "a hermitian matrix has a real diagonal");
+}
+
+/// Makes `entries` those of the lines, which may hold `most`. An array's get only their values.
 template <class Scalar>
-HostCoo<Scalar> read_stored_entries(LineReader& lines, const Header& header,
-                                    std::size_t file_bytes) {
-  HostCoo<Scalar> entries;
-  if (header.layout == Layout::coordinate) {
-    // The header is not trusted with memory beyond what the file could hold.
-    constexpr std::size_t shortest_line = 4;
-    const std::size_t room = std::min<std::size_t>(header.entries, file_bytes / shortest_line) *
-                             (header.symmetry == Symmetry::general ? 1 : 2);
-    entries.rows.reserve(room);
-    entries.columns.reserve(room);
-    entries.values.reserve(room);
-  }
-  ArrayCursor cursor(header);
-  const auto take_place = [&]() -> std::pair<Index, Index> {
-    if (header.layout == Layout::array) return cursor.next();
-    const Index row = take_integer(lines, "a row", 1, header.rows);
-    return {row - 1, take_integer(lines, "a column", 1, header.columns) - 1};
-  };
-  for (Offset count = 0; count < header.entries; ++count) {
-    if (!next_data_line(lines))
-      lines.fail(message(promise(header), ", but the file ends after ", count));
-    const auto [row, column] = take_place();
+[[gnu::flatten]] void parse_entries(LineReader& lines, const Header& header, Offset most,
+                                    HostCoo<Scalar>& entries) {
+  entries.rows.clear();
+  entries.columns.clear();
+  entries.values.clear();
+  for (Offset count = 0; next_data_line(lines); ++count) {
+    if (count == most) lines.fail(promise(header) + ", but more follow");
+    bool is_diagonal = false;
+    if (header.layout == Layout::coordinate) {
+      entries.rows.push_back(take_integer(lines, "a row", 1, header.rows) - 1);
+      entries.columns.push_back(take_integer(lines, "a column", 1, header.columns) - 1);
+      is_diagonal = entries.rows.back() == entries.columns.back();
+    }
     const auto value = take_value<Scalar>(lines, header.field);
     expect_end_of_line(lines);
-    if (row == column && mirror_image(value, header.symmetry) != value) {
-      lines.fail(header.symmetry == Symmetry::skew
-                     ? "a skew-symmetric matrix has zeros on its diagonal"
-                     : "a hermitian matrix has a real diagonal");
-    }
-    if (header.layout == Layout::coordinate || value != Scalar{0}) entries.add(row, column, value);
+    if (is_diagonal && mirror_image(value, header.symmetry) != value)
+      refuse_diagonal(lines, header.symmetry);
+    entries.values.push_back(value);
   }
-  if (next_data_line(lines)) lines.fail(message(promise(header), ", but more follow"));
-  return entries;
+}
+
+template <class Scalar>
+struct TextBlock {
+  std::string text;
+  HostCoo<Scalar> entries;
+  /// Unknown if the text has an error. The entries are then those before it.
+  std::optional<std::int64_t> lines;
+};
+
+/// Joins the blocks of a file in their order, and so knows the numbers of their lines and entries.
+template <class Scalar>
+class EntryCollector {
+ public:
+  EntryCollector(const Header& header, const InputFile& file, const Sharing& sharing)
+      : header_(header), name_(file.name()), cursor_(header), lines_(header.lines) {
+    // The header is not trusted with memory beyond what the file could hold. An array may be
+    // mostly zeros.
+    constexpr std::size_t shortest_line = 4;
+    const Offset expected = header.layout == Layout::array ? header.rows : header.entries;
+    const Offset room =
+        std::min(expected, static_cast<Offset>(file.stored_bytes() / shortest_line));
+    reserve_mapped(sharing, entries_.rows, room);
+    reserve_mapped(sharing, entries_.columns, room);
+    reserve_mapped(sharing, entries_.values, room);
+  }
+
+  void add(TextBlock<Scalar>& block) {
+    const Offset most = header_.entries - count_;
+    const auto count = static_cast<Offset>(block.entries.values.size());
+    LineReader lines(name_, block.text, lines_);
+    if (header_.layout == Layout::array) {
+      add_array_values(block.entries.values, std::min(count, most), lines);
+    }
+    // This time the error gets its true line.
+    if (!block.lines || count > most) parse_entries(lines, header_, most, block.entries);
+    if (header_.layout == Layout::coordinate) {
+      const auto append = [](auto& all, const auto& more) {
+        all.insert(all.end(), more.begin(), more.end());
+      };
+      append(entries_.rows, block.entries.rows);
+      append(entries_.columns, block.entries.columns);
+      append(entries_.values, block.entries.values);
+    }
+    count_ += count;
+    lines_ += block.lines.value();
+  }
+
+  HostCoo<Scalar> finish() {
+    if (count_ < header_.entries) {
+      LineReader(name_, "", lines_)
+          .fail(message(promise(header_), ", but the file ends after ", count_));
+    }
+    return std::move(entries_);
+  }
+
+ private:
+  void add_array_values(const std::vector<Scalar>& values, Offset count, LineReader lines) {
+    for (Offset i = 0; i < count; ++i) {
+      const auto [row, column] = cursor_.next();
+      if (row == column && mirror_image(values[i], header_.symmetry) != values[i]) {
+        for (Offset line = 0; line <= i; ++line) next_data_line(lines);
+        refuse_diagonal(lines, header_.symmetry);
+      }
+      if (values[i] != Scalar{0}) entries_.add(row, column, values[i]);
+    }
+  }
+
+  Header header_;
+  std::string name_;
+  ArrayCursor cursor_;
+  HostCoo<Scalar> entries_;
+  std::int64_t lines_;
+  Offset count_ = 0;
+};
+
+template <class Scalar>
+HostCoo<Scalar> read_stored_entries(TextBlocks& blocks, const Header& header, const InputFile& file,
+                                    const Sharing& sharing) {
+  EntryCollector<Scalar> collector(header, file, sharing);
+  const auto read = [&](TextBlock<Scalar>& block) {
+    blocks.read(block.text);
+    return blocks.has_more();
+  };
+  for_each_block<TextBlock<Scalar>>(sharing, read, [&](TextBlock<Scalar>& block, Turn& turn) {
+    try {
+      LineReader lines(file.name(), block.text, 0);
+      parse_entries(lines, header, header.entries, block.entries);
+      block.lines = lines.line_number();
+    } catch (const Error&) {
+      block.lines.reset();
+    }
+    turn.take([&] { collector.add(block); });
+  });
+  return collector.finish();
 }
 
 /// A file that says it is symmetric but stores both halves would be read as twice its values.
 template <class Scalar>
 void refuse_both_halves(const HostCoo<Scalar>& entries, const Header& header,
-                        const std::string& name) {
-  bool has_lower = false;
-  bool has_upper = false;
-  for (std::size_t i = 0; i < entries.rows.size(); ++i) {
-    has_lower |= entries.rows[i] > entries.columns[i];
-    has_upper |= entries.rows[i] < entries.columns[i];
-  }
-  if (!has_lower || !has_upper) return;
-  const HostCsr<Scalar> stored = to_csr(header.rows, header.columns, entries);
-  for (std::size_t i = 0; i < entries.rows.size(); ++i) {
-    const Index row = entries.rows[i];
-    const Index column = entries.columns[i];
-    if (row == column || !stored.find(column, row)) continue;
-    throw Error(
-        message(name, ": the banner says that one half is stored, but there are entries at both (",
-                row + 1, ", ", column + 1, ") and (", column + 1, ", ", row + 1,
-                "). If the file has the whole matrix, its banner should say 'general'."));
-  }
+                        const std::string& name, const Sharing& sharing) {
+  const auto count = static_cast<Offset>(entries.rows.size());
+  constexpr int lower = 1;
+  constexpr int upper = 2;
+  std::atomic halves = 0;
+  for_each_run(sharing, count, [&](Offset first, Offset end) {
+    int seen = 0;
+    for (Offset i = first; i < end; ++i) {
+      seen |= (entries.rows[i] > entries.columns[i] ? lower : 0) |
+              (entries.rows[i] < entries.columns[i] ? upper : 0);
+    }
+    halves |= seen;
+  });
+  if (halves != (lower | upper)) return;
+  const HostCsr<Scalar> stored =
+      to_csr(header.rows, header.columns, entries, Symmetry::general, sharing);
+  for_each_run(sharing, count, [&](Offset first, Offset end) {
+    for (Offset i = first; i < end; ++i) {
+      const Index row = entries.rows[i];
+      const Index column = entries.columns[i];
+      if (row == column || !stored.find(column, row)) continue;
+      throw Error(message(
+          name, ": the banner says that one half is stored, but there are entries at both (",
+          row + 1, ", ", column + 1, ") and (", column + 1, ", ", row + 1,
+          "). If the file has the whole matrix, its banner should say 'general'."));
+    }
+  });
 }
 
 template <class Scalar>
-HostCsr<Scalar> read_entries(LineReader& lines, const Header& header, const InputFile& file) {
-  HostCoo<Scalar> entries = read_stored_entries<Scalar>(lines, header, file.stored_bytes());
-  if (header.symmetry != Symmetry::general) {
-    refuse_both_halves(entries, header, file.name());
-    const std::size_t stored = entries.rows.size();
-    for (std::size_t i = 0; i < stored; ++i) {
-      if (entries.rows[i] == entries.columns[i]) continue;
-      entries.add(entries.columns[i], entries.rows[i],
-                  mirror_image(entries.values[i], header.symmetry));
-    }
-  }
-  return to_csr(header.rows, header.columns, std::move(entries));
+HostCsr<Scalar> read_entries(TextBlocks& blocks, const Header& header, const InputFile& file,
+                             const Sharing& sharing) {
+  HostCoo<Scalar> entries = read_stored_entries<Scalar>(blocks, header, file, sharing);
+  if (header.symmetry != Symmetry::general)
+    refuse_both_halves(entries, header, file.name(), sharing);
+  return to_csr(header.rows, header.columns, std::move(entries), header.symmetry, sharing);
 }
 
 }  // namespace
 
-HostMatrix read_matrix_market(InputFile& file) {
-  LineReader lines(file);
-  const Header header = read_header(lines);
-  if (header.field == Field::complex) return read_entries<Complex>(lines, header, file);
-  return read_entries<double>(lines, header, file);
+HostMatrix read_matrix_market(InputFile& file, const Sharing& sharing) {
+  TextBlocks blocks(file, sharing.block_bytes);
+  const Header header = read_header(blocks, file.name());
+  if (header.field == Field::complex) return read_entries<Complex>(blocks, header, file, sharing);
+  return read_entries<double>(blocks, header, file, sharing);
 }
 
 }  // namespace polychrome::io

@@ -1,22 +1,26 @@
 #include <charconv>
+#include <cstring>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/io/blocks.hpp>
 #include <polychrome/io/formats.hpp>
 
 namespace polychrome::io {
 namespace {
 
-/// The shortest digits that read back as the same number.
+/// No number is longer, with the character after it.
+constexpr std::size_t longest_number = 25;
+
+/// The shortest digits that read back as the same number. Returns the end of the text.
 template <class Number>
-void append(std::string& text, Number number, char after) {
-  char digits[32];
-  text.append(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr - digits);
-  text += after;
+char* put(char* text, Number number, char after) {
+  text = std::to_chars(text, text + longest_number, number).ptr;
+  *text = after;
+  return text + 1;
 }
 
-void append(std::string& text, const Complex& number, char after) {
-  append(text, number.real(), ' ');
-  append(text, number.imag(), after);
+char* put(char* text, const Complex& number, char after) {
+  return put(put(text, number.real(), ' '), number.imag(), after);
 }
 
 template <class Scalar>
@@ -25,48 +29,61 @@ std::string banner(const char* layout) {
                  std::is_same_v<Scalar, Complex> ? " complex" : " real", " general\n");
 }
 
-void write_if_long(std::string& text, OutputFile& file) {
-  constexpr std::size_t piece_bytes = 1 << 16;
-  if (text.size() < piece_bytes) return;
-  file.write(text);
-  text.clear();
+/// format(text, first, end) puts those of the `count` lines at `text`, and returns their end.
+template <class Format>
+void write_lines(OutputFile& file, Offset count, const Sharing& sharing, const Format& format) {
+  struct Lines : Run {
+    std::vector<char> text;
+  };
+  constexpr std::size_t usual_line = 32;
+  constexpr std::size_t longest_line = 3 * longest_number;
+  for_each_block<Lines>(
+      sharing, runs_of(items_in_block(sharing, usual_line), count), [&](Lines& lines, Turn& turn) {
+        lines.text.resize((lines.end - lines.first) * longest_line);
+        const char* const end = format(lines.text.data(), lines.first, lines.end);
+        turn.take([&] { file.write(lines.text.data(), end - lines.text.data()); });
+      });
 }
 
 template <class Scalar>
-void write_column(const std::vector<Scalar>& vector, OutputFile& file) {
-  std::string text = message(banner<Scalar>("array"), std::to_string(vector.size()), " 1\n");
-  for (const Scalar& value : vector) {
-    append(text, value, '\n');
-    write_if_long(text, file);
-  }
-  file.write(text);
+void write_column(const std::vector<Scalar>& vector, OutputFile& file, const Sharing& sharing) {
+  file.write(message(banner<Scalar>("array"), std::to_string(vector.size()), " 1\n"));
+  write_lines(file, vector.size(), sharing, [&](char* text, Offset first, Offset end) {
+    for (Offset i = first; i < end; ++i) text = put(text, vector[i], '\n');
+    return text;
+  });
 }
 
 template <class Scalar>
-void write_entries(const HostCsr<Scalar>& matrix, OutputFile& file) {
-  std::string text = banner<Scalar>("coordinate");
-  append(text, matrix.rows, ' ');
-  append(text, matrix.column_count, ' ');
-  append(text, matrix.entries(), '\n');
-  for (Index row = 0; row < matrix.rows; ++row) {
-    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-      append(text, row + 1, ' ');
-      append(text, matrix.columns[entry] + 1, ' ');
-      append(text, matrix.values[entry], '\n');
-      write_if_long(text, file);
+void write_entries(const HostCsr<Scalar>& matrix, OutputFile& file, const Sharing& sharing) {
+  file.write(message(banner<Scalar>("coordinate"), std::to_string(matrix.rows), ' ',
+                     std::to_string(matrix.column_count), ' ', std::to_string(matrix.entries()),
+                     '\n'));
+  write_lines(file, matrix.entries(), sharing, [&](char* text, Offset entry, Offset end) {
+    for (Index row = matrix.row_of(entry); entry < end; ++row) {
+      const Offset row_end = std::min(matrix.offsets[row + 1], end);
+      if (entry == row_end) continue;
+      char start[longest_number + 1]{};
+      const auto start_length = put(start, row + 1, ' ') - start;
+      for (; entry < row_end; ++entry) {
+        // A copy of a fixed size is quicker. The rest of the line overwrites the excess.
+        std::memcpy(text, start, sizeof start);
+        text = put(text + start_length, matrix.columns[entry] + 1, ' ');
+        text = put(text, matrix.values[entry], '\n');
+      }
     }
-  }
-  file.write(text);
+    return text;
+  });
 }
 
 }  // namespace
 
-void write_matrix_market(const HostMatrix& matrix, OutputFile& file) {
-  std::visit([&](const auto& csr) { write_entries(csr, file); }, matrix);
+void write_matrix_market(const HostMatrix& matrix, OutputFile& file, const Sharing& sharing) {
+  std::visit([&](const auto& csr) { write_entries(csr, file, sharing); }, matrix);
 }
 
-void write_matrix_market(const HostVector& vector, OutputFile& file) {
-  std::visit([&](const auto& values) { write_column(values, file); }, vector);
+void write_matrix_market(const HostVector& vector, OutputFile& file, const Sharing& sharing) {
+  std::visit([&](const auto& values) { write_column(values, file, sharing); }, vector);
 }
 
 }  // namespace polychrome::io

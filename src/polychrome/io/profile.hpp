@@ -25,6 +25,6 @@ struct MatrixProfile {
   Index dominant_rows = 0;
 };
 
-MatrixProfile profile_of(const HostMatrix& matrix);
+MatrixProfile profile_of(const HostMatrix& matrix, const Sharing& sharing = {});
 
 }  // namespace polychrome::io
