@@ -1,17 +1,21 @@
 #include "system.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <new>
 
 #include <polychrome/core/error.hpp>
+#include <polychrome/io/large_vector.hpp>
 #include <polychrome/io/matrix_file.hpp>
 
 namespace polychrome::cli {
 namespace {
 
 using io::Complex;
+
+constexpr io::Sharing all_cores;
 
 template <class Value>
 using Single = std::conditional_t<std::is_same_v<Value, Complex>, std::complex<float>, float>;
@@ -20,12 +24,12 @@ template <class Value>
 std::vector<Value> as(io::HostVector vector) {
   if (auto* const same = std::get_if<std::vector<Value>>(&vector)) return std::move(*same);
   const auto& real = std::get<std::vector<double>>(vector);
-  return {real.begin(), real.end()};
+  return io::vector_of<Value>(all_cores, real.size(), [&](Offset i) { return real[i]; });
 }
 
 /// Row `row` of A times the vector whose elements `element` gives.
 template <class Value, class Element>
-Value row_product(const System& system, const std::vector<Value>& values, Index row,
+Value row_product(const System& system, const std::vector<Value>& values, Offset row,
                   const Element& element) {
   Value sum = 0;
   for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
@@ -36,26 +40,28 @@ Value row_product(const System& system, const std::vector<Value>& values, Index 
 template <class Value, class Element>
 std::vector<Value> product(const System& system, const std::vector<Value>& values,
                            const Element& element) {
-  std::vector<Value> b(system.rows());
-  for (Index row = 0; row < system.rows(); ++row) {
-    b[row] = row_product(system, values, row, element);
-    if (!io::is_finite(b[row]))
+  return io::vector_of<Value>(all_cores, system.rows(), [&](Offset row) {
+    const Value sum = row_product(system, values, row, element);
+    if (!io::is_finite(sum))
       throw Error(message("The default b overflows in row ", row + 1, ". Give one with --rhs."));
-  }
-  return b;
+    return sum;
+  });
 }
 
 template <class Value>
 bool are_only_rounding(const std::vector<Value>& row_sums, const System& system,
                        const std::vector<Value>& values) {
   constexpr double rounding = 1e-12;
-  for (Index row = 0; row < system.rows(); ++row) {
-    double largest = 0;
-    for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
-      largest = std::max(largest, std::abs(values[entry]));
-    if (std::abs(row_sums[row]) > rounding * largest) return false;
-  }
-  return true;
+  std::atomic are_small = true;
+  io::for_each_run_of_rows(all_cores, system.offsets, [&](Index first_row, Index end_row) {
+    for (Index row = first_row; row < end_row && are_small; ++row) {
+      double largest = 0;
+      for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
+        largest = std::max(largest, std::abs(values[entry]));
+      if (std::abs(row_sums[row]) > rounding * largest) are_small = false;
+    }
+  });
+  return are_small;
 }
 
 template <class Value>
@@ -66,23 +72,21 @@ void set_default_rhs(System& system) {
   if (system.columns.empty() || !are_only_rounding(numbers.b, system, numbers.matrix)) return;
   // As for a graph's Laplacian. Solving for zero, or for rounding errors, would tell nothing.
   system.rhs_source = "A*v with v(i) = sin(i), since A*1 is zero";
-  std::vector<double> v(system.rows());
-  for (Index row = 0; row < system.rows(); ++row) v[row] = std::sin(row + 1);
+  const auto v =
+      io::vector_of<double>(all_cores, system.rows(), [](Offset row) { return std::sin(row + 1); });
   numbers.b = product(system, numbers.matrix, [&](Index column) { return v[column]; });
 }
 
 template <class Value>
 std::vector<Single<Value>> rounded(const std::vector<Value>& values, const char* name) {
-  std::vector<Single<Value>> singles;
-  singles.reserve(values.size());
-  for (const Value& value : values) {
+  return io::vector_of<Single<Value>>(all_cores, values.size(), [&](Offset i) {
+    const Value& value = values[i];
     if (std::max(std::abs(std::real(value)), std::abs(std::imag(value))) >
         std::numeric_limits<float>::max()) {
       throw Error(message(name, " holds ", value, ", which is too large for single precision."));
     }
-    singles.push_back(static_cast<Single<Value>>(value));
-  }
-  return singles;
+    return static_cast<Single<Value>>(value);
+  });
 }
 
 template <class Value>
@@ -90,7 +94,7 @@ void set_numbers(System& system, const SolveRequest& request, io::HostVector mat
                  io::HostVector b, io::HostVector guess) {
   Numbers<Value>& numbers = system.numbers<Value>();
   numbers = {as<Value>(std::move(matrix)), as<Value>(std::move(b)), as<Value>(std::move(guess))};
-  numbers.x.resize(system.rows());
+  if (!request.guess) numbers.x = io::zero_vector<Value>(all_cores, system.rows());
   if (request.rhs) {
     system.rhs_source = *request.rhs;
   } else {
@@ -112,6 +116,10 @@ double adopt_answer(System& system) {
   Numbers<Value>& numbers = system.numbers<Value>();
   const auto& answer = system.numbers<Single<Value>>().x;
   numbers.x.assign(answer.begin(), answer.end());
+  const auto sums = io::vector_of<Value>(all_cores, system.rows(), [&](Offset row) {
+    return row_product(system, numbers.matrix, row,
+                       [&](Index column) { return numbers.x[column]; });
+  });
   // Long doubles, so that the squares of a b too small for single precision are not lost.
   long double residual_squared = 0;
   long double rhs_squared = 0;
@@ -119,9 +127,7 @@ double adopt_answer(System& system) {
     return std::norm(std::complex<long double>(value));
   };
   for (Index row = 0; row < system.rows(); ++row) {
-    const Value sum =
-        row_product(system, numbers.matrix, row, [&](Index column) { return numbers.x[column]; });
-    residual_squared += squared(numbers.b[row] - sum);
+    residual_squared += squared(numbers.b[row] - sums[row]);
     rhs_squared += squared(numbers.b[row]);
   }
   return residual_squared == 0 ? 0 : static_cast<double>(std::sqrt(residual_squared / rhs_squared));
