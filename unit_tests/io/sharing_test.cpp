@@ -212,7 +212,8 @@ TEST_F(SharedWork, ReadsPipesAndGzip) {
 
 TEST_F(SharedWork, NoticesAFileThatShrinksWhileOpen) {
   const HostMatrix matrix = some_matrix();
-  for (const auto& format : {std::pair("m.mtx", read_matrix_market), {"m.pcsr", read_binary_csr}}) {
+  for (const auto& format :
+       {std::pair("m.mtx", &read_matrix_market), {"m.pcsr", &read_binary_csr}}) {
     const fs::path path = folder / format.first;
     write_matrix(matrix, path);
     InputFile file(path);

@@ -144,7 +144,7 @@ HostCsr<Scalar> read_arrays(CheckedInput& input, const BinaryHeader& header,
 template <class Scalar>
 void write_arrays(const HostCsr<Scalar>& matrix, OutputFile& file, const Sharing& sharing) {
   std::uint32_t checksum = 0;
-  const auto write = [&](const auto* data, std::size_t count) {
+  const auto write = [&](const auto* data, Offset count) {
     for_each_block<Run>(sharing, runs_of(items_in_block(sharing, sizeof *data), count),
                         [&](const Run& run, Turn& turn) {
                           const std::size_t bytes = (run.end - run.first) * sizeof *data;
