@@ -22,6 +22,7 @@ inline constexpr int slice_width =
     POLYCHROME_SLICE_WIDTH > 0 ? POLYCHROME_SLICE_WIDTH : lockstep_rows;
 static_assert(slice_width % lockstep_rows == 0,
               "A row must never wait for a row that runs in step with it");
+static_assert(slice_width <= 64, "A mask has a bit for each row of a slice");
 
 /// Rows that one work item of a sliced-ELL kernel computes.
 inline constexpr int rows_per_item = on_gpu ? 1 : lockstep_rows;
