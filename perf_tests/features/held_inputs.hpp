@@ -4,6 +4,7 @@
 #include <any>
 #include <list>
 
+#include <polychrome/capi/staging.hpp>
 #include <polychrome/gallery/model_equations.hpp>
 
 #include "compare/system.hpp"
@@ -15,10 +16,8 @@ template <class T>
 constexpr polychrome_type type_of() {
   if constexpr (std::is_integral_v<T>) {
     return POLYCHROME_INT32;
-  } else if constexpr (std::is_same_v<Real<T>, float>) {
-    return is_complex<T> ? POLYCHROME_COMPLEX_FLOAT : POLYCHROME_FLOAT;
   } else {
-    return is_complex<T> ? POLYCHROME_COMPLEX_DOUBLE : POLYCHROME_DOUBLE;
+    return capi::type_of<T>;
   }
 }
 

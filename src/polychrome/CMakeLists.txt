@@ -54,6 +54,7 @@ add_library(polychrome STATIC
   sparse/spmv.cpp
   sparse/symmetric_sweep.cpp
   sparse/triple_product.cpp
+  linalg/coo_input.cpp
   linalg/host_input.cpp
   linalg/matrix.cpp
   linalg/matrix_product.cpp
@@ -61,6 +62,7 @@ add_library(polychrome STATIC
   linalg/ordered_matrix.cpp
   linalg/pattern.cpp
   linalg/product.cpp
+  linalg/transfer.cpp
   linalg/transposition.cpp
   linalg/vector_ops.cpp
   precond/amg.cpp

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/transfer.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
 
 #include "system.hpp"
@@ -36,22 +37,14 @@ struct InKokkos<std::complex<Part>> {
   using Type = Kokkos::complex<Part>;
 };
 
-template <class Value>
-auto span_of(std::vector<Value>& values) {
-  using Element = typename InKokkos<Value>::Type;
-  static_assert(alignof(Element) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
-  return HostSpan<Element>(reinterpret_cast<Element*>(values.data()), values.size());
-}
-
 /// On a CPU, the vector's own memory.
 template <class Value>
 auto on_device(const Execution& exec, std::vector<Value>& values) {
   using Element = typename InKokkos<Value>::Type;
-  if (!POLYCHROME_GPU) return Array<Element>(span_of(values).data(), values.size());
-  Array<Element> array =
-      allocate<Element>("polychrome::system", static_cast<Offset>(values.size()));
-  Kokkos::deep_copy(exec, array, span_of(values));
-  return array;
+  static_assert(alignof(Element) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+  auto* const data = reinterpret_cast<Element*>(values.data());
+  if (!POLYCHROME_GPU) return Array<Element>(data, values.size());
+  return upload(exec, "polychrome::system", data, static_cast<Offset>(values.size()));
 }
 
 /// Every call is collective. `whole` has its arrays on the first rank alone, and must outlive this.
@@ -95,7 +88,7 @@ class PlacedSystem {
   /// Brings x back into the whole system.
   void collect_answer() {
     std::vector<Value>& x = own().template numbers<Value>().x;
-    if (POLYCHROME_GPU) Kokkos::deep_copy(exec_, span_of(x), x_);
+    if (POLYCHROME_GPU) copy_bytes(exec_, x_.data(), x.data(), bytes_of(x_), Route::to_host);
     exec_.fence();
     if (comm_.size() > 1) whole_->numbers<Value>().x = comm_.gather(x);
   }

@@ -174,7 +174,8 @@ void Context::free(const void* data) {
 }
 
 void Context::copy(const polychrome_array& from, const polychrome_array& to) const {
-  copy_bytes(queue_->exec, from.data, output_of(to), size_of(from));
+  copy_bytes(queue_->exec, from.data, output_of(to), size_of(from),
+             route_between(from.memory, to.memory));
   if (from.memory == POLYCHROME_HOST || to.memory == POLYCHROME_HOST) synchronize();
 }
 

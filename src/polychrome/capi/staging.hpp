@@ -7,6 +7,7 @@
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
 #include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/linalg/transfer.hpp>
 
 namespace polychrome::capi {
 
@@ -42,20 +43,22 @@ Scalar read_scalar(const void* value) {
   return from_parts<Scalar>(parts[0], parts[1]);
 }
 
-/// Queues a copy within or between host and device memory, of any alignment.
-inline void copy_bytes(const Execution& exec, const void* from, void* to, std::size_t bytes) {
-  if (bytes == 0) return;
-#if POLYCHROME_GPU
-  POLYCHROME_GPU_CALL(MemcpyAsync, to, from, bytes, POLYCHROME_GPU_API(MemcpyDefault),
-                      stream_of(exec));
-#else
-  Kokkos::deep_copy(exec, HostSpan<char>(static_cast<char*>(to), bytes),
-                    HostSpan<const char>(static_cast<const char*>(from), bytes));
-#endif
-}
-
 inline void* output_of(const polychrome_array& array) {
   return const_cast<void*>(array.data);
+}
+
+inline Route route_between(polychrome_memory from, polychrome_memory to) {
+  if (from == to) return Route::direct;
+  return from == POLYCHROME_HOST ? Route::to_device : Route::to_host;
+}
+
+/// Queues a copy of the caller's array into device memory.
+inline void copy_in(const Execution& exec, const polychrome_array& from, void* to) {
+  copy_bytes(exec, from.data, to, size_of(from), route_between(from.memory, POLYCHROME_DEVICE));
+}
+
+inline void copy_out(const Execution& exec, const void* from, const polychrome_array& to) {
+  copy_bytes(exec, from, output_of(to), size_of(to), route_between(POLYCHROME_DEVICE, to.memory));
 }
 
 /// Kokkos aligns a complex number to its whole size, and C to that of one part.
@@ -73,7 +76,7 @@ Array<T> view_in_place(const polychrome_array& array) {
 template <class T>
 ConstArray<T> copy_of(const Execution& exec, const polychrome_array& array) {
   const auto copy = allocate<T>("polychrome::capi::copy", array.length);
-  copy_bytes(exec, array.data, copy.data(), size_of(array));
+  copy_in(exec, array, copy.data());
   exec.fence();
   return copy;
 }
@@ -85,18 +88,6 @@ ConstArray<T> borrow_or_copy(const Execution& exec, const polychrome_array& arra
     return view_in_place<T>(array);
   }
   return copy_of<T>(exec, array);
-}
-
-/// The array's elements where the host can read them as T, in `spare` if they must move.
-template <class T>
-const T* on_host(const Execution& exec, const polychrome_array& array, std::vector<T>& spare) {
-  if ((array.memory == POLYCHROME_HOST || !POLYCHROME_GPU) && is_aligned(array.data, alignof(T))) {
-    return static_cast<const T*>(array.data);
-  }
-  spare.resize(array.length);
-  copy_bytes(exec, array.data, spare.data(), size_of(array));
-  exec.fence();
-  return spare.data();
 }
 
 /// The input and the output of an operation that is repeated with vectors of the same lengths.
@@ -114,12 +105,11 @@ class StagedVectors {
            bool reads_output, const Work& work) const {
     const bool moves_input = !is_usable_in_place<Scalar>(input);
     const bool moves_output = !is_usable_in_place<Scalar>(output);
-    if (moves_input) copy_bytes(exec, input.data, input_.data(), size_of(input));
-    if (moves_output && reads_output)
-      copy_bytes(exec, output.data, output_.data(), size_of(output));
+    if (moves_input) copy_in(exec, input, input_.data());
+    if (moves_output && reads_output) copy_in(exec, output, output_.data());
     work(moves_input ? input_ : view_in_place<Scalar>(input),
          moves_output ? output_ : view_in_place<Scalar>(output));
-    if (moves_output) copy_bytes(exec, output_.data(), output_of(output), size_of(output));
+    if (moves_output) copy_out(exec, output_.data(), output);
     if (input.memory == POLYCHROME_HOST || output.memory == POLYCHROME_HOST) exec.fence();
   }
 

@@ -1,6 +1,6 @@
 // The matrices and solvers behind the handles, for each scalar type.
 #include <polychrome/capi/staging.hpp>
-#include <polychrome/linalg/host_input.hpp>
+#include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/linalg/product.hpp>
 #include <polychrome/solver/solver.hpp>
 
@@ -38,10 +38,10 @@ class CallbackMap {
     // A rank that left alone would leave the others waiting, so each call ends in an agreement.
     together(context_->comm(), [&] {
       if (staged_bytes_ == 0) return call(x, y);
-      copy_bytes(exec, x, host_x_.data(), staged_bytes_);
+      copy_bytes(exec, x, host_x_.data(), staged_bytes_, Route::direct);
       exec.fence();
       call(host_x_.data(), host_y_.data());
-      copy_bytes(exec, host_y_.data(), y, staged_bytes_);
+      copy_bytes(exec, host_y_.data(), y, staged_bytes_, Route::direct);
     });
   }
 
@@ -247,29 +247,24 @@ Matrix<Scalar> from_csr(const Context& context, const MatrixArrays& arrays) {
           exec,           form};
 }
 
-template <class Scalar, class Integer>
-Matrix<Scalar> from_coo(const Context& context, const MatrixArrays& arrays) {
-  const Execution& exec = context.queue().exec;
-  std::vector<Integer> rows;
-  std::vector<Integer> columns;
-  std::vector<Scalar> values;
-  HostCooArrays<Scalar, Integer> host;
-  together(context.comm(), [&] {
-    host = {static_cast<Index>(arrays.rows),       arrays.values.length,
-            on_host(exec, arrays.row_array, rows), on_host(exec, arrays.column_indices, columns),
-            on_host(exec, arrays.values, values),  arrays.base,
-            static_cast<Index>(arrays.columns)};
-  });
-  return matrix_from_host(context.comm(), host, exec);
+IndexArray copy_of_indices(const Execution& exec, const polychrome_array& indices) {
+  if (indices.type == POLYCHROME_INT32) return copy_of<std::int32_t>(exec, indices);
+  return copy_of<std::int64_t>(exec, indices);
 }
 
 template <class Scalar>
-Matrix<Scalar> from_arrays(const Context& context, const MatrixArrays& arrays) {
-  if (arrays.format == Format::csr) return from_csr<Scalar>(context, arrays);
-  if (arrays.row_array.type == POLYCHROME_INT32) {
-    return from_coo<Scalar, std::int32_t>(context, arrays);
-  }
-  return from_coo<Scalar, std::int64_t>(context, arrays);
+Matrix<Scalar> from_coo(const Context& context, const MatrixArrays& arrays) {
+  const Execution& exec = context.queue().exec;
+  IndexArray rows;
+  IndexArray columns;
+  ConstArray<Scalar> values;
+  together(context.comm(), [&] {
+    rows = indices_to_keep(exec, arrays.row_array);
+    columns = copy_of_indices(exec, arrays.column_indices);
+    values = copy_of<Scalar>(exec, arrays.values);
+  });
+  return matrix_from_coo<Scalar>(context.comm(), static_cast<Index>(arrays.rows), rows, columns,
+                                 values, exec, {arrays.base, static_cast<Index>(arrays.columns)});
 }
 
 }  // namespace
@@ -277,8 +272,9 @@ Matrix<Scalar> from_arrays(const Context& context, const MatrixArrays& arrays) {
 std::shared_ptr<AnyMatrix> make_matrix(const SharedContext& context, const MatrixArrays& arrays) {
   return for_scalar<std::shared_ptr<AnyMatrix>>(arrays.values.type, [&](auto zero) {
     using Scalar = decltype(zero);
+    const auto make = arrays.format == Format::csr ? from_csr<Scalar> : from_coo<Scalar>;
     return std::make_shared<TypedMatrix<Scalar>>(context, arrays.values.type,
-                                                 from_arrays<Scalar>(*context, arrays));
+                                                 make(*context, arrays));
   });
 }
 

@@ -36,12 +36,6 @@ Offset rows_in(const IndexArray& offsets) {
   return std::max<Offset>(offsets.size() - 1, 0);
 }
 
-std::int64_t read_index(const Execution& exec, const IndexReader& indices, Offset at) {
-  const auto one = tabulate<std::int64_t>(
-      exec, "polychrome::pattern::read_index", 1, KOKKOS_LAMBDA(Index) { return indices(at); });
-  return read_element(exec, one, 0);
-}
-
 /// Names the rows of a block as the caller does.
 struct RowNames {
   GlobalIndex first;
@@ -215,6 +209,12 @@ void connect(Pattern& pattern, const ExternalPattern& block) {
 }
 
 }  // namespace
+
+std::int64_t read_index(const Execution& exec, const IndexReader& indices, Offset at) {
+  const auto one = tabulate<std::int64_t>(
+      exec, "polychrome::pattern::read_index", 1, KOKKOS_LAMBDA(Index) { return indices(at); });
+  return read_element(exec, one, 0);
+}
 
 void check_value_count(Offset entries, const ValueReader& values) {
   if (values.size() != entries) {

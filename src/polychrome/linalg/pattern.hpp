@@ -21,6 +21,8 @@ struct MatrixForm {
 void check_base(int base);
 void check_value_count(Offset entries, const ValueReader& values);
 Error decreasing_offsets(GlobalIndex row);
+/// One of the caller's indices, for a message.
+std::int64_t read_index(const Execution& exec, const IndexReader& indices, Offset at);
 
 /// The entries whose columns belong to other ranks, for the rows that have any.
 struct ExternalPattern {
