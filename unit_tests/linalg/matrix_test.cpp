@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include <polychrome/linalg/dense_inverse.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
+#include <polychrome/linalg/transfer.hpp>
 #include <polychrome/linalg/transposition.hpp>
 
 #include "support/entries.hpp"
@@ -108,6 +110,41 @@ TEST(MatrixInputAcrossRanks, TakesHostRows) {
   EXPECT_EQ(sums_of(from_host(Rows<int, int>(whole, 1), 1)), whole.own_sums());
   EXPECT_EQ(sums_of(from_host(Rows<Offset, Offset>(whole), 0)), whole.own_sums());
   EXPECT_EQ(matrix_from_host(world(), HostCsrArrays<double, int>()).rows(), 0);
+}
+
+TEST(MatrixInputAcrossRanks, TakesEntriesOnTheDeviceInAnyOrder) {
+  Entries whole = random_entries(700, 700, 3000, 6);
+  for (const bool is_by_row : {false, true}) {
+    if (is_by_row) {
+      std::stable_sort(whole.list.begin(), whole.list.end(),
+                       [](const Entry& a, const Entry& b) { return a.row < b.row; });
+    }
+    std::vector<unsigned> rows;
+    std::vector<Offset> columns;
+    for (const Entry& entry : whole.own()) {
+      rows.push_back(entry.row + 1);
+      columns.push_back(entry.column + 1);
+    }
+    const auto make = [&] {
+      return matrix_from_coo<double>(world(), owned(700), on_device(rows), on_device(columns),
+                                     on_device(whole.own_values<double>()), Execution(), {1});
+    };
+    EXPECT_EQ(sums_of(make()), whole.own_sums());
+    rows.push_back(1);
+    EXPECT_TRUE(refuses(make, "row indices"));
+  }
+}
+
+TEST(Transfer, BringsALargeArrayThereAndBack) {
+  std::vector<int> numbers(9'000'001);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  const auto array =
+      upload(Execution(), "test::numbers", numbers.data(), static_cast<Offset>(numbers.size()));
+  EXPECT_TRUE(on_host(array) == numbers);
+  std::vector<int> back(numbers.size());
+  copy_bytes(Execution(), array.data(), back.data(), bytes_of(array), Route::to_host);
+  Execution().fence();
+  EXPECT_TRUE(back == numbers);
 }
 
 TEST(MatrixInputAcrossRanks, MayBeEmptyInAnyWay) {
@@ -325,6 +362,14 @@ TYPED_TEST(MatrixValuesAcrossRanks, AreInvertedEvenIfSingular) {
   EXPECT_LT(inverse_error<TypeParam>(hollow), tolerance);
   const Entries thin = random_entries<TypeParam>(12, 5, 40, 13);
   EXPECT_LT(inverse_error<TypeParam>(thin * thin.adjoint()), tolerance);
+}
+
+TEST(DenseInverse, IsRightWhereSeveralTeamsShareAStep) {
+  // The largest entry of each row lies off the diagonal, and the last row and column are empty.
+  Entries whole = random_entries(150, 150, 600, 14);
+  for (int row = 0; row < 150; ++row) whole.list.push_back({row, (row + 7) % 150, 20});
+  whole.rows = whole.columns = 151;
+  EXPECT_LT(inverse_error<double>(whole), 1e-9);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <polychrome/core/device.hpp>
 #include <polychrome/core/tuning.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
@@ -58,7 +59,8 @@ std::vector<double> equilibrate(std::vector<T>& whole, Index size) {
   return scales;
 }
 
-/// Gauss-Jordan elimination in place. Step k swaps the roles of unknown k and one equation.
+/// Gauss-Jordan elimination. Step k swaps the roles of unknown k and one equation. It reads one
+/// copy of the table and writes the other, so that its rows need not wait for each other.
 template <class T>
 struct Elimination {
   static constexpr int team_size = tuning::on_gpu ? 1024 : 1;
@@ -68,38 +70,42 @@ struct Elimination {
   Index size;
   /// A pivot no larger than this counts as zero, and its unknown is left out.
   double negligible;
-  Array<T> table;
+  Array<T> tables[2];
   /// The row that each step chose, and the step that chose each row, or no_index.
   Array<Index> row_of_step;
   Array<Index> step_of_row;
-  /// The step's row as it will be, followed by its column as it was.
-  Array<T> cross;
+  /// The steps of one launch. Only a single team can take more than one.
+  Index first_step = 0;
+  Index end_step = 0;
 
-  /// One team takes all the steps.
+  KOKKOS_FORCEINLINE_FUNCTION T* table_before(Index step) const {
+    return step % 2 == 0 ? tables[0].data() : tables[1].data();
+  }
+
   KOKKOS_INLINE_FUNCTION void operator()(const typename Teams::member_type& team) const {
     const int warps = team.team_size() / tuning::warp_size;
-    for (Index step = 0; step < size; ++step) {
+    const Index first_row = team.league_rank() * warps + team.team_rank() / tuning::warp_size;
+    for (Index step = first_step; step < end_step; ++step) {
       const Index pivot_row = choose_pivot(step);
-      if (team.team_rank() == 0) row_of_step(step) = pivot_row;
-      if (pivot_row == no_index) continue;
-      const T inverse = T{1} / table(pivot_row * size + step);
-      for (Index i = team.team_rank(); i < size; i += team.team_size()) {
-        cross(i) = i == step ? inverse : -inverse * table(pivot_row * size + i);
-        cross(size + i) = table(i * size + step);
+      if (team.league_rank() + team.team_rank() == 0) {
+        row_of_step(step) = pivot_row;
+        if (pivot_row != no_index) step_of_row(pivot_row) = step;
       }
-      team.team_barrier();
-      if (team.team_rank() == 0) step_of_row(pivot_row) = step;
-      for (Index row = team.team_rank() / tuning::warp_size; row < size; row += warps)
-        update(row, step, row == pivot_row);
+      for (Index row = first_row; row < size; row += team.league_size() * warps)
+        update(row, step, pivot_row);
       team.team_barrier();
     }
   }
 
-  /// Each warp finds the same row. The diagonal is preferred, since that keeps symmetry.
+  /// Each warp finds the same row, whether or not another has noted it yet. The diagonal is
+  /// preferred, since that keeps symmetry.
   KOKKOS_INLINE_FUNCTION Index choose_pivot(Index step) const {
     const Crew warp = Crew::warp();
     const auto candidate = [&](Index row) {
-      return step_of_row(row) == no_index ? magnitude(table(row * size + step)) : 0;
+      const Index chosen_at = step_of_row(row);
+      return chosen_at == no_index || chosen_at == step
+                 ? magnitude(table_before(step)[row * size + step])
+                 : 0;
     };
     const double diagonal = candidate(step);
     if (diagonal >= diagonal_share) return step;
@@ -117,29 +123,45 @@ struct Elimination {
                : warp.max(most == largest ? best : Index{no_index});
   }
 
-  KOKKOS_INLINE_FUNCTION void update(Index row, Index step, bool is_pivot) const {
+  KOKKOS_INLINE_FUNCTION void update(Index row, Index step, Index pivot_row) const {
     const Crew warp = Crew::warp();
-    T* const __restrict__ entries = &table(row * size);
-    const T* const __restrict__ pivots = cross.data();
-    const T factor = is_pivot ? T{1} : cross(size + row);
-    const double kept = is_pivot ? 0 : 1;
-    if (warp.member() == step % warp.size()) entries[step] = T{0};
+    const T* const __restrict__ before = table_before(step) + row * size;
+    T* const __restrict__ after = table_before(step + 1) + row * size;
+    if (pivot_row == no_index) {
+      for (Index i = warp.member(); i < size; i += warp.size()) after[i] = before[i];
+      return;
+    }
+    const T* const __restrict__ pivots = table_before(step) + pivot_row * size;
+    const T inverse = T{1} / pivots[step];
+    const T factor = row == pivot_row ? T{1} : before[step];
+    const double kept = row == pivot_row ? 0 : 1;
     for (Index i = warp.member(); i < size; i += warp.size())
-      entries[i] = kept * entries[i] + factor * pivots[i];
+      after[i] = kept * before[i] - factor * (inverse * pivots[i]);
+    if (warp.member() == step % warp.size()) after[step] = factor * inverse;
   }
 };
 
 template <class T>
 static Elimination<T> eliminate(const Execution& exec, const std::vector<T>& whole, Index size,
                                 double negligible) {
-  Elimination<T> work{size,
-                      negligible,
-                      to_device(exec, "polychrome::dense::table", whole),
-                      allocate<Index>("polychrome::dense::pivot_rows", size),
-                      allocate_filled(exec, "polychrome::dense::pivot_steps", size, no_index),
-                      allocate<T>("polychrome::dense::cross", 2 * Offset{size})};
-  Kokkos::parallel_for("polychrome::dense::eliminate",
-                       typename Elimination<T>::Teams(exec, 1, Elimination<T>::team_size), work);
+  // Up to this size, a step takes less time than a launch.
+  constexpr Index most_rows_for_a_team = 128;
+  using Work = Elimination<T>;
+  Work work{size,
+            negligible,
+            {to_device(exec, "polychrome::dense::table", whole),
+             allocate<T>("polychrome::dense::table", Offset{size} * size)},
+            allocate<Index>("polychrome::dense::pivot_rows", size),
+            allocate_filled(exec, "polychrome::dense::pivot_steps", size, no_index)};
+  const bool is_small = size <= most_rows_for_a_team;
+  const int team_size = is_small || !tuning::on_gpu ? Work::team_size : tuning::team_size;
+  const int teams =
+      tuning::on_gpu ? divide_up(size * tuning::warp_size, team_size) : host_thread_count();
+  for (; work.first_step < size; work.first_step = work.end_step) {
+    work.end_step = is_small ? size : work.first_step + 1;
+    Kokkos::parallel_for("polychrome::dense::eliminate",
+                         typename Work::Teams(exec, is_small ? 1 : teams, team_size), work);
+  }
   return work;
 }
 
@@ -171,7 +193,7 @@ static Matrix<Scalar> inverse(const Matrix<Scalar>& matrix) {
           const Index row = done.row_of_step(unknown);
           const Index step = done.step_of_row(k % size);
           if (row == no_index || step == no_index) return Scalar{0};
-          return scalar_cast<Scalar>(done.table(row * size + step) * scales(unknown) *
+          return scalar_cast<Scalar>(done.table_before(size)[row * size + step] * scales(unknown) *
                                      scales(k % size));
         });
   });
