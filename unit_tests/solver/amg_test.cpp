@@ -250,6 +250,7 @@ TEST(AmgAcrossRanks, SuitsDiffusionAlone) {
   constexpr int side = 40;
   EXPECT_TRUE(suits(Rig(grid(side)).matrix()));
   EXPECT_TRUE(suits(Rig(grid(side, 4.3, -1, -1.3)).matrix()));
+  EXPECT_TRUE(suits(gallery::model_matrix(world(), "grounded", 3000)));
   EXPECT_FALSE(suits(gallery::model_matrix(world(), "powerlaw", 3000)));
   EXPECT_FALSE(suits(Rig(grid(side, 4.5)).matrix()));
   EXPECT_FALSE(suits(Rig(grid(side, 3.5)).matrix()));

@@ -3,6 +3,7 @@
 
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/linalg/operator.hpp>
+#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
 
@@ -55,15 +56,16 @@ SignCounts count_signs(const Execution& exec, const Array<Scalar>& values) {
 template <class Scalar>
 double squared_norm_of_terms(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& x) {
   const Csr<Scalar>& own = matrix.own();
-  return sum_of<double>(
-      matrix.exec(), "polychrome::solver::norm_of_terms", matrix.rows(), KOKKOS_LAMBDA(Index row) {
-        double sum = 0;
-        for (Offset entry = own.offsets(row); entry < own.offsets(row + 1); ++entry) {
-          const Index column = own.columns(entry);
-          if (column != no_index) sum += magnitude(own.values(entry)) * magnitude(x(column));
-        }
-        return sum * sum;
-      });
+  const char* const label = "polychrome::solver::norm_of_terms";
+  const auto squares = allocate<double>(label, matrix.rows());
+  sum_rows<double>(
+      matrix.exec(), label, own.graph(),
+      KOKKOS_LAMBDA(Index, Offset entry) {
+        const Index column = own.columns(entry);
+        return column != no_index ? double{magnitude(own.values(entry))} * magnitude(x(column)) : 0;
+      },
+      KOKKOS_LAMBDA(Index row, double sum) { squares(row) = sum * sum; });
+  return sum_of<double>(matrix.exec(), label, matrix.rows(), squares);
 }
 
 }  // namespace polychrome

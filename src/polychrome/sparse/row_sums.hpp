@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <polychrome/core/crew.hpp>
+#include <polychrome/core/parallel.hpp>
 #include <polychrome/core/scalar.hpp>
 
 namespace polychrome {
@@ -21,30 +22,44 @@ KOKKOS_FORCEINLINE_FUNCTION T team_fetch_add(T* address, T value) {
 #endif
 }
 
+enum class TableMemory { team, device };
+
 /// Real sums of magnitude below 2^63, in `memory` of 8 bytes each.
 class RealSums {
  public:
 #if POLYCHROME_GPU
-  // In two halves, since a team's memory has no fast 64-bit addition.
-  KOKKOS_FORCEINLINE_FUNCTION RealSums(char* memory, Index count)
-      : low_(reinterpret_cast<std::uint32_t*>(memory)), high_(low_ + count) {}
+  KOKKOS_FORCEINLINE_FUNCTION RealSums(char* memory, Index count, TableMemory where)
+      : low_(reinterpret_cast<std::uint32_t*>(memory)),
+        high_(low_ + (where == TableMemory::team ? count : 1)),
+        stride_(where == TableMemory::team ? 1 : 2) {}
 
   KOKKOS_FORCEINLINE_FUNCTION void add(Index i, double term) const {
-    const auto whole = static_cast<std::uint64_t>(::llrint(term));
+    using Whole = unsigned long long;
+    const auto whole = static_cast<Whole>(::llrint(term));
+    if (stride_ == 2) {
+      team_fetch_add(reinterpret_cast<Whole*>(low_) + i, whole);
+      return;
+    }
+    // In two halves, since a team's memory has no fast 64-bit addition.
     const auto rest = static_cast<std::uint32_t>(whole);
     const std::uint32_t carry = team_fetch_add(low_ + i, rest) + rest < rest ? 1 : 0;
     team_fetch_add(high_ + i, static_cast<std::uint32_t>(whole >> 32) + carry);
   }
   KOKKOS_FORCEINLINE_FUNCTION double operator[](Index i) const {
-    return static_cast<double>(static_cast<std::int64_t>(std::uint64_t{high_[i]} << 32 | low_[i]));
+    const std::uint64_t whole = std::uint64_t{high_[place(i)]} << 32 | low_[place(i)];
+    return static_cast<double>(static_cast<std::int64_t>(whole));
   }
-  KOKKOS_FORCEINLINE_FUNCTION void clear(Index i) const { low_[i] = high_[i] = 0; }
+  KOKKOS_FORCEINLINE_FUNCTION void clear(Index i) const { low_[place(i)] = high_[place(i)] = 0; }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION Offset place(Index i) const { return Offset{i} * stride_; }
+
   std::uint32_t* low_;
   std::uint32_t* high_;
+  int stride_;
 #else
-  RealSums(char* memory, Index /*count*/) : totals_(reinterpret_cast<double*>(memory)) {}
+  RealSums(char* memory, Index /*count*/, TableMemory /*where*/)
+      : totals_(reinterpret_cast<double*>(memory)) {}
 
   void add(Offset i, double term) const { totals_[i] += term; }
   double operator[](Index i) const { return totals_[i]; }
@@ -67,22 +82,31 @@ template <class T>
 class RowSums {
  public:
   static constexpr int parts = is_complex<T> ? 2 : 1;
+  static constexpr std::uint32_t golden = 0x9e3779b1U;
 
   struct Shape {
     /// Even; on a CPU, a power of two.
     Index slots;
     /// A row with more columns than this has overflowed.
     Index limit;
+    /// What a GPU hashes a column with.
+    std::uint32_t multiplier = golden;
 
+    /// For a table with a third more slots than there are columns, each of which then has its own.
+    void keep_order() {
+      multiplier = static_cast<std::uint32_t>(divide_up<Offset>(Offset{1} << 32, slots));
+    }
+    KOKKOS_FORCEINLINE_FUNCTION bool keeps_order() const { return multiplier != golden; }
     KOKKOS_FORCEINLINE_FUNCTION Offset bytes() const {
       return Offset{slots} * (sizeof(T) + 2 * sizeof(Index)) + sizeof(Offset);
     }
   };
 
   /// The team must meet before it adds anything.
-  KOKKOS_FORCEINLINE_FUNCTION RowSums(char* memory, const Shape& shape, int rank, int team_size)
+  KOKKOS_FORCEINLINE_FUNCTION RowSums(char* memory, TableMemory where, const Shape& shape, int rank,
+                                      int team_size)
       : shape_(shape),
-        sums_(memory, parts * shape.slots),
+        sums_(memory, parts * shape.slots, where),
         columns_(reinterpret_cast<Index*>(memory + sizeof(T) * shape.slots)),
         used_(columns_ + shape.slots) {
     for (Index slot = rank; slot < shape.slots; slot += team_size) take(slot);
@@ -102,7 +126,7 @@ class RowSums {
   KOKKOS_FORCEINLINE_FUNCTION void add([[maybe_unused]] Index column,
                                        [[maybe_unused]] const T& term) {
 #ifdef POLYCHROME_DEVICE_PASS
-    auto slot = static_cast<Index>(__umulhi(column * golden, shape_.slots));
+    auto slot = static_cast<Index>(__umulhi(column * shape_.multiplier, shape_.slots));
     Index held = columns_[slot];
     for (Index left = shape_.slots; held != column && left > 0; --left) {
       if (held == no_index) {
@@ -162,8 +186,6 @@ class RowSums {
   KOKKOS_FORCEINLINE_FUNCTION void restart() { used_[shape_.slots] = count_ = 0; }
 
  private:
-  static constexpr std::uint32_t golden = 0x9e3779b1U;
-
   KOKKOS_FORCEINLINE_FUNCTION void add_at(Index slot, const T& term) const {
     sums_.add(parts * slot, real_part(term));
     if constexpr (is_complex<T>) sums_.add(parts * slot + 1, term.imag());

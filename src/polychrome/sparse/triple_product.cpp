@@ -24,8 +24,10 @@ Shape shape_for(double wanted, Index columns) {
   const double needed = std::min(std::max(wanted / load, least_slots), ample);
   Index slots = tuning::on_gpu ? static_cast<Index>(needed / 2 + 1) * 2 : 2;
   while (slots < needed) slots *= 2;
-  return {slots,
-          slots > columns ? std::numeric_limits<Index>::max() : static_cast<Index>(load * slots)};
+  Shape shape{slots, slots > columns ? std::numeric_limits<Index>::max()
+                                     : static_cast<Index>(load * slots)};
+  if (load * slots > columns) shape.keep_order();
+  return shape;
 }
 
 template <class Scalar>
@@ -46,11 +48,14 @@ Tally run(const Execution& exec, Kernel<Scalar> kernel) {
   constexpr Offset thread_bytes = 200;
   constexpr Index few_rows = 1024;
   const Offset bytes = kernel.table_bytes();
+  const bool spills = !tuning::on_gpu || bytes > team_bytes;
+  // The largest teams have so few tables in the device's memory that those stay in its cache. But
+  // Kokkos takes 8 bytes of a team's own memory for each thread.
+  const int most_threads = spills ? largest_team : largest_team / 4;
   int team_size = tuning::warp_size;
-  while (team_size < largest_team && (team_size * thread_bytes < bytes || kernel.rows < few_rows))
+  while (team_size < most_threads && (team_size * thread_bytes < bytes || kernel.rows < few_rows))
     team_size *= 2;
 
-  const bool spills = !tuning::on_gpu || bytes > team_bytes;
   Offset most_teams = tuning::on_gpu ? 128 * few_rows : host_thread_count();
   if (spills) most_teams = std::clamp<Offset>(spilled_bytes / bytes, 1, most_teams);
   kernel.rows_per_team = static_cast<Index>(divide_up<Offset>(kernel.rows, most_teams));

@@ -8,8 +8,8 @@
 
 namespace polychrome::triple {
 
-inline constexpr int largest_team = tuning::on_gpu ? 256 : 1;
-using Teams = Kokkos::TeamPolicy<Execution, ResidentBounds<largest_team, 4>>;
+inline constexpr int largest_team = tuning::on_gpu ? 1024 : 1;
+using Teams = Kokkos::TeamPolicy<Execution, ResidentBounds<largest_team, 1>>;
 using Team = Teams::member_type;
 
 /// What a pass over some rows reports.
@@ -58,9 +58,10 @@ struct Kernel {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     // With two calls, each copy of the code knows which memory its tables are in.
     if (!tuning::on_gpu || spilled != nullptr) {
-      take_turns(team, spilled + team.league_rank() * table_bytes());
+      take_turns(team, spilled + team.league_rank() * table_bytes(), TableMemory::device);
     } else {
-      take_turns(team, reinterpret_cast<char*>(team_scratch<double>(team, table_bytes())));
+      take_turns(team, reinterpret_cast<char*>(team_scratch<double>(team, table_bytes())),
+                 TableMemory::team);
     }
   }
 
@@ -76,16 +77,17 @@ struct Kernel {
     }
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION void take_turns(const Team& team, char* memory) const {
+  KOKKOS_FORCEINLINE_FUNCTION void take_turns(const Team& team, char* memory,
+                                              TableMemory where) const {
     const Threads threads{team};
-    Table first(memory, inner, threads.rank(), threads.size());
-    Table second(memory + inner.bytes(), outer, threads.rank(), threads.size());
+    Table first(memory, where, inner, threads.rank(), threads.size());
+    Table second(memory + inner.bytes(), where, outer, threads.rank(), threads.size());
     const Offset begin = Offset{team.league_rank()} * rows_per_team;
     for (Offset i = begin; i < begin + rows_per_team && i < rows; ++i) {
       const Index row = listed(static_cast<Index>(i) * stride);
       const double units = stages.units_of(row);
       threads.meet();
-      bool fits = stages.add_middle_rows(threads.rank(), threads.size(), row, units, first);
+      bool fits = stages.add_middle_rows(threads.rank(), threads.size(), row, units, where, first);
       threads.meet();
       const Index inner_size = first.size();
       fits = fits && first.has_room_for(0);
@@ -101,8 +103,13 @@ struct Kernel {
   }
 
   /// A GPU's columns came in no fixed order.
-  KOKKOS_FORCEINLINE_FUNCTION static void sort(const Threads& threads, const Table& table,
-                                               Index size) {
+  KOKKOS_FORCEINLINE_FUNCTION void sort(const Threads& threads, const Table& table,
+                                        Index size) const {
+    if (outer.keeps_order() && size > outer.slots / 16) {
+      if (threads.rank() < tuning::warp_size) list_slots_in_order(table);
+      threads.meet();
+      return;
+    }
     bitonic_sort(
         size, size, threads.rank(), threads.size(), [&] { threads.meet(); },
         [&](int low, int high) {
@@ -112,6 +119,17 @@ struct Kernel {
           table.slot(low) = other;
           table.slot(high) = one;
         });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void list_slots_in_order(const Table& table) const {
+    const Crew warp = Crew::warp();
+    for (Index first = 0, listed_count = 0; first < outer.slots; first += warp.size()) {
+      const Index slot = first + warp.member();
+      const bool is_used = slot < outer.slots && table.column(slot) != no_index;
+      const std::uint64_t used = warp.votes(is_used);
+      if (is_used) table.slot(listed_count + warp.count_before(used)) = slot;
+      listed_count += count_bits(used);
+    }
   }
 
   /// Stores the table's row, or leaves it for another pass, and empties the table.

@@ -55,9 +55,12 @@ struct Stages {
     return units_for(warp.sum(bound));
   }
 
-  /// The warps take runs of left-hand entries in turn.
+  /// The warps take runs of left-hand entries in turn. A very long middle row, which only a table
+  /// in the device's memory has room for, is shared among them all.
   KOKKOS_FORCEINLINE_FUNCTION bool add_middle_rows(int rank, int team_size, Index row, double units,
-                                                   Table& table) const {
+                                                   TableMemory where, Table& table) const {
+    constexpr Index longest_unshared = 2048;
+    const bool shares = where == TableMemory::device;
     const auto& left = given.left;
     const Crew warp = Crew::warp();
     const Offset begin = left.offsets[row];
@@ -68,7 +71,18 @@ struct Stages {
       const bool has_entry = warp.member() < run && k + warp.member() < length;
       const Offset entry = begin + k + (has_entry ? warp.member() : 0);
       const Offset* const span = given.middle.offsets + left.columns[entry];
-      add_products(span[0], has_entry ? static_cast<Index>(span[1] - span[0]) : 0,
+      const auto size = static_cast<Index>(span[1] - span[0]);
+      add_products(span[0], has_entry && !(shares && size > longest_unshared) ? size : 0,
+                   left.values[entry], units, table);
+    }
+    for (Index k = 0; shares && k < length; k += warp.size()) {
+      const bool has_entry = k + warp.member() < length;
+      const Offset entry = begin + k + (has_entry ? warp.member() : 0);
+      const Offset* const span = given.middle.offsets + left.columns[entry];
+      const Offset size = has_entry && span[1] - span[0] > longest_unshared ? span[1] - span[0] : 0;
+      const auto share_of = [&](int turn) { return size * turn >> lowest_bit(warps); };
+      const int own = rank / tuning::warp_size;
+      add_products(span[0] + share_of(own), static_cast<Index>(share_of(own + 1) - share_of(own)),
                    left.values[entry], units, table);
     }
     return true;
@@ -177,7 +191,7 @@ struct Stages {
   double units_of(Index /*row*/) const { return 1; }
 
   bool add_middle_rows(int /*rank*/, int /*team_size*/, Index row, double /*units*/,
-                       Table& table) const {
+                       TableMemory /*where*/, Table& table) const {
     const auto left = given.left;
     const auto middle = given.middle;
     Queue queue;

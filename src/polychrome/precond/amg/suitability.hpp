@@ -12,8 +12,9 @@ constexpr GlobalIndex least_suited_rows(int ranks) {
 }
 
 /// Collective. The matrix is square, and has one sign on its diagonal. It suits if it has
-/// no hubs, and most of its rows add up to nearly nothing, as those of diffusion and elasticity do.
-/// One that is not Hermitian must also be nearly so, with diagonals that balance their rows.
+/// at most a few hubs, and most of its rows add up to nearly nothing, as those of diffusion and
+/// elasticity do. One that is not Hermitian must also be nearly so, with diagonals that balance
+/// their rows.
 bool suits(const Pattern& pattern, const ValueReader& own_values,
            const ValueReader& external_values, bool is_hermitian);
 
