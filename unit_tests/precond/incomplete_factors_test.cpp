@@ -81,7 +81,7 @@ testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder 
     values.push_back(from_parts<Scalar>(std::real(value_of(value)), std::imag(value_of(value))));
   }
   const Matrix<Scalar> first(spread.matrix.pattern(), on_device(doubled));
-  OrderedMatrix<Scalar> ordered(first, order, {ColumnStorage::shared, precision});
+  OrderedMatrix<Scalar> ordered(first, order, {ColumnStorage::narrow, precision});
   IncompleteFactors<Scalar> factors(ordered, kind);
   const auto second = first.with_values(on_device(values));
   ordered.update_values(second);

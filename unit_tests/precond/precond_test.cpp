@@ -9,8 +9,8 @@ namespace polychrome::test {
 namespace {
 
 /// Whatever the size, so that small matrices take the paths of large ones.
-constexpr SweepSettings shared{ColumnStorage::shared};
-constexpr SweepSettings single{ColumnStorage::shared, Precision::single, true, true};
+constexpr SweepSettings shared{ColumnStorage::narrow};
+constexpr SweepSettings single{ColumnStorage::narrow, Precision::single, true, true};
 
 /// The matrix that the sweeps see: a rank's own entries off the diagonal may be rounded.
 serial::Matrix as_swept(serial::Matrix rows, const SweepSettings& settings) {

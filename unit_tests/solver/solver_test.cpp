@@ -46,7 +46,7 @@ TEST(SolverAcrossRanks, StorageChangesOnlyTheRoundingOfThePreconditioner) {
   for (const P preconditioner : {P::symgs, P::ssor, P::ilu0, P::ic0}) {
     Options options{Method::cg, preconditioner, 1e-13};
     const Answer full = rig.solve(options, b);
-    set_option(options, "column_storage", "shared");
+    set_option(options, "column_storage", "narrow");
     set_option(options, "compressible_memory", "true");
     EXPECT_NEAR(rig.solve(options, b).history.at(0) / full.history.at(0), 1, 1e-13);
     set_option(options, "preconditioner_precision", "single");

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <random>
+
+#include <polychrome/sparse/packed_product.hpp>
 
 #include "support/fixtures.hpp"
 
@@ -34,6 +37,14 @@ serial::Matrix unpack(const SplitMatrix<double>& split, const Triangle& matrix) 
 serial::Matrix with_sorted_rows(serial::Matrix matrix) {
   for (auto& row : matrix) std::sort(row.begin(), row.end());
   return matrix;
+}
+
+serial::Vector product_of(const SplitMatrix<double>& split, const serial::Vector& x) {
+  const VectorSpace<double> space(Execution(), RowPartition(world(), static_cast<Index>(x.size())),
+                                  split.ordering.positions, split.positions());
+  const auto y = space.make_vector();
+  multiply(Execution(), split, space.to_ordered(on_device(x)), y);
+  return on_host(space.to_natural(y));
 }
 
 TEST(SlicedEll, SplitsByPosition) {
@@ -81,21 +92,63 @@ TEST(SlicedEll, RowsOnDiagonalsStoreFewColumns) {
   EXPECT_LT(packed.pattern.columns.size(), packed.values.size() / 50);
 }
 
+/// Rows of uneven length, whose columns lie in three clusters that are over 2^16 apart. In one
+/// stretch of rows they lie anywhere.
+serial::Matrix clustered(int rows) {
+  std::mt19937 random(7);
+  serial::Matrix matrix(rows);
+  for (int row = 0; row < rows; ++row) {
+    matrix[row].emplace_back(row, 100);
+    const int reach = row / 1000 == 3 ? rows : 500;
+    for (auto k = row % 70'000 < 5000 ? 20 + random() % 10 : 0; k > 0; --k) {
+      const auto column = (row + k % 3 * 70'000 + random() % reach) % rows;
+      matrix[row].emplace_back(static_cast<int>(column), std::sin(random()));
+    }
+  }
+  return matrix;
+}
+
+TEST(SlicedEll, ClusteredColumnsTakeSixteenBits) {
+  const Execution exec;
+  const auto whole = clustered(210'000);
+  const auto csr = whole_csr(whole);
+  const auto x = serial::random_vector(whole.size(), 2);
+  const auto expected = serial::multiply(whole, x);
+
+  const auto packed = pack_rows(exec, csr, {}, ColumnStorage::narrow);
+  EXPECT_GT(packed.pattern.spared_columns, length(packed.pattern.columns) / 5);
+  const auto y = on_device(serial::Vector(whole.size()));
+  multiply(exec, 1.0, packed, on_device(x), 0.0, y);
+  EXPECT_TRUE(are_close(on_host(y), expected));
+
+  const Ordering ordering = order_rows(exec, csr.graph(), RowOrder::colour);
+  const auto split = split_matrix(exec, csr, ordering, {ColumnStorage::narrow});
+  const auto forms = on_host(split.narrow.starts);
+  EXPECT_GT(std::count(forms.begin(), forms.end(), NarrowColumns::paged), 0);
+  EXPECT_TRUE(are_close(product_of(split, x), expected));
+}
+
+TEST(SlicedEll, NarrowColumnsLeaveProductsAsTheyWere) {
+  for (const auto& [name, matrix] : serial::samples()) {
+    const auto x = serial::random_vector(matrix.size(), 3);
+    const auto y = on_device(serial::Vector(matrix.size()));
+    multiply(Execution(), 1.0, pack_rows(Execution(), whole_csr(matrix), {}, ColumnStorage::narrow),
+             on_device(x), 0.0, y);
+    EXPECT_TRUE(are_close(on_host(y), serial::multiply(matrix, x))) << name;
+  }
+}
+
 TEST(SlicedEll, RowsInRunsShareTheirColumns) {
   const auto whole = serial::grid(1001, 20);
   const auto csr = whole_csr(whole);
   const Ordering ordering = order_rows(Execution(), csr.graph(), RowOrder::colour);
-  const auto split = split_matrix(Execution(), csr, ordering, {ColumnStorage::shared});
+  const auto split = split_matrix(Execution(), csr, ordering, {ColumnStorage::narrow});
   EXPECT_LT(
-      column_bytes(Execution(), split.lower, 0, split.runs),
+      column_bytes(Execution(), split.lower, 0, split.narrow),
       column_bytes(Execution(), split.lower, 0, {}) * 16 / std::min(tuning::slice_width + 12, 40));
 
   const auto x = serial::random_vector(whole.size(), 1);
-  const VectorSpace<double> space(Execution(), RowPartition(world(), csr.rows()),
-                                  ordering.positions, split.positions());
-  const auto y = space.make_vector();
-  multiply(Execution(), split, space.to_ordered(on_device(x)), y);
-  EXPECT_TRUE(are_close(on_host(space.to_natural(y)), serial::multiply(whole, x)));
+  EXPECT_TRUE(are_close(product_of(split, x), serial::multiply(whole, x)));
 }
 
 }  // namespace

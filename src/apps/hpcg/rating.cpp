@@ -73,7 +73,7 @@ std::vector<std::string> broken_rules(const Record& record) {
   std::vector<std::string> reasons;
   if (record.profile == Profile::fast) {
     reasons.emplace_back(
-        "The fast profile stores the preconditioner in single precision and lets rows share column "
+        "The fast profile stores the preconditioner in single precision and narrows column "
         "indices, which HPCG rules out, and carries sums between smoothings, which has no "
         "precedent.");
   }

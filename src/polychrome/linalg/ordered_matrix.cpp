@@ -108,7 +108,7 @@ double OrderedMatrix<Scalar>::traffic_of(const Triangle& triangle, std::size_t v
   const auto first_slice =
       static_cast<Index>(triangle.slice_offsets.data() - own_.lower.slice_offsets.data());
   return static_cast<double>(count_entries(this->exec(), triangle) * value_bytes +
-                             column_bytes(this->exec(), triangle, first_slice, own_.runs));
+                             column_bytes(this->exec(), triangle, first_slice, own_.narrow));
 }
 
 template <class Scalar>

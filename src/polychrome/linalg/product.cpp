@@ -72,7 +72,7 @@ struct Product<Scalar>::Parts {
                kept_entries<Index>(exec, block.graph(), IsOwn{}, own_offsets, block.columns),
                own_values(matrix)};
     }
-    own = pack_rows(exec, block, placement);
+    own = pack_rows(exec, block, placement, ColumnStorage::automatic);
     external = {matrix, placement.row_elements, halo_columns};
     partial_sums = allocate<Wide<Scalar>>(
         "polychrome::product::partial_sums",

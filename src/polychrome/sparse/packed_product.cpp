@@ -110,6 +110,7 @@ template <class Stored, class Scalar, class To>
 struct PackedProduct {
   const SliceStart* starts;
   const Index* columns;
+  const std::uint8_t* has_pages;
   const Diagonal* diagonals;
   const Stored* values;
   const Index* targets;
@@ -151,6 +152,7 @@ struct PackedProduct {
         static_cast<int>(static_cast<std::uint32_t>(first) % tuning::slice_width);
     const SliceStart start = starts[slice];
     const SliceStart end = starts[slice + 1];
+    const bool is_paged = has_pages != nullptr && has_pages[slice] != 0;
     const auto target_of = [&](Index row) {
       return targets != nullptr ? load_once(targets + row) : (row < rows ? row : no_index);
     };
@@ -161,11 +163,18 @@ struct PackedProduct {
     const Stored* const own_values = values + start.values() + lane_in_slice;
     const auto width = static_cast<Index>(
         static_cast<std::uint64_t>(end.values() - start.values()) / tuning::slice_width);
-    auto sums =
-        end.diagonals > start.diagonals
-            ? Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
-                  .times(x)
-            : listed_products(columns + start.columns() + lane_in_slice, own_values, width);
+    ItemValues<Scalar> sums;
+    if (end.diagonals > start.diagonals) {
+      sums = Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
+                 .times(x);
+    } else if (is_paged) {
+      sums =
+          Rows<PagedColumns<true>>{
+              {columns + start.columns(), width, lane_in_slice}, own_values, width}
+              .times(x);
+    } else {
+      sums = listed_products(columns + start.columns() + lane_in_slice, own_values, width);
+    }
     if (start.spread() > 0) sums.fold(first, 1 << start.spread());
 
     Wide<Scalar> term{0};
@@ -207,6 +216,7 @@ void multiply_packed(const Execution& exec, const PackedRows<Stored>& matrix, co
                                  partial_sum_count(lanes)};
   const PackedProduct<Stored, Scalar, To> product{pattern.starts.data(),
                                                   pattern.columns.data(),
+                                                  pattern.has_pages.data(),
                                                   pattern.diagonals.data(),
                                                   matrix.values.data(),
                                                   targets,

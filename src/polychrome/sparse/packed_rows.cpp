@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <polychrome/graph/grouping.hpp>
+#include <polychrome/sparse/column_pages.hpp>
 #include <polychrome/sparse/packed_rows.hpp>
 
 namespace polychrome {
@@ -234,6 +235,30 @@ void write_columns(const Execution& exec, const LaneColumns& lanes, const ConstA
       });
 }
 
+/// Gives pages to the slices that can have them. In place, since a second array would take longer
+/// to allocate than to fill.
+void narrow_columns(const Execution& exec, PackedPattern& pattern) {
+  const SliceStart* const starts = pattern.starts.data();
+  Index* const columns = pattern.columns.data();
+  const Index slices = pattern.lanes / slice_width;
+  const auto has_pages = allocate<std::uint8_t>("polychrome::packed::has_pages", slices);
+  for_each_row(
+      exec, "polychrome::packed::write_pages", slices, tuning::warp_size,
+      KOKKOS_LAMBDA(Index)->Offset { return 0; },
+      KOKKOS_LAMBDA(Index slice, const Crew& crew) {
+        Index* const own = columns + starts[slice].columns();
+        const Offset places = starts[slice + 1].columns() - starts[slice].columns();
+        const bool fits = write_pages(own, places, nullptr) && write_pages(own, places, own);
+        if (crew.leads()) has_pages(slice) = fits ? 1 : 0;
+      });
+  pattern.spared_columns = sum_of<Offset>(
+      exec, "polychrome::packed::spared_columns", slices, KOKKOS_LAMBDA(Index slice) {
+        const Offset places = starts[slice + 1].columns() - starts[slice].columns();
+        return has_pages(slice) != 0 ? places - paged_words(places) : 0;
+      });
+  if (pattern.spared_columns > 0) pattern.has_pages = has_pages;
+}
+
 PackedPattern make_pattern(const Execution& exec, const Graph& graph, const Placement& placement) {
   PackedPattern pattern;
   const Index rows = graph.rows();
@@ -303,9 +328,16 @@ void refill(const Execution& exec, const ConstArray<Scalar>& values,
 
 template <class Scalar>
 PackedRows<Scalar> pack_rows(const Execution& exec, const Csr<Scalar>& matrix,
-                             const Placement& placement) {
+                             const Placement& placement, ColumnStorage storage) {
+  // Fewer stay in cache.
+  constexpr std::size_t least_narrowed_columns = 1 << 22;
   if (matrix.rows() == 0) return {};
-  return pack_values<Scalar>(exec, make_pattern(exec, matrix.graph(), placement), matrix.values);
+  PackedPattern pattern = make_pattern(exec, matrix.graph(), placement);
+  if (storage == ColumnStorage::narrow || (storage == ColumnStorage::automatic && pages_save_time &&
+                                           pattern.columns.extent(0) >= least_narrowed_columns)) {
+    narrow_columns(exec, pattern);
+  }
+  return pack_values<Scalar>(exec, pattern, matrix.values);
 }
 
 template <class Scalar>
@@ -323,7 +355,8 @@ PackedRows<Scalar> pack_values(const Execution& exec, const PackedPattern& patte
   template void refill(const Execution&, const ConstArray<Scalar>&, const PackedRows<Scalar>&); \
   template PackedRows<Scalar> pack_values(const Execution&, const PackedPattern&,               \
                                           const ConstArray<Scalar>&);                           \
-  template PackedRows<Scalar> pack_rows(const Execution&, const Csr<Scalar>&, const Placement&);
+  template PackedRows<Scalar> pack_rows(const Execution&, const Csr<Scalar>&, const Placement&, \
+                                        ColumnStorage);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

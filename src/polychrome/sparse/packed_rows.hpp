@@ -2,10 +2,12 @@
 //
 // Rows are sorted by length within a window. A long row is dealt out over several lanes of a slice,
 // and a very long one is cut into pieces that each fill a slice. Where a slice's entries lie on
-// diagonals, it stores one column for each diagonal instead of one for each entry.
+// diagonals, it stores one column for each diagonal instead of one for each entry. Other slices
+// may have pages of 16-bit columns.
 #pragma once
 
 #include <polychrome/sparse/csr.hpp>
+#include <polychrome/sparse/sweep_settings.hpp>
 
 namespace polychrome {
 
@@ -53,6 +55,10 @@ struct PackedPattern {
   Array<SliceStart> starts;
   /// Padding has no_index.
   Array<Index> columns;
+  /// For each slice, whether pages have replaced the start of its columns. Empty if none have.
+  Array<std::uint8_t> has_pages;
+  /// The columns that are therefore not read.
+  Offset spared_columns = 0;
   Array<Diagonal> diagonals;
   /// For each lane, the element of y that its sum belongs to, or no_index, or a piece_target().
   /// Then the element for each row that was cut. Empty if lane i is row i and element i.
@@ -77,18 +83,20 @@ struct PackedRows {
 
   /// The bytes that a product reads.
   double entry_bytes() const {
-    return static_cast<double>(bytes_of(pattern.columns, pattern.diagonals, values));
+    return static_cast<double>(bytes_of(pattern.columns, pattern.diagonals, values) -
+                               pattern.spared_columns * sizeof(Index));
   }
   std::size_t bytes() const {
-    return bytes_of(pattern.starts, pattern.columns, pattern.diagonals, pattern.targets,
-                    pattern.first_entries, pattern.entry_counts, values);
+    return bytes_of(pattern.starts, pattern.columns, pattern.has_pages, pattern.diagonals,
+                    pattern.targets, pattern.first_entries, pattern.entry_counts, values);
   }
 };
 
 /// No column of `matrix` is no_index.
 template <class Scalar>
 PackedRows<Scalar> pack_rows(const Execution& exec, const Csr<Scalar>& matrix,
-                             const Placement& placement);
+                             const Placement& placement,
+                             ColumnStorage storage = ColumnStorage::listed);
 
 /// The same, for values on the pattern that `pattern` was made from, which the result shares.
 template <class Scalar>

@@ -5,6 +5,7 @@
 #include <polychrome/core/intrinsics.hpp>
 #include <polychrome/core/launch.hpp>
 #include <polychrome/core/row_loops.hpp>
+#include <polychrome/sparse/column_pages.hpp>
 
 namespace polychrome {
 
@@ -75,6 +76,16 @@ struct ListedColumns {
   }
 };
 
+/// What columns.at() gave, as a column.
+template <class Columns>
+KOKKOS_FORCEINLINE_FUNCTION Index decoded(const Columns& /*columns*/, Index column) {
+  return column;
+}
+template <bool gaps>
+KOKKOS_FORCEINLINE_FUNCTION Index decoded(const PagedColumns<gaps>& columns, Index code) {
+  return columns.decoded(code);
+}
+
 /// The stored entries of one work item's rows: `width` steps, each `stride` entries on.
 /// The values may be stored in a narrower type than that of the arithmetic.
 template <class Scalar, class Columns, int batch, class Stored = Scalar>
@@ -114,7 +125,7 @@ struct ItemRows {
     } else {
       const Scalar zero{0};
       for (int lane = 0; lane < lanes; ++lane) {
-        const Index column = columns.at(0, stride, lane);
+        const Index column = decoded(columns, columns.at(0, stride, lane));
         factors[lane] = Columns::has_gaps ? element_or(x, column, zero) : x[column];
       }
     }
@@ -136,6 +147,11 @@ struct ItemRows {
       value[k] = k < steps ? load_once(values + k * stride) : Stored{0};
     }
     issue_loads();
+    POLYCHROME_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const Index found = decoded(columns, column[k]);
+      column[k] = k < steps ? found : column[k];
+    }
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
       factor[k] = Scalar{0};

@@ -1,4 +1,4 @@
-#include <polychrome/sparse/column_runs.hpp>
+#include <polychrome/sparse/narrow_columns.hpp>
 #include <polychrome/sparse/split_matrix.hpp>
 #include <polychrome/sparse/value_memory.hpp>
 
@@ -7,8 +7,8 @@ namespace {
 
 using tuning::slice_width;
 
-/// With fewer stored entries, the columns stay in cache, and sharing them saves no time.
-constexpr Offset least_shared_entries = tuning::on_gpu ? 1 << 22 : 1 << 17;
+/// With fewer stored entries, the columns stay in cache, and narrowing them saves no time.
+constexpr Offset least_narrowed_entries = tuning::on_gpu ? 1 << 22 : 1 << 17;
 
 /// The offsets of L's slices and then of U's, for rows of these lengths.
 Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Ordering& ordering,
@@ -74,17 +74,17 @@ Offset count_entries(const Execution& exec, const Triangle& triangle) {
 }
 
 Offset column_bytes(const Execution& exec, const Triangle& triangle, Index first_slice,
-                    const ColumnRuns& runs) {
-  if (length(runs.starts) == 0) return count_entries(exec, triangle) * Offset{sizeof(Index)};
+                    const NarrowColumns& narrow) {
+  if (length(narrow.starts) == 0) return count_entries(exec, triangle) * Offset{sizeof(Index)};
   const Offset* const listed = triangle.slice_offsets.data();
-  const std::uint64_t* const starts = runs.starts.data() + first_slice;
-  const Offset* const shared = runs.offsets.data() + first_slice;
+  const std::uint64_t* const starts = narrow.starts.data() + first_slice;
+  const Offset* const narrowed = narrow.offsets.data() + first_slice;
   return sum_of<Offset>(
       exec, "polychrome::split::column_bytes", length(triangle.slice_offsets) - 1,
       KOKKOS_LAMBDA(Index slice) {
-        const Offset* const offsets = starts[slice] != 0 ? shared : listed;
+        const Offset* const offsets = starts[slice] != 0 ? narrowed : listed;
         return (offsets[slice + 1] - offsets[slice]) * sizeof(Index) + sizeof *starts +
-               sizeof *shared;
+               sizeof *narrowed;
       });
 }
 
@@ -164,9 +164,11 @@ SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matri
                             {},
                             memory};
   refill(exec, matrix, split);
-  if (settings.columns == ColumnStorage::shared ||
-      (settings.columns == ColumnStorage::automatic && stored >= least_shared_entries)) {
-    split.runs = share_columns(exec, offsets, split.columns.data(), size);
+  const bool is_asked = settings.columns == ColumnStorage::narrow;
+  if (is_asked ||
+      (settings.columns == ColumnStorage::automatic && stored >= least_narrowed_entries)) {
+    split.narrow =
+        narrow_columns(exec, offsets, split.columns.data(), size, is_asked || pages_save_time);
   }
   return split;
 }

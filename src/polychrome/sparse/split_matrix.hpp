@@ -50,10 +50,13 @@ struct RowPlace {
 
 /// A shorter form of the columns. A run is a sequence of rows in a slice, in each of which every
 /// column is one more than in the row before. Only its first row's are kept, one run after another.
-/// A row with padding is a run of its own.
-struct ColumnRuns {
-  /// For each slice of L and then of U: a bit for each row that begins a run, or none if its
-  /// columns are read from the list.
+/// A row with padding is a run of its own. A slice with many runs may have pages instead.
+struct NarrowColumns {
+  /// No runs begin so, since the first row always begins one.
+  static constexpr std::uint64_t paged = 2;
+
+  /// For each slice of L and then of U: a bit for each row that begins a run, or `paged`, or zero
+  /// if its columns are read from the list.
   Array<std::uint64_t> starts;
   Array<Offset> offsets;
   Array<Index> columns;
@@ -70,8 +73,8 @@ struct SplitMatrix {
   Ordering ordering;
   EntryRanks ranks;
   SweepSettings settings;
-  /// Empty if no slice shares its columns.
-  ColumnRuns runs = {};
+  /// Empty if all slices are read from the list.
+  NarrowColumns narrow = {};
   /// Holds the values and the diagonal if they are compressible.
   std::shared_ptr<void> compressible_memory = nullptr;
 
@@ -79,7 +82,7 @@ struct SplitMatrix {
   std::size_t bytes() const {
     return bytes_of(lower.slice_offsets, lower.lengths, upper.slice_offsets, upper.lengths, columns,
                     values, diagonal, ordering.positions, ordering.rows, ranks.of_short_rows,
-                    ranks.of_long_rows, runs.starts, runs.offsets, runs.columns);
+                    ranks.of_long_rows, narrow.starts, narrow.offsets, narrow.columns);
   }
 };
 
@@ -88,7 +91,7 @@ Offset count_entries(const Execution& exec, const Triangle& triangle);
 
 /// The bytes that say where those entries are, as kernels read them. Waits for the result.
 Offset column_bytes(const Execution& exec, const Triangle& triangle, Index first_slice,
-                    const ColumnRuns& runs);
+                    const NarrowColumns& narrow);
 
 /// `ordering` must have been made from this matrix's graph.
 template <class Scalar>

@@ -56,12 +56,12 @@ struct SliceRows {
   template <class Columns>
   using Rows = ItemRows<Scalar, Columns, tuning::entry_batch<Scalar>, Stored>;
 
-  /// Those of the first row, or of its run.
+  /// Those of the first row, of its run, or the slice's pages.
   const Index* columns;
   const Stored* values;
   Index width;
   Index first;
-  /// Zero if the columns are listed.
+  /// As in NarrowColumns.
   LaneMask starts;
   bool is_wide;
   Real<Scalar> unit;
@@ -76,6 +76,9 @@ struct SliceRows {
       const int stride = is_wide ? tuning::lockstep_rows : tuning::slice_width;
       sums = Rows<ListedColumns<false>>{{columns}, values, steps, stride}.template times<source>(x);
       if (is_wide) sums.fold(first, tuning::lockstep_rows);
+    } else if (starts == NarrowColumns::paged) {
+      sums = Rows<PagedColumns<false>>{{columns, width, lane_of(first)}, values, steps}
+                 .template times<source>(x);
     } else {
       const int lane = lane_of(first);
       const int place = lane - highest_bit(up_to(starts, lane));
@@ -106,11 +109,11 @@ class Slices {
         columns_(matrix.columns.data()),
         values_(values),
         unit_(unit) {
-    if (length(matrix.runs.starts) == 0) return;
+    if (length(matrix.narrow.starts) == 0) return;
     const auto first_slice = offsets_ - matrix.lower.slice_offsets.data();
-    run_starts_ = matrix.runs.starts.data() + first_slice;
-    run_offsets_ = matrix.runs.offsets.data() + first_slice;
-    run_columns_ = matrix.runs.columns.data();
+    run_starts_ = matrix.narrow.starts.data() + first_slice;
+    run_offsets_ = matrix.narrow.offsets.data() + first_slice;
+    run_columns_ = matrix.narrow.columns.data();
   }
 
   /// The rows of the work item that begins at row `first`. The first lanes of a wide slice, which
@@ -123,7 +126,8 @@ class Slices {
     const RowPlace place(offsets_, first);
     const int stride = place.is_wide ? tuning::lockstep_rows : tuning::slice_width;
     const auto width = static_cast<Index>(static_cast<std::uint64_t>(place.slice_entries) / stride);
-    const Offset run = count_bits(up_to(starts, lane_of(first))) - 1;
+    const Offset run =
+        starts == NarrowColumns::paged ? 0 : count_bits(up_to(starts, lane_of(first))) - 1;
     return {starts != 0 ? run_columns_ + first_shared + run * width : columns_ + place.first,
             values_ + place.first,
             lane_of(first) < stride ? width : 0,

@@ -6,12 +6,13 @@
 namespace polychrome {
 
 enum class ColumnStorage {
-  /// Shared where that saves time, and listed elsewhere.
+  /// Narrow where that saves time, and listed elsewhere.
   automatic,
   /// One 32-bit index for each entry.
   listed,
-  /// Neighbouring rows whose entries lie on the same diagonals share their indices.
-  shared
+  /// Neighbouring rows whose entries lie on the same diagonals share their indices. Other rows have
+  /// 16 bits for each entry, if their columns lie in a few clusters.
+  narrow
 };
 
 struct SweepSettings {

@@ -87,7 +87,8 @@ class PackedLevel {
     }
     own_ = layout.pattern != nullptr
                ? pack_values<Stored>(exec, *layout.pattern, blocks.own.values)
-               : pack_rows(exec, blocks.own, {layout.positions, layout.positions});
+               : pack_rows(exec, blocks.own, {layout.positions, layout.positions},
+                           ColumnStorage::automatic);
     ConstArray<Index> targets = blocks.external_rows;
     if (length(layout.positions) > 0 && length(targets) > 0)
       targets = gather(exec, "polychrome::amg::external_targets", layout.positions, targets);

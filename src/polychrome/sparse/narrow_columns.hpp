@@ -1,20 +1,21 @@
-// Finds the rows of a SplitMatrix that can share their column indices.
+// Finds the slices of a SplitMatrix whose columns have a shorter form, and writes that.
 #pragma once
 
 #include <polychrome/core/row_loops.hpp>
+#include <polychrome/sparse/column_pages.hpp>
 #include <polychrome/sparse/split_matrix.hpp>
 
 namespace polychrome {
 
-/// ColumnRuns::starts. Sharing must at least halve a slice's columns.
+/// NarrowColumns::starts. Sharing must at least halve a slice's columns.
 static Array<std::uint64_t> find_run_starts(const Execution& exec,
                                             const ConstArray<Offset>& offsets, const Index* columns,
-                                            Index zero_column) {
+                                            Index zero_column, bool tries_pages) {
   constexpr int width = tuning::slice_width;
   const Index slices = length(offsets) - 1;
-  const auto starts = allocate<std::uint64_t>("polychrome::runs::starts", slices);
+  const auto starts = allocate<std::uint64_t>("polychrome::narrow::starts", slices);
   for_each_row(
-      exec, "polychrome::runs::find", slices, tuning::warp_size,
+      exec, "polychrome::narrow::find", slices, tuning::warp_size,
       KOKKOS_LAMBDA(Index)->Offset { return 0; },
       KOKKOS_LAMBDA(Index slice, const Crew& crew) {
         std::uint64_t bits = 0;
@@ -29,39 +30,50 @@ static Array<std::uint64_t> find_run_starts(const Execution& exec,
           }
           bits |= crew.votes(begins) << (lane - crew.member());
         }
-        if (crew.leads()) starts(slice) = 2 * count_bits(bits) <= width ? bits : 0;
+        if (2 * count_bits(bits) > width) {
+          const RowPlace place(offsets.data() + slice, 0);
+          const bool has_pages = tries_pages && !place.is_wide &&
+                                 write_pages(columns + place.first, place.slice_entries, nullptr);
+          bits = has_pages ? +NarrowColumns::paged : 0;
+        }
+        if (crew.leads()) starts(slice) = bits;
       });
   return starts;
 }
 
-/// The runs of the slices of L and then of U.
-static ColumnRuns share_columns(const Execution& exec, const ConstArray<Offset>& offsets,
-                                const Index* columns, Index zero_column) {
+/// For the slices of L and then of U.
+static NarrowColumns narrow_columns(const Execution& exec, const ConstArray<Offset>& offsets,
+                                    const Index* columns, Index zero_column, bool tries_pages) {
   constexpr int width = tuning::slice_width;
-  const auto starts = find_run_starts(exec, offsets, columns, zero_column);
+  const auto starts = find_run_starts(exec, offsets, columns, zero_column, tries_pages);
   const Index slices = length(starts);
   const auto firsts = offsets_of<Offset>(
-      exec, "polychrome::runs::offsets", slices, KOKKOS_LAMBDA(Index slice) {
-        return RowPlace(offsets.data() + slice, 0).slice_entries / width *
-               count_bits(starts(slice));
+      exec, "polychrome::narrow::offsets", slices, KOKKOS_LAMBDA(Index slice) {
+        const Offset places = RowPlace(offsets.data() + slice, 0).slice_entries;
+        return starts(slice) == NarrowColumns::paged ? paged_words(places)
+                                                     : places / width * count_bits(starts(slice));
       });
   const Offset total = read_element(exec, firsts, slices);
   if (total == 0) return {};
-  const auto shared = allocate<Index>("polychrome::runs::columns", total);
+  const auto words = allocate<Index>("polychrome::narrow::columns", total);
   for_each_row(
-      exec, "polychrome::runs::fill", slices, tuning::warp_size,
+      exec, "polychrome::narrow::fill", slices, tuning::warp_size,
       KOKKOS_LAMBDA(Index)->Offset { return 0; },
       KOKKOS_LAMBDA(Index slice, const Crew& crew) {
         const RowPlace place(offsets.data() + slice, 0);
+        if (starts(slice) == NarrowColumns::paged) {
+          write_pages(columns + place.first, place.slice_entries, &words(firsts(slice)));
+          return;
+        }
         const Offset steps = place.slice_entries / width;
         Offset run = firsts(slice);
         for (std::uint64_t left = starts(slice); left != 0; left &= left - 1, run += steps) {
           const Index* const own = columns + place.first + lowest_bit(left);
           for (Offset k = crew.member(); k < steps; k += crew.size())
-            shared(run + k) = own[k * width];
+            words(run + k) = own[k * width];
         }
       });
-  return {starts, firsts, shared};
+  return {starts, firsts, words};
 }
 
 }  // namespace polychrome
