@@ -116,8 +116,8 @@ TEST(MatrixInputAcrossRanks, TakesEntriesOnTheDeviceInAnyOrder) {
   Entries whole = random_entries(700, 700, 3000, 6);
   for (const bool is_by_row : {false, true}) {
     if (is_by_row) {
-      std::stable_sort(whole.list.begin(), whole.list.end(),
-                       [](const Entry& a, const Entry& b) { return a.row < b.row; });
+      std::sort(whole.list.begin(), whole.list.end(),
+                [](const Entry& a, const Entry& b) { return a.row < b.row; });
     }
     std::vector<unsigned> rows;
     std::vector<Offset> columns;
