@@ -54,6 +54,17 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead([[maybe_unused]] const T* addres
 #endif
 }
 
+/// On a CPU, asks for the cache lines of `count` elements that no stream leads to.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* first,
+                                          [[maybe_unused]] Offset count = 1) {
+#if !POLYCHROME_GPU
+  constexpr Offset line = 64 / sizeof(T);
+  for (Offset i = 0; i < count - 1; i += line) __builtin_prefetch(first + i);
+  if (count > 0) __builtin_prefetch(first + count - 1);
+#endif
+}
+
 /// Adds `term` over a group of tuning::items_per_partial_sum consecutive work items, all of which
 /// must call it. The group's first item receives the sum.
 template <class T>

@@ -24,32 +24,35 @@ struct SortKeys {
   }
 };
 
-/// Ranks the entries of a short row by counting smaller keys, which needs only registers.
-KOKKOS_FORCEINLINE_FUNCTION void rank_short_row(const std::uint32_t* own_keys, Index entries,
-                                                const Crew& crew, std::uint8_t* ranks) {
-  constexpr int most = tuning::entries_per_member;
+/// The keys that are ranked together, in registers: all of a GPU thread's, or a CPU's vector.
+constexpr int key_run = tuning::on_gpu ? tuning::entries_per_member : 8;
+
+/// Ranks one run of a short row's entries by counting smaller keys.
+KOKKOS_FORCEINLINE_FUNCTION void rank_run(const std::uint32_t* own_keys, int first, Index entries,
+                                          const Crew& crew, std::uint8_t* ranks) {
   // A GPU unrolls the loops to keep the arrays in registers, and skips the turns past the end.
   const int used = divide_up<int>(entries, crew.size());
-  const int turns = tuning::on_gpu ? most : used;
-  int counts[most];
-  POLYCHROME_UNROLL
-  for (int k = 0; k < turns; ++k) counts[k] = 0;
+  const int turns = tuning::on_gpu ? key_run : used;
+  int counts[key_run] = {};
   POLYCHROME_UNROLL
   for (int j = 0; j < turns; ++j) {
     for (int member = 0; j < used && member < crew.size(); ++member) {
       const std::uint32_t other = crew.value_of(own_keys[j], member);
-      POLYCHROME_UNROLL
-      for (int k = 0; k < turns; ++k) {
-        if (k >= used) break;
-        const bool is_earlier = j < k || (j == k && member < crew.member());
-        counts[k] += other < own_keys[k] + (is_earlier ? 1 : 0) ? 1 : 0;
+      POLYCHROME_SIMD
+      for (int i = 0; i < key_run; ++i) {
+#if POLYCHROME_GPU
+        if (i >= used) break;
+#endif
+        const int k = first + i;
+        const bool is_earlier = j < k + (member < crew.member() ? 1 : 0);
+        counts[i] += other < own_keys[k] + (is_earlier ? 1 : 0) ? 1 : 0;
       }
     }
   }
   POLYCHROME_UNROLL
-  for (int k = 0; k < turns; ++k) {
-    const int entry = k * crew.size() + crew.member();
-    if (entry < entries) ranks[counts[k]] = static_cast<std::uint8_t>(entry);
+  for (int i = 0; i < key_run; ++i) {
+    const int entry = (first + i) * crew.size() + crew.member();
+    if (entry < entries) ranks[counts[i]] = static_cast<std::uint8_t>(entry);
   }
 }
 
@@ -75,10 +78,12 @@ void count_and_rank(const Execution& exec, const Graph& graph, const SortKeys& k
           for (Offset k = crew.member(); k < entries; k += crew.size()) take_key(k);
         } else {
           std::uint32_t own_keys[most];
-          const int turns = tuning::on_gpu ? most : static_cast<int>(entries);
+          const int turns =
+              tuning::on_gpu ? most : divide_up(static_cast<int>(entries), key_run) * key_run;
           POLYCHROME_UNROLL
           for (int k = 0; k < turns; ++k) own_keys[k] = take_key(k * crew.size() + crew.member());
-          rank_short_row(own_keys, static_cast<Index>(entries), crew, ranks + first);
+          for (int k = 0; k < turns; k += key_run)
+            rank_run(own_keys, k, static_cast<Index>(entries), crew, ranks + first);
         }
         below = crew.sum(below);
         above = crew.sum(above);

@@ -1,3 +1,4 @@
+#include <polychrome/core/intrinsics.hpp>
 #include <polychrome/sparse/narrow_columns.hpp>
 #include <polychrome/sparse/split_matrix.hpp>
 #include <polychrome/sparse/value_memory.hpp>
@@ -104,6 +105,18 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
   for_each_row(
       exec, "polychrome::split::fill", size, matrix.graph().crew_size(), lengths,
       KOKKOS_LAMBDA(Index position, const Crew& crew) {
+        // Neighbouring positions have rows from all over, which no hardware foresees.
+        constexpr Index lead = 8;
+        if (!tuning::on_gpu && position < size - 2 * lead) {
+          if (const Index far = lengths.rows[position + 2 * lead]; far != no_index)
+            prefetch(lengths.lengths.offsets + far);
+          const Offset count = lengths(position + lead);
+          const Offset next =
+              count > 0 ? lengths.lengths.offsets[lengths.rows[position + lead]] : 0;
+          prefetch(columns + next, count);
+          prefetch(values + next, count);
+          prefetch(ranks.of_short_rows.data() + next, count);
+        }
         const Index row = lengths.rows[position];
         const Offset entries = lengths(position);
         const Offset first = row == no_index ? 0 : lengths.lengths.offsets[row];
