@@ -188,6 +188,19 @@ TEST(Reorderings, StayWithinTheirArraysWhateverThoseHold) {
   }
 }
 
+TEST(Reorderings, CompressManyRowsWithGaps) {
+  constexpr Index rows = 300'001;
+  std::vector<Index> row_of;
+  std::vector<Index> expected{0};
+  for (Index row = 0; row < rows; ++row) {
+    row_of.insert(row_of.end(), row / 1000 % 7 == 3 ? 0 : row % 11 % 4, row);
+    expected.push_back(static_cast<Index>(row_of.size()));
+  }
+  const auto offsets = allocate<Index>("test::offsets", rows + 1);
+  compress_rows(Execution(), rows, on_device(row_of), offsets);
+  EXPECT_TRUE(on_host(offsets) == expected);
+}
+
 TEST(Reorderings, RefuseBadArgumentsAndWriteNothing) {
   const Execution exec;
   const auto offsets = on_device<Index>({0, 2, 3});

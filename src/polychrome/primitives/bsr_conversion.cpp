@@ -92,6 +92,15 @@ struct Unblocking {
   KOKKOS_FORCEINLINE_FUNCTION Offset row_start(const EntrySpan& own, Index row_in_block) const {
     return before(own.begin) * shape.size + row_in_block * (before(own.end) - before(own.begin));
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION Offset row_start(Index row) const {
+    return row_start(spans[row / shape.size], row % shape.size);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index block_row_of(Offset block) const {
+    return partition_point(shape.block_rows - 1,
+                           [&](Index i) { return spans.start(i + 1) <= block; });
+  }
 };
 
 void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& shape,
@@ -105,25 +114,25 @@ void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& sha
     write_offsets(exec, "polychrome::bsr_to_csr::widths", blocks, width, widths_before.view(), 0);
   const Unblocking places{shape, block_spans(bsr), is_cut ? widths_before.data() : nullptr};
   const Offset entries = column_indices.size();
-  for_whole_teams(
-      exec, "polychrome::bsr_to_csr::offsets", row_offsets.size(), KOKKOS_LAMBDA(Offset row) {
-        if (row == shape.rows) row_offsets.set(row, entries + base);
-        if (row >= shape.rows) return;
-        const auto block_row = static_cast<Index>(row) / shape.size;
-        const auto row_in_block = static_cast<Index>(row) % shape.size;
-        row_offsets.set(row, places.row_start(places.spans[block_row], row_in_block) + base);
-      });
-
-  const Scratch<Index> row_memory(exec, blocks);
-  expand_rows(exec, shape.block_rows, bsr.row_offsets, row_memory.view(), bsr.format.base);
+  // A few blocks find their rows in less time than a launch would take.
+  const bool searches = tuning::on_gpu && blocks < 1 << 14;
+  const Scratch<Index> row_memory(exec, searches ? 0 : blocks);
+  if (!searches)
+    expand_rows(exec, shape.block_rows, bsr.row_offsets, row_memory.view(), bsr.format.base);
   const Index* const block_rows = row_memory.data();
   int crew_bits = 0;
   while (1 << crew_bits < tuning::warp_size && 2 << crew_bits <= shape.area) ++crew_bits;
+  const Offset threads = larger(blocks << crew_bits, row_offsets.size());
   for_whole_teams(
-      exec, "polychrome::bsr_to_csr::entries", blocks << crew_bits, KOKKOS_LAMBDA(Offset thread) {
+      exec, "polychrome::bsr_to_csr::entries", threads, KOKKOS_LAMBDA(Offset thread) {
+        if (thread < row_offsets.size())
+          row_offsets.set(thread,
+                          base + (thread < shape.rows ? places.row_start(static_cast<Index>(thread))
+                                                      : entries));
         const Offset block = thread >> crew_bits;
         if (block >= blocks) return;
-        const Index block_row = block_rows[block] - width.base;
+        const Index block_row =
+            searches ? places.block_row_of(block) : block_rows[block] - width.base;
         const EntrySpan own = places.spans[block_row];
         const Offset first = places.row_start(own, 0);
         const Offset row_length = places.row_start(own, 1) - first;

@@ -197,11 +197,32 @@ CsrPattern as_input(const MutableCsrPattern& csr) {
 void compress_rows(const Execution& exec, Offset rows, const ConstIndices& row_indices,
                    const Indices& row_offsets, int base) {
   check_rows(rows, row_indices, row_offsets, base);
+  if (row_offsets.size() == 0) return;
+  // Each thread searches all the entries for the start of one group of rows. The other rows need
+  // only a short search between two such starts. Few rows take least time with no groups.
+  const int group_bits = !tuning::on_gpu ? 5 : (rows < 1 << 18 ? 0 : 3);
+  constexpr int warp_groups = tuning::on_gpu ? tuning::warp_size - 1 : 1;
+  const int warp_rows = warp_groups << group_bits;
   for_whole_teams(
-      exec, "polychrome::compress_rows", row_offsets.size(), KOKKOS_LAMBDA(Offset row) {
-        if (row > rows) return;
-        const auto is_above = [&](Offset k) { return low_bits(row_indices, k) < row + base; };
-        row_offsets.set(row, first_failing(0, row_indices.size(), is_above) + base);
+      exec, "polychrome::compress_rows", divide_up<Offset>(rows + 1, warp_rows) * tuning::warp_size,
+      KOKKOS_LAMBDA(Offset thread) {
+        const auto start_of = [&](Offset row, Offset low, Offset high) {
+          return first_failing(low, high,
+                               [&](Offset k) { return low_bits(row_indices, k) < row + base; });
+        };
+        const Crew warp = Crew::warp();
+        const Offset first = thread / tuning::warp_size * warp_rows;
+        const Offset start = start_of(first + (warp.member() << group_bits), 0, row_indices.size());
+        const Offset end =
+            tuning::on_gpu ? 0 : start_of(first + warp_rows, start, row_indices.size());
+        for (int i = warp.member(); i < warp_rows + warp.member(); i += warp.size()) {
+          const int group = smaller(i >> group_bits, warp_groups - 1);
+          const Offset low = warp.value_of(start, group);
+          const Offset high = tuning::on_gpu ? warp.value_of(start, group + 1) : end;
+          if (i >= warp_rows || first + i > rows) continue;
+          row_offsets.set(first + i,
+                          base + (i == group << group_bits ? low : start_of(first + i, low, high)));
+        }
       });
 }
 

@@ -3,7 +3,6 @@
 #include <polychrome/sparse/row_products.hpp>
 
 namespace polychrome {
-namespace {
 
 using tuning::rows_per_item;
 
@@ -20,7 +19,7 @@ struct DiagonalColumns {
                ? diagonal.first_column + first_lane + lane
                : no_index;
   }
-  [[maybe_unused]] KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
+  KOKKOS_FORCEINLINE_FUNCTION Index run_start() const {
     constexpr LaneMask whole_item = (LaneMask{1} << rows_per_item) - 1;
     return (next->lanes >> first_lane & whole_item) == whole_item ? next->first_column + first_lane
                                                                   : no_index;
@@ -28,6 +27,8 @@ struct DiagonalColumns {
 
   KOKKOS_FORCEINLINE_FUNCTION void advance(int steps, int /*stride*/) { next += steps; }
 };
+
+namespace {
 
 /// Where the sums of a packed matrix's rows go.
 template <class Scalar>
