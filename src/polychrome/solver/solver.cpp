@@ -232,7 +232,8 @@ class Solver<Scalar>::State final : public StageRunner {
 
   double rounding_error() const override {
     if (!system_.matrix) return 0;
-    const double share = squared_norm_of_terms(*system_.matrix, x_);
+    double share = 0;
+    comm().all_or_none([&] { share = squared_norm_of_terms(*system_.matrix, x_); });
     return epsilon * std::sqrt(comm().reduce(Reduction::sum, share));
   }
 

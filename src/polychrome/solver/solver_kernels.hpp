@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polychrome/core/parallel.hpp>
+#include <polychrome/core/scratch.hpp>
 #include <polychrome/linalg/operator.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -57,12 +58,13 @@ template <class Scalar>
 double squared_norm_of_terms(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& x) {
   const Csr<Scalar>& own = matrix.own();
   const char* const label = "polychrome::solver::norm_of_terms";
-  const auto squares = allocate<double>(label, matrix.rows());
+  const Scratch<double> memory(matrix.exec(), matrix.rows());
+  const auto squares = memory.view();
   sum_rows<double>(
       matrix.exec(), label, own.graph(),
       KOKKOS_LAMBDA(Index, Offset entry) {
         const Index column = own.columns(entry);
-        return column != no_index ? double{magnitude(own.values(entry))} * magnitude(x(column)) : 0;
+        return column != no_index ? magnitude(own.values(entry)) * magnitude(x(column)) : 0;
       },
       KOKKOS_LAMBDA(Index row, double sum) { squares(row) = sum * sum; });
   return sum_of<double>(matrix.exec(), label, matrix.rows(), squares);
