@@ -1,9 +1,9 @@
 #include <limits>
 
+#include <polychrome/core/parallel.hpp>
 #include <polychrome/core/sort.hpp>
 #include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/primitives/coo.hpp>
-#include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
 namespace {
@@ -71,12 +71,14 @@ GroupedEntries group_by_row(const Execution& exec, Index rows, const ConstArray<
 
 }  // namespace
 
-GlobalIndex checked_first_row(const Communicator& comm, Index rows, Offset entries, int base) {
-  comm.all_or_none([&] {
-    check_base(base);
-    if (rows < 0) throw Error(message("The number of rows is negative: ", rows, "."));
-    if (entries < 0) throw Error(message("The number of entries is negative: ", entries, "."));
-  });
+void check_counts(Index rows, Offset entries, int base) {
+  check_base(base);
+  if (rows < 0) throw Error(message("The number of rows is negative: ", rows, "."));
+  if (entries < 0) throw Error(message("The number of entries is negative: ", entries, "."));
+}
+
+GlobalIndex checked_first_row(const Communicator& comm, Index rows, int base) {
+  comm.all_or_none([&] { check_counts(rows, 0, base); });
   return RowPartition(comm, rows).first_row();
 }
 
@@ -84,7 +86,7 @@ template <class Scalar>
 Matrix<Scalar> matrix_from_coo(const Communicator& comm, Index rows, const IndexArray& row_indices,
                                const IndexArray& columns, const ConstArray<Scalar>& values,
                                const Execution& exec, const MatrixForm& form) {
-  const GlobalIndex first_row = checked_first_row(comm, rows, columns.size(), form.base);
+  const GlobalIndex first_row = checked_first_row(comm, rows, form.base);
   GroupedEntries grouped;
   comm.all_or_none([&] {
     if (row_indices.size() != columns.size()) {

@@ -13,7 +13,9 @@ Matrix<Scalar> matrix_from_coo(const Communicator& comm, Index rows, const Index
                                const IndexArray& columns, const ConstArray<Scalar>& values,
                                const Execution& exec = {}, const MatrixForm& form = {});
 
-/// Collective. The number of this rank's first row, counted from 0, once the counts are checked.
-GlobalIndex checked_first_row(const Communicator& comm, Index rows, Offset entries, int base);
+/// Throws on this rank for a negative count or a bad base.
+void check_counts(Index rows, Offset entries, int base);
+/// Collective. The number of this rank's first row, counted from 0, once the arguments are checked.
+GlobalIndex checked_first_row(const Communicator& comm, Index rows, int base);
 
 }  // namespace polychrome

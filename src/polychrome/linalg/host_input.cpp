@@ -35,7 +35,7 @@ template <class Scalar, class Integer>
 Matrix<Scalar> matrix_from_host(const Communicator& comm,
                                 const HostCsrArrays<Scalar, Integer>& arrays,
                                 const Execution& exec) {
-  const GlobalIndex first_row = checked_first_row(comm, arrays.rows, 0, arrays.base);
+  const GlobalIndex first_row = checked_first_row(comm, arrays.rows, arrays.base);
   IndexArray offsets;
   IndexArray columns;
   ConstArray<Scalar> values;
@@ -53,11 +53,11 @@ template <class Scalar, class Integer>
 Matrix<Scalar> matrix_from_host(const Communicator& comm,
                                 const HostCooArrays<Scalar, Integer>& arrays,
                                 const Execution& exec) {
-  checked_first_row(comm, arrays.rows, arrays.entries, arrays.base);
   IndexArray row_indices;
   IndexArray columns;
   ConstArray<Scalar> values;
   comm.all_or_none([&] {
+    check_counts(arrays.rows, arrays.entries, arrays.base);
     row_indices = checked_upload(exec, "rows", arrays.row_indices, arrays.entries);
     columns = checked_upload(exec, "columns", arrays.columns, arrays.entries);
     values = checked_upload(exec, "values", arrays.values, arrays.entries);

@@ -13,6 +13,8 @@ namespace polychrome {
 /// Codes may overwrite the columns that they stand for.
 using ColumnCode [[gnu::may_alias]] = std::uint16_t;
 
+/// With fewer stored entries, the columns stay in cache, and narrowing them saves no time.
+inline constexpr Offset least_narrowed_entries = tuning::on_gpu ? 1 << 22 : 1 << 17;
 /// A CPU takes longer to decode a column than to read it whole.
 inline constexpr bool pages_save_time = tuning::on_gpu;
 

@@ -329,12 +329,11 @@ void refill(const Execution& exec, const ConstArray<Scalar>& values,
 template <class Scalar>
 PackedRows<Scalar> pack_rows(const Execution& exec, const Csr<Scalar>& matrix,
                              const Placement& placement, ColumnStorage storage) {
-  // Fewer stay in cache.
-  constexpr std::size_t least_narrowed_columns = 1 << 22;
   if (matrix.rows() == 0) return {};
   PackedPattern pattern = make_pattern(exec, matrix.graph(), placement);
+  const auto listed = static_cast<Offset>(pattern.columns.extent(0));
   if (storage == ColumnStorage::narrow || (storage == ColumnStorage::automatic && pages_save_time &&
-                                           pattern.columns.extent(0) >= least_narrowed_columns)) {
+                                           listed >= least_narrowed_entries)) {
     narrow_columns(exec, pattern);
   }
   return pack_values<Scalar>(exec, pattern, matrix.values);

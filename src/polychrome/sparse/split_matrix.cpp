@@ -8,9 +8,6 @@ namespace {
 
 using tuning::slice_width;
 
-/// With fewer stored entries, the columns stay in cache, and narrowing them saves no time.
-constexpr Offset least_narrowed_entries = tuning::on_gpu ? 1 << 22 : 1 << 17;
-
 /// The offsets of L's slices and then of U's, for rows of these lengths.
 Array<Offset> place_slices(const Execution& exec, const Graph& graph, const Ordering& ordering,
                            const ConstArray<Index>& lengths) {
