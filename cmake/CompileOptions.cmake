@@ -3,9 +3,12 @@ function(polychrome_compile_options target)
   separate_arguments(cpu_flags NATIVE_COMMAND "${POLYCHROME_CPU_FLAGS}")
   set(warnings -Wall -Wextra $<$<BOOL:${POLYCHROME_WARNINGS_AS_ERRORS}>:-Werror>)
   target_compile_features(${target} PUBLIC cxx_std_17)
-  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF
+                                             POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wshadow;${cpu_flags}>"
+    # Lets position-independent code inline its own functions.
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>"
     "$<$<COMPILE_LANGUAGE:C>:${warnings};-Wshadow;-pedantic>"
     "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${warnings};-std=f2018>")
 endfunction()
