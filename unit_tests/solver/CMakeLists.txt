@@ -2,7 +2,7 @@ add_library(test_systems STATIC systems.cpp)
 polychrome_compile_options(test_systems)
 target_link_libraries(test_systems PUBLIC polychrome_io)
 
-add_executable(solver_host_tests factor_test.cpp options_test.cpp)
+add_executable(solver_host_tests direct_test.cpp factor_test.cpp options_test.cpp)
 polychrome_compile_options(solver_host_tests)
 target_compile_definitions(solver_host_tests PRIVATE
                            OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")

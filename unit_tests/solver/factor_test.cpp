@@ -68,7 +68,7 @@ TEST(Balance, LeavesOnesOnTheDiagonalAndNothingLarger) {
 }
 
 TEST(MinimumDegree, EliminatesTheHubOfAStarLate) {
-  const auto order = minimum_degree_order({0, 1, 6, 7, 8, 9}, {0, 0, 1, 2, 3, 4, 2, 3, 4});
+  const auto order = minimum_degree_order({{0, 1, 6, 7, 8, 9}, {0, 0, 1, 2, 3, 4, 2, 3, 4}});
   EXPECT_GE(std::find(order.begin(), order.end(), 1) - order.begin(), 3);
 }
 

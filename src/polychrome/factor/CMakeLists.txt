@@ -2,10 +2,13 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 # The parts of the solver that need no Kokkos, so that the host compiler builds them.
 add_library(polychrome_host STATIC
+  analysis.cpp
   arrangement.cpp
   direct_lu.cpp
+  fill_count.cpp
   matching.cpp
   minimum_degree.cpp
+  supernodal_lu.cpp
   threshold_lu.cpp
   ../solver/options.cpp
   ../solver/plan.cpp)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <polychrome/factor/arrangement.hpp>
@@ -8,9 +9,10 @@
 namespace polychrome::factor {
 namespace {
 
-/// Ruiz's iteration, which brings the largest entry of each row and column near 1.
+/// Ruiz's iteration, which brings the largest entry of each row and column near 1. A first pass
+/// divides each row by its largest, so that the result does not depend on the scales of the rows.
 Arrangement equilibrate(io::HostCsr<double>& magnitudes) {
-  constexpr int passes = 5;
+  constexpr int passes = 6;
   const Index size = magnitudes.rows;
   Arrangement scaling;
   for (Index i = 0; i < size; ++i) scaling.rows.push_back({i, 1});
@@ -22,7 +24,10 @@ Arrangement equilibrate(io::HostCsr<double>& magnitudes) {
       }
     }
   };
-  const auto step_for = [](double largest) { return largest > 0 ? 1 / std::sqrt(largest) : 1; };
+  const auto step_for = [](double largest, double power) {
+    return largest > 0 ? std::pow(std::max(largest, std::numeric_limits<double>::min()), -power)
+                       : 1;
+  };
   for (int pass = 0; pass < passes; ++pass) {
     std::vector<double> by_row(size);
     std::vector<double> by_column(size);
@@ -31,8 +36,8 @@ Arrangement equilibrate(io::HostCsr<double>& magnitudes) {
       by_column[column] = std::max(by_column[column], value);
     });
     for (Index i = 0; i < size; ++i) {
-      by_row[i] = step_for(by_row[i]);
-      by_column[i] = step_for(by_column[i]);
+      by_row[i] = step_for(by_row[i], pass == 0 ? 1 : 0.5);
+      by_column[i] = step_for(by_column[i], pass == 0 ? 0 : 0.5);
       scaling.rows[i].scale *= by_row[i];
       scaling.columns[i].scale *= by_column[i];
     }
@@ -79,6 +84,11 @@ std::vector<Line> reordered(const std::vector<Line>& lines, const std::vector<In
   std::vector<Line> picked(order.size());
   std::transform(order.begin(), order.end(), picked.begin(), [&](Index i) { return lines[i]; });
   return picked;
+}
+
+Arrangement reordered(const Arrangement& arrangement, const std::vector<Index>& order) {
+  return {reordered(arrangement.rows, order), reordered(arrangement.columns, order),
+          arrangement.unmatched_row};
 }
 
 template <class Value>

@@ -27,6 +27,8 @@ Arrangement balance(const io::HostCsr<Value>& matrix);
 
 /// The lines at the places in `order`.
 std::vector<Line> reordered(const std::vector<Line>& lines, const std::vector<Index>& order);
+/// The same for rows and columns alike, which keeps the diagonal.
+Arrangement reordered(const Arrangement& arrangement, const std::vector<Index>& order);
 
 /// The arranged matrix, without stored zeros.
 template <class Value>

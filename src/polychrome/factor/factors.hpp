@@ -4,9 +4,29 @@
 #include <memory>
 #include <vector>
 
+#include <polychrome/core/error.hpp>
 #include <polychrome/factor/arrangement.hpp>
 
 namespace polychrome::factor {
+
+/// By its pattern, by a pivot of zero, or to working precision.
+class SingularMatrix : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The factors would take more memory or time than is allowed.
+class TooLarge : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Of L and U together.
+struct Cost {
+  double entries = 0;
+  /// Additions and multiplications.
+  double operations = 0;
+};
 
 template <class Value>
 class Factors {
@@ -24,13 +44,13 @@ class Factors {
     }
   }
 
+  /// The same, for the arranged matrix.
+  virtual void substitute(std::vector<Value>& vector) = 0;
+
  protected:
   Arrangement arrangement;
 
  private:
-  /// The same, for the arranged matrix.
-  virtual void substitute(std::vector<Value>& vector) = 0;
-
   std::vector<Value> work_;
 };
 
@@ -42,14 +62,19 @@ struct Dropping {
 };
 
 /// Threshold ILU with column pivoting (Saad's ILUTP), after balancing and a minimum degree order.
-/// It takes singular matrices too. Throws if its work grows out of proportion to its size.
+/// It takes singular matrices too. Throws TooLarge if its work grows out of proportion to its size.
 template <class Value>
 std::unique_ptr<Factors<Value>> factor_incompletely(const io::HostCsr<Value>& matrix,
                                                     const Dropping& dropping);
 
-/// Sparse LU with partial pivoting. Throws for a singular matrix, whose rows it numbers from
-/// `first_row`. Throws before it starts if the factors could have more than `most_entries`, or take
-/// more than 1,000 operations for each of those.
+/// What factor_completely() would take, for the time of an ordering. It is a bound, unless the
+/// matrix has dense rows or columns: then it holds if the pivots stay on the diagonal.
+template <class Value>
+Cost predict_cost(const io::HostCsr<Value>& matrix);
+
+/// Sparse LU with pivoting. Throws SingularMatrix, whose text numbers the rows from `first_row`.
+/// Throws TooLarge if the factors have more than `most_entries`, or take more than 1,000 operations
+/// for each of those: before it starts, if predict_cost() says so.
 template <class Value>
 std::unique_ptr<Factors<Value>> factor_completely(const io::HostCsr<Value>& matrix,
                                                   double most_entries, GlobalIndex first_row);

@@ -3,19 +3,31 @@
 #include <polychrome/factor/minimum_degree.hpp>
 
 namespace polychrome::factor {
+namespace {
 
-std::vector<Index> minimum_degree_order(const std::vector<Offset>& offsets,
-                                        const std::vector<Index>& columns) {
-  using Pattern = Eigen::SparseMatrix<float, Eigen::ColMajor, Index>;
-  const auto size = static_cast<Index>(offsets.size() - 1);
+template <class Method>
+std::vector<Index> permutation_by(const Sparsity& matrix) {
+  const Index size = matrix.size();
   if (size == 0) return {};
-  const std::vector<Index> starts(offsets.begin(), offsets.end());
-  const std::vector<float> ones(columns.size(), 1);
-  const Pattern pattern = Eigen::Map<const Pattern>(size, size, starts.back(), starts.data(),
-                                                    columns.data(), ones.data());
-  Eigen::AMDOrdering<Index>::PermutationType order;
-  Eigen::AMDOrdering<Index>()(pattern, order);
-  return {order.indices().data(), order.indices().data() + size};
+  const std::vector<float> ones(matrix.columns.size(), 1);
+  const Eigen::SparseMatrix<float, Eigen::ColMajor, Index> by_columns =
+      Eigen::Map<const Eigen::SparseMatrix<float, Eigen::RowMajor, Index>>(
+          size, size, matrix.offsets.back(), matrix.offsets.data(), matrix.columns.data(),
+          ones.data());
+  typename Method::PermutationType permutation;
+  Method()(by_columns, permutation);
+  return {permutation.indices().data(), permutation.indices().data() + size};
+}
+
+}  // namespace
+
+std::vector<Index> minimum_degree_order(const Sparsity& matrix) {
+  return permutation_by<Eigen::AMDOrdering<Index>>(matrix);
+}
+
+// Unlike its AMD, Eigen's COLAMD gives the place of each column.
+std::vector<Index> column_minimum_degree_order(const Sparsity& matrix) {
+  return inverse_of(permutation_by<Eigen::COLAMDOrdering<Index>>(matrix));
 }
 
 }  // namespace polychrome::factor

@@ -1,15 +1,16 @@
-// An order of elimination that makes little fill.
+// Orders of elimination that make little fill.
 #pragma once
 
 #include <vector>
 
-#include <polychrome/core/index.hpp>
+#include <polychrome/factor/sparsity.hpp>
 
 namespace polychrome::factor {
 
-/// The row at each place, by approximate minimum degree on a square pattern plus its transpose.
-/// Each row's columns ascend.
-std::vector<Index> minimum_degree_order(const std::vector<Offset>& offsets,
-                                        const std::vector<Index>& columns);
+/// The row and column at each place, by approximate minimum degree on A + A^T (AMD).
+std::vector<Index> minimum_degree_order(const Sparsity& matrix);
+
+/// The column at each place, by approximate minimum degree on A^T A (COLAMD).
+std::vector<Index> column_minimum_degree_order(const Sparsity& matrix);
 
 }  // namespace polychrome::factor

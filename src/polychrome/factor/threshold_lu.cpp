@@ -2,11 +2,11 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <queue>
 #include <utility>
 
-#include <polychrome/core/error.hpp>
-#include <polychrome/factor/factors.hpp>
+#include <polychrome/factor/complete_lu.hpp>
 #include <polychrome/factor/minimum_degree.hpp>
 
 namespace polychrome::factor {
@@ -22,13 +22,15 @@ struct Triangles {
   std::vector<Index> pivot_columns;
 };
 
-/// Eliminates one row after another of a matrix whose largest entries are about 1.
+/// Eliminates one row after another of a matrix whose largest entries are about 1. With no
+/// dropping, the factors are complete.
 template <class Value>
 class Elimination {
  public:
-  Elimination(const io::HostCsr<Value>& matrix, const Dropping& dropping)
+  Elimination(const io::HostCsr<Value>& matrix, const std::optional<Dropping>& dropping)
       : matrix_(matrix),
         dropping_(dropping),
+        tolerance_(dropping ? dropping->tolerance : 0),
         places_(matrix.rows),
         values_(matrix.rows),
         last_row_with_(matrix.rows, no_index) {
@@ -36,12 +38,11 @@ class Elimination {
     made_.pivot_columns = places_;
   }
 
-  Triangles<Value> run() {
-    const double most_work = 1e9 + 200 * dropping_.fill * static_cast<double>(matrix_.entries());
+  Triangles<Value> run(const CostCheck& check) {
     for (row_ = 0; row_ < matrix_.rows; ++row_) {
       eliminate();
       store(take_pivot());
-      if (work_ > most_work) throw Error("The incomplete factors take too long to compute.");
+      check({static_cast<double>(entries()), 2 * work_});
     }
     for (Index& column : made_.upper.columns) column = places_[column];
     return std::move(made_);
@@ -52,6 +53,9 @@ class Elimination {
     double weight;
     Index column;
   };
+
+  /// With the pivot of the working row.
+  Offset entries() const { return made_.lower.entries() + made_.upper.entries() + row_ + 1; }
 
   /// The working row's entry, which is made if it is new.
   Value& at(Index column) {
@@ -70,8 +74,8 @@ class Elimination {
   /// Keeps an entry, for now, unless it is small beside both its pivot and the matrix.
   bool keep(Index column, double pivot_size) {
     const double weight = std::abs(values_[column]) / std::min(1.0, pivot_size);
-    if (weight > dropping_.tolerance) kept_.push_back({weight, column});
-    return weight > dropping_.tolerance;
+    if (weight > tolerance_) kept_.push_back({weight, column});
+    return weight > tolerance_;
   }
 
   void eliminate() {
@@ -108,26 +112,31 @@ class Elimination {
     }
     std::swap(made_.pivot_columns[row_], made_.pivot_columns[places_[chosen]]);
     std::swap(places_[planned], places_[chosen]);
+    if (!dropping_) {
+      if (values_[chosen] == Value{0}) throw_singular();
+      return values_[chosen];
+    }
     // A row that has vanished depends on earlier ones. A pivot of 1 magnifies nothing.
     return std::abs(values_[chosen]) > rounding_noise ? values_[chosen] : Value{1};
   }
 
   /// A row may use the room that earlier ones left.
+  void keep_largest(double fill) {
+    const auto allowed = static_cast<Offset>(fill * static_cast<double>(matrix_.offsets[row_ + 1]));
+    const Offset room = std::max<Offset>(0, allowed - entries());
+    if (static_cast<Offset>(kept_.size()) <= room) return;
+    std::nth_element(kept_.begin(), kept_.begin() + room, kept_.end(),
+                     [](const Kept& a, const Kept& b) { return a.weight > b.weight; });
+    kept_.resize(room);
+  }
+
   void store(const Value& pivot) {
     made_.inverse_pivots.push_back(Value{1} / pivot);
     pivot_sizes_.push_back(std::abs(pivot));
     for (const Index column : remaining_) {
       if (places_[column] != row_) keep(column, pivot_sizes_.back());
     }
-    const Offset allowed =
-        static_cast<Offset>(dropping_.fill * static_cast<double>(matrix_.offsets[row_ + 1]));
-    const Offset used = made_.lower.entries() + made_.upper.entries() + row_ + 1;
-    const Offset room = std::max<Offset>(0, allowed - used);
-    if (static_cast<Offset>(kept_.size()) > room) {
-      std::nth_element(kept_.begin(), kept_.begin() + room, kept_.end(),
-                       [](const Kept& a, const Kept& b) { return a.weight > b.weight; });
-      kept_.resize(room);
-    }
+    if (dropping_) keep_largest(dropping_->fill);
     for (const Kept& entry : kept_) {
       const bool is_lower = places_[entry.column] < row_;
       const Value value = values_[entry.column];
@@ -142,7 +151,8 @@ class Elimination {
   }
 
   const io::HostCsr<Value>& matrix_;
-  Dropping dropping_;
+  std::optional<Dropping> dropping_;
+  double tolerance_;
   Triangles<Value> made_;
   std::vector<double> pivot_sizes_;
   /// The inverse of made_.pivot_columns.
@@ -160,19 +170,12 @@ class Elimination {
 template <class Value>
 class ThresholdLu final : public Factors<Value> {
  public:
-  ThresholdLu(const io::HostCsr<Value>& matrix, const Dropping& dropping) {
-    Arrangement& lines = this->arrangement;
-    lines = balance(matrix);
-    auto arranged = arrange(matrix, lines);
-    const auto order = minimum_degree_order(arranged.offsets, arranged.columns);
-    lines.rows = reordered(lines.rows, order);
-    lines.columns = reordered(lines.columns, order);
-    arranged = arrange(matrix, lines);
-    triangles_ = Elimination<Value>(arranged, dropping).run();
-    lines.columns = reordered(lines.columns, triangles_.pivot_columns);
+  ThresholdLu(const io::HostCsr<Value>& matrix, const Arrangement& lines,
+              const std::optional<Dropping>& dropping, const CostCheck& check)
+      : triangles_(Elimination<Value>(arrange(matrix, lines), dropping).run(check)) {
+    this->arrangement = {lines.rows, reordered(lines.columns, triangles_.pivot_columns)};
   }
 
- private:
   void substitute(std::vector<Value>& vector) override {
     const auto remainder = [&](const io::HostCsr<Value>& triangle, Index row) {
       Value rest = vector[row];
@@ -188,6 +191,7 @@ class ThresholdLu final : public Factors<Value> {
     for (Index row = size; row-- > 0;) vector[row] = remainder(triangles_.upper, row);
   }
 
+ private:
   Triangles<Value> triangles_;
 };
 
@@ -196,9 +200,26 @@ class ThresholdLu final : public Factors<Value> {
 template <class Value>
 std::unique_ptr<Factors<Value>> factor_incompletely(const io::HostCsr<Value>& matrix,
                                                     const Dropping& dropping) {
-  return std::make_unique<ThresholdLu<Value>>(matrix, dropping);
+  const Arrangement balanced = balance(matrix);
+  const auto order = minimum_degree_order(nonzeros_of(arrange(matrix, balanced)));
+  const double most_operations = 2e9 + 400 * dropping.fill * static_cast<double>(matrix.entries());
+  return std::make_unique<ThresholdLu<Value>>(
+      matrix, reordered(balanced, order), dropping, [&](const Cost& spent) {
+        if (spent.operations > most_operations)
+          throw TooLarge("The incomplete factors take too long to compute.");
+      });
 }
 
+template <class Value>
+std::unique_ptr<Factors<Value>> factor_by_rows(const io::HostCsr<Value>& matrix,
+                                               const Arrangement& lines, const CostCheck& check) {
+  return std::make_unique<ThresholdLu<Value>>(matrix, lines, std::nullopt, check);
+}
+
+template std::unique_ptr<Factors<double>> factor_by_rows(const io::HostCsr<double>&,
+                                                         const Arrangement&, const CostCheck&);
+template std::unique_ptr<Factors<io::Complex>> factor_by_rows(const io::HostCsr<io::Complex>&,
+                                                              const Arrangement&, const CostCheck&);
 template std::unique_ptr<Factors<double>> factor_incompletely(const io::HostCsr<double>&,
                                                               const Dropping&);
 template std::unique_ptr<Factors<io::Complex>> factor_incompletely(const io::HostCsr<io::Complex>&,
