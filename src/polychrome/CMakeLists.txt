@@ -13,12 +13,14 @@ add_library(polychrome_io STATIC
   io/binary_csr.cpp
   io/blocks.cpp
   io/cores.cpp
+  io/draft.cpp
   io/file.cpp
   io/host_matrix.cpp
   io/line_reader.cpp
   io/matrix_file.cpp
   io/matrix_market_reader.cpp
   io/matrix_market_writer.cpp
+  io/output_file.cpp
   io/profile.cpp
   io/text_blocks.cpp)
 polychrome_compile_options(polychrome_io)

@@ -198,43 +198,6 @@ TEST_F(MatrixFile, RefusesBinaryArraysThatAreNotCsr) {
   }
 }
 
-TEST_F(MatrixFile, AnExistingFileSurvivesUntilTheNewOneIsWhole) {
-  const fs::path path = saved("old");
-  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
-  fs::create_symlink(path, folder / "link");
-  OutputFile(path).write("abandoned");
-  EXPECT_EQ(bytes_in(path), "old");
-  OutputFile file(folder / "link");
-  file.write("new");
-  file.commit();
-  EXPECT_EQ(bytes_in(path), "new");
-  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 2);
-}
-
-TEST_F(MatrixFile, ChecksAnOutputAndLeavesNoTrace) {
-  const fs::path path = saved("old");
-  for (const fs::path& good : {path, folder / "new", fs::path("/dev/null")}) check_writable(good);
-  for (const fs::path& bad : {folder, folder / "absent/new", folder / "new/", path / "new",
-                              folder / std::string(300, 'x'), fs::path()}) {
-    EXPECT_THROW(check_writable(bad), Error) << bad;
-  }
-  EXPECT_EQ(bytes_in(path), "old");
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
-}
-
-TEST_F(MatrixFile, KnowsOneFileByTwoNames) {
-  const fs::path path = saved("old");
-  fs::create_hard_link(path, folder / "twin");
-  fs::create_directory_symlink(folder, folder / "here");
-  EXPECT_TRUE(same_file(path, folder / "twin"));
-  EXPECT_TRUE(same_file(folder / "new", folder / "here/new"));
-  EXPECT_TRUE(same_file("not-there", "./not-there"));
-  EXPECT_FALSE(same_file(path, folder / "new"));
-  EXPECT_FALSE(same_file(folder / "new", folder / "../new"));
-  EXPECT_FALSE(same_file("/dev/null", "/dev/null"));
-}
-
 TEST_F(MatrixFile, ReadsAColumnOrARowAsAVector) {
   const std::string array = banner("array real general");
   for (const std::string& text :
@@ -259,8 +222,16 @@ TEST_F(MatrixFile, AVectorReadsBackExactly) {
   const std::pair<HostVector, Index> vectors[] = {
       {real, 5000}, {complex, 5000}, {std::vector<double>{}, 0}};
   for (const auto& [vector, length] : vectors) {
-    write_vector(vector, folder / "x.mtx");
-    EXPECT_TRUE(read_vector(folder / "x.mtx", length) == vector);
+    for (const auto& [name, start] : {std::pair("x.mtx", "%%Ma"),
+                                      {"x.txt", "%%Ma"},
+                                      {"x.pcsr", "\x89PCS"},
+                                      {"x.pcsr.gz", "\x89PCS"}}) {
+      write_vector(vector, folder / name);
+      EXPECT_TRUE(read_vector(folder / name, length) == vector) << name;
+      std::string bytes(4, ' ');
+      InputFile(folder / name).read(bytes.data(), bytes.size());
+      EXPECT_EQ(bytes, start) << name;
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-foreach(name files solve ranks)
+foreach(name files outputs solve ranks)
   if(name STREQUAL ranks AND NOT launcher)
     continue()
   endif()

@@ -19,6 +19,11 @@ expect() {
   check grep -qF -- "$2" output
 }
 
+# into FILE COMMAND...: its standard output goes to the file, and only its errors to `expect`.
+into() {
+  "${@:2}" >"$1"
+}
+
 finish() {
   exit $((failures > 0))
 }

@@ -72,7 +72,8 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   const auto options = number_options(result.parameters);
   for (const auto& option : options) app.add_option(option.name, option.help)->type_name("N");
   std::string colouring = "grid";
-  app.add_option("--json", result.json_file, "Also write the results here")->type_name("FILE");
+  app.add_option("--json", result.json_file, "Also write the results here; - is standard output")
+      ->type_name("FILE");
   std::string profile = "official";
   app.add_option("--profile", profile, "Use what the rules allow (default), or all that is faster")
       ->check(CLI::IsMember({"official", "fast"}));
@@ -119,7 +120,6 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
 }
 
 void complete_parameters(CommandLine& command_line) {
-  constexpr const char* dat_file = "hpcg.dat";
   Triple& box = command_line.parameters.box;
   if (command_line.parameters.automatic) {
     if (box == Triple{} && command_line.parameters.first_upper_layer == 0) return;

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "../run_on_ranks.hpp"
+#include "../run_program.hpp"
 #include "benchmark.hpp"
 #include "machine.hpp"
 #include "process_grid.hpp"
@@ -28,6 +29,8 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
     for (const std::string& note : command_line.notes) std::cerr << "xhpcg: " << note << '\n';
   });
   if (comm.broadcast(!command_line.help.empty())) return ExitStatus::done;
+  if (comm.broadcast(command_line.json_file == polychrome::io::standard_output))
+    comm.all_or_none([] { polychrome::io::reserve_standard_output(); });
   const Parameters parameters = comm.broadcast(command_line.parameters);
 
   Grid grid;
@@ -40,8 +43,6 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
     check_problem_size(grid, budget);
     if (is_first) output = Output(command_line.json_file);
   });
-  const std::string objection = process_grid_objection(grid.ranks);
-  if (!objection.empty()) output.progress("This run will not be official. " + objection);
 
   const Record record = run_benchmark(comm, parameters, grid, budget, output);
   comm.all_or_none([&] { output.finish(record); });
@@ -51,12 +52,11 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
 }  // namespace
 }  // namespace hpcg
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
   // CUDA would otherwise load each kernel at its first launch, inside the timed set-up.
   setenv("CUDA_MODULE_LOADING", "EAGER", 0);
-  return polychrome::apps::run_on_ranks(
-      "xhpcg", [&](polychrome::Runtime& runtime) { return hpcg::run(runtime, argc, argv); });
-} catch (const std::exception& error) {
-  std::cerr << "xhpcg: " << error.what() << '\n';
-  return polychrome::apps::bad_input;
+  return polychrome::apps::run_program("xhpcg", [&] {
+    return polychrome::apps::run_on_ranks(
+        "xhpcg", [&](polychrome::Runtime& runtime) { return hpcg::run(runtime, argc, argv); });
+  });
 }

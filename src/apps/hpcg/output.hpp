@@ -23,6 +23,7 @@ class Output {
 
  private:
   std::string json_file_;
+  std::string log_file_;
   std::ofstream log_;
 };
 

@@ -44,6 +44,7 @@ struct CommandLine {
   std::string help;
 };
 
+inline constexpr const char* dat_file = "hpcg.dat";
 /// The least size of a box's side.
 inline constexpr GlobalIndex smallest_side = 16;
 /// The least timed length of an official run.

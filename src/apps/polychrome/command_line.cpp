@@ -33,7 +33,9 @@ void add_matrix_input(CLI::App& command, std::string& file) {
 }
 
 void add_matrix_output(CLI::App& command, std::string& file) {
-  command.add_option("output", file, "Ends in .mtx or .pcsr, then perhaps .gz")
+  command
+      .add_option("output", file,
+                  "Ends in .mtx or .pcsr, then perhaps .gz; or - for standard output")
       ->type_name("FILE")
       ->required();
 }
@@ -63,7 +65,8 @@ void define_solve(CLI::App& command, SolveRequest& request) {
   add_file(command, "--guess", request.guess, "The first x. Default: zero");
   add_file(command, "--coordinates", request.coordinates,
            "Nodes by 2 or 3 columns. Picks amg, with their rigid body modes");
-  add_file(command, "--out", request.out, "Write x here if it meets the tolerance");
+  add_file(command, "--out", request.out,
+           "Write x here if it meets the tolerance. Any output may be -");
   add_file(command, "--unconverged-out", request.unconverged_out, "Write x here if it does not");
   add_file(command, "--json", request.json, "Write the outcome, history and times as JSON");
   add_file(command, "--report", request.report, "Draw the pattern, convergence and times in HTML");
@@ -133,7 +136,8 @@ Request parse_command_line(int argc, const char* const* argv) {
   const auto [info_command, info] =
       add_command<InfoRequest>(app, "info", "Describe a matrix", chosen);
   add_matrix_input(info_command, info.matrix);
-  add_file(info_command, "--json", info.json, "Also write the description here");
+  add_file(info_command, "--json", info.json,
+           "Also write the description here; - is standard output");
 
   const auto [generate_command, generate] =
       add_command<GenerateRequest>(app, "generate", "Write a model problem's matrix", chosen);

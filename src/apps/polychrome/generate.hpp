@@ -24,7 +24,7 @@ inline io::HostCsr<double> whole_model(const GenerateRequest& request) {
 
 /// Collective, but the first rank does it all, since it must hold the whole matrix to write it.
 inline void generate(const Ranks& ranks, const GenerateRequest& request) {
-  ranks.on_first([&] { check_matrix_output(request.output); });
+  ranks.on_first([&] { check_outputs(request); });
   ranks.start_kokkos();
   ranks.on_first([&] {
     io::HostCsr<double> matrix = whole_model(request);

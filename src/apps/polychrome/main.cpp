@@ -1,9 +1,10 @@
 // polychrome: the library's command line.
 #include <iostream>
 
-#include <polychrome/io/file.hpp>
 #include <polychrome/io/matrix_file.hpp>
+#include <polychrome/io/output_file.hpp>
 
+#include "../run_program.hpp"
 #include "generate.hpp"
 #include "info.hpp"
 #include "launcher.hpp"
@@ -22,7 +23,7 @@ void info(const InfoRequest& request) {
 }
 
 void convert(const ConvertRequest& request) {
-  check_matrix_output(request.output);
+  check_outputs(request);
   io::write_matrix(io::read_matrix(request.matrix), request.output);
 }
 
@@ -38,6 +39,7 @@ ExitStatus run_together(const Ranks& ranks, const Request& request, const Stopwa
 ExitStatus run(int argc, const char* const* argv) {
   const Stopwatch since_start;
   const Request request = parse_command_line(argc, argv);
+  if (files_of(request).use_standard_output()) io::reserve_standard_output();
   if (const auto* const help = std::get_if<HelpRequest>(&request)) {
     std::cout << help->text;
   } else if (const auto* const description = std::get_if<InfoRequest>(&request)) {
@@ -56,9 +58,7 @@ ExitStatus run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace polychrome::cli
 
-int main(int argc, char** argv) try {
-  return polychrome::cli::run(argc, argv);
-} catch (const std::exception& error) {
-  std::cerr << "polychrome: " << error.what() << '\n';
-  return polychrome::apps::bad_input;
+int main(int argc, char** argv) {
+  return polychrome::apps::run_program("polychrome",
+                                       [&] { return polychrome::cli::run(argc, argv); });
 }

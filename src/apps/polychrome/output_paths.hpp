@@ -1,15 +1,15 @@
-// The check of a command's outputs, before its long work.
+// The files that each command reads and writes.
 #pragma once
 
+#include "../named_files.hpp"
 #include "command_line.hpp"
 
 namespace polychrome::cli {
 
-/// Throws if an output cannot be written, or would replace an input or another output.
-void check_outputs(const SolveRequest& request);
-void check_outputs(const InfoRequest& request);
+apps::NamedFiles files_of(const Request& request);
 
-/// Throws if the name stands for no format, or cannot be written.
-void check_matrix_output(const std::string& file);
+inline void check_outputs(const Request& request) {
+  files_of(request).check();
+}
 
 }  // namespace polychrome::cli

@@ -1,8 +1,8 @@
 #include "solve_outputs.hpp"
 
 #include <polychrome/core/error.hpp>
-#include <polychrome/io/file.hpp>
 #include <polychrome/io/matrix_file.hpp>
+#include <polychrome/io/output_file.hpp>
 
 #include "solve_json.hpp"
 #include "solve_report.hpp"

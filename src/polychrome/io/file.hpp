@@ -1,11 +1,10 @@
-// Files as streams of bytes, gzipped or not. Every error names the file.
+// A file read as a stream of bytes, gzipped or not. Every error names the file.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <string_view>
 
 struct gzFile_s;
 
@@ -41,37 +40,5 @@ class InputFile {
   int descriptor_;
   FileHandle handle_;
 };
-
-/// Writes beside the target, and takes its place only in commit(). So a file that exists survives
-/// a failed run. A name that ends in .gz is gzipped.
-class OutputFile {
- public:
-  explicit OutputFile(const std::filesystem::path& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
-
-  void write(const void* data, std::size_t size);
-  void write(std::string_view text) { write(text.data(), text.size()); }
-  void commit();
-
- private:
-  [[noreturn]] void fail() const;
-
-  std::string name_;
-  std::filesystem::path target_;
-  /// Empty when the target is a device, a pipe or an open stream, which is appended to.
-  std::filesystem::path draft_;
-  FileHandle handle_;
-};
-
-/// Throws what an OutputFile would, and changes nothing. For use before long work.
-void check_writable(const std::filesystem::path& path);
-
-/// Whether two names lead to one regular file, which need not exist yet.
-bool same_file(const std::filesystem::path& first, const std::filesystem::path& second);
-
-/// Makes `text` the whole of a file, through an OutputFile.
-void write_text(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace polychrome::io

@@ -3,6 +3,7 @@
 
 #include <polychrome/io/file.hpp>
 #include <polychrome/io/host_matrix.hpp>
+#include <polychrome/io/output_file.hpp>
 
 namespace polychrome::io {
 

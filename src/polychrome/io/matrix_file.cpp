@@ -1,4 +1,5 @@
 #include <new>
+#include <numeric>
 
 #include <polychrome/core/error.hpp>
 #include <polychrome/io/blocks.hpp>
@@ -42,6 +43,14 @@ HostVector to_vector(HostCsr<Scalar> matrix, Index length, const std::string& na
   return all_values(std::move(matrix));
 }
 
+template <class Scalar>
+HostMatrix to_column(const std::vector<Scalar>& values) {
+  std::vector<Offset> offsets(values.size() + 1);
+  std::iota(offsets.begin(), offsets.end(), Offset{0});
+  return HostCsr<Scalar>{static_cast<Index>(values.size()), 1, std::move(offsets),
+                         std::vector<Index>(values.size()), values};
+}
+
 }  // namespace
 
 HostMatrix read_matrix(const std::filesystem::path& path, const Sharing& sharing) try {
@@ -55,10 +64,16 @@ HostMatrix read_matrix(const std::filesystem::path& path, const Sharing& sharing
   throw Error(message("There is not enough memory for the matrix in '", path.string(), "'."));
 }
 
-MatrixFormat format_for(const std::filesystem::path& path) {
+std::optional<MatrixFormat> format_named_by(const std::filesystem::path& path) {
   const auto extension = (path.extension() == ".gz" ? path.stem() : path).extension();
   if (extension == ".mtx") return MatrixFormat::matrix_market;
   if (extension == ".pcsr") return MatrixFormat::binary_csr;
+  return std::nullopt;
+}
+
+MatrixFormat format_for(const std::filesystem::path& path) {
+  if (path == standard_output) return MatrixFormat::matrix_market;
+  if (const auto format = format_named_by(path)) return *format;
   throw Error(message("'", path.string(),
                       "' must end in .mtx for Matrix Market or .pcsr for binary CSR, ",
                       "and then .gz if it is to be gzipped."));
@@ -102,7 +117,12 @@ Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) 
 void write_vector(const HostVector& vector, const std::filesystem::path& path,
                   const Sharing& sharing) {
   OutputFile file(path);
-  write_matrix_market(vector, file, sharing);
+  if (format_named_by(path) == MatrixFormat::binary_csr) {
+    write_binary_csr(std::visit([](const auto& values) { return to_column(values); }, vector), file,
+                     sharing);
+  } else {
+    write_matrix_market(vector, file, sharing);
+  }
   file.commit();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include <polychrome/io/host_matrix.hpp>
 
@@ -12,7 +13,10 @@ HostMatrix read_matrix(const std::filesystem::path& path, const Sharing& sharing
 
 enum class MatrixFormat { matrix_market, binary_csr };
 
-/// The format that a name asks for: it ends in .mtx or .pcsr, and then perhaps .gz.
+/// The format of a name that ends in .mtx or .pcsr, and then perhaps .gz.
+std::optional<MatrixFormat> format_named_by(const std::filesystem::path& path);
+
+/// The same, but `-`, which is standard output, gets Matrix Market, and any other name an Error.
 MatrixFormat format_for(const std::filesystem::path& path);
 
 /// Every value reads back exactly. A file that exists is replaced only if all goes well.
@@ -32,7 +36,8 @@ struct Coordinates {
 /// Reads a real matrix with a row for each node and 2 or 3 columns, `unknowns` values in all.
 Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns);
 
-/// Writes a Matrix Market array of one column, with the guarantees of write_matrix().
+/// Writes one column, with the guarantees of write_matrix(): as binary CSR if the name asks for it,
+/// and otherwise as a Matrix Market array.
 void write_vector(const HostVector& vector, const std::filesystem::path& path,
                   const Sharing& sharing = {});
 
