@@ -233,6 +233,28 @@ TEST(Report, SaysInEveryFormWhyAFastOrCompressedRunIsNotOfficial) {
   EXPECT_EQ(nlohmann::json::parse(json_report(fast))["profile"], "fast");
 }
 
+TEST(Report, IsOfficialOnlyIfTheRunFillsAQuarterOfTheMemory) {
+  for (const bool quick_path : {false, true}) {
+    Record record = valid_record();
+    record.quick_path = quick_path;
+    record.seconds.total = quick_path ? 1 : official_seconds;
+    record.installed_bytes = 80e9;
+    record.filled_bytes = 20e9;
+    EXPECT_THAT(benchmark_report(record), HasSubstr("upload"));
+    EXPECT_THAT(summary(record) + json_report(record), Not(HasSubstr("quarter")));
+
+    record.filled_bytes = 19.999e9;
+    const auto says_why =
+        AllOf(HasSubstr("a quarter of the memory"), HasSubstr("24.9% of 80.0 GB"));
+    for (const std::string& text : {benchmark_report(record), summary(record)}) {
+      EXPECT_THAT(text, AllOf(HasSubstr("not an official"), says_why, Not(HasSubstr("upload")),
+                              Not(HasSubstr("are official"))));
+    }
+    EXPECT_THAT(nlohmann::json::parse(json_report(record))["reasons_not_official"].dump(),
+                says_why);
+  }
+}
+
 TEST(Report, GivesOneVerdictInEveryForm) {
   Record record = valid_record();
   EXPECT_THAT(benchmark_report(record),

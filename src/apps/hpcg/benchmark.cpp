@@ -8,6 +8,7 @@
 
 #include "machine.hpp"
 #include "process_grid.hpp"
+#include "rating.hpp"
 #include "validation.hpp"
 
 namespace hpcg {
@@ -128,6 +129,13 @@ void run_timed_sets(System& system, double run_seconds, double set_seconds, Reco
   record.mean_reduction_seconds = comm.reduce(Reduction::sum, reductions) / comm.size();
 }
 
+double estimate_for_all_ranks(const Grid& grid, const MemoryBudget& budget) {
+  double column = 0;
+  for (GlobalIndex layer = 0; layer < grid.ranks.z; ++layer)
+    column += estimate_memory(grid.box_in_layer(layer), grid.ranks, budget);
+  return column * static_cast<double>(grid.ranks.x * grid.ranks.y);
+}
+
 std::string describe_ranks(const Communicator& comm, const Grid& grid) {
   if (comm.size() == 1) return "1 rank";
   const char* const route =
@@ -143,14 +151,21 @@ Record run_benchmark(const Communicator& comm, const Parameters& parameters, con
   Record record;
   record.grid = grid;
   record.profile = parameters.profile;
+  record.colour_from_graph = parameters.colour_from_graph;
   record.device = polychrome::describe_device();
   record.threads = polychrome::host_thread_count();
   record.quick_path = parameters.run_seconds == 0;
   record.estimated_bytes = estimate_memory(grid, budget);
+  record.filled_bytes = estimate_for_all_ranks(grid, budget);
+  record.installed_bytes = installed_memory(comm);
   output.progress(message("HPCG 3.1 by Polychrome " POLYCHROME_VERSION ": ", to_text(grid.global()),
                           " points, ", describe_ranks(comm, grid), ", ", record.device));
+  for (const std::string& reason : broken_rules(record))
+    output.progress("This run will not be official. " + reason);
 
   System system = prepare(comm, parameters, record, output);
+  // The estimate errs on the high side, and the measurement counts runtimes and other programs.
+  record.filled_bytes = std::min(record.filled_bytes, record.used_bytes * comm.size());
   if (parameters.compressible && !record.compressible)
     output.progress("There is no compressible memory here, so --compressible has no effect");
   output.progress("Validating the optimised kernels");

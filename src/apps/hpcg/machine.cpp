@@ -1,5 +1,7 @@
 #include "machine.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -48,6 +50,14 @@ MemoryBudget memory_budget(const Communicator& comm, Profile profile) {
   const double share = static_cast<double>(polychrome::available_memory()) / sharers;
   return {comm.reduce(Reduction::min, share), on_gpu ? 200e6 : 0, polychrome::tuning::slice_width,
           on_gpu, profile};
+}
+
+double installed_memory(const Communicator& comm) {
+  const double sharers = ranks_sharing_memory(comm);
+  const double bytes =
+      on_gpu ? static_cast<double>(polychrome::available_memory() + polychrome::used_memory())
+             : static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return comm.reduce(Reduction::sum, bytes / sharers);
 }
 
 double memory_used(const Communicator& comm) {

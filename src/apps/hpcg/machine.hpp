@@ -11,6 +11,9 @@ namespace hpcg {
 MemoryBudget memory_budget(const polychrome::Communicator& comm,
                            Profile profile = Profile::official);
 
+/// Collective. All the memory of the ranks' GPUs, or in a CPU build of their nodes, free or not.
+double installed_memory(const polychrome::Communicator& comm);
+
 /// Collective. The bytes in use by the rank that has the most; ranks share a GPU's equally.
 double memory_used(const polychrome::Communicator& comm);
 

@@ -1,5 +1,9 @@
 #include "rating.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "process_grid.hpp"
 
 namespace hpcg {
@@ -83,6 +87,15 @@ std::vector<std::string> broken_rules(const Record& record) {
   }
   const std::string objection = process_grid_objection(record.grid.ranks);
   if (!objection.empty()) reasons.push_back(objection);
+  if (record.filled_bytes < record.installed_bytes / 4) {
+    // Rounded down, so that it never reads as 25%.
+    const double percent = std::floor(1000 * record.filled_bytes / record.installed_bytes) / 10;
+    reasons.push_back(
+        fmt::format("An official run fills at least a quarter of the memory; this one fills "
+                    "{:.1f}% of {:.1f} GB. "
+                    "--auto sizes the problem to the free memory.",
+                    percent, record.installed_bytes / 1e9));
+  }
   return reasons;
 }
 

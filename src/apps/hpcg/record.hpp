@@ -39,6 +39,7 @@ struct Record {
   Profile profile = Profile::official;
   /// Whether any rank got such memory.
   bool compressible = false;
+  bool colour_from_graph = false;
   std::string device;
   int threads = 1;
   bool quick_path = false;
@@ -69,6 +70,9 @@ struct Record {
   /// For the rank, or the GPU, that has the most.
   double estimated_bytes = 0;
   double used_bytes = 0;
+  /// For all ranks together: what the problem takes at its peak, and what their GPUs or nodes have.
+  double filled_bytes = 0;
+  double installed_bytes = 0;
 
   double stream_triad = 0;
   double stream_read = 0;

@@ -183,20 +183,24 @@ void add_verdict(const Group& top, const Record& record, const Rating& rating) {
   }
   last.add("HPCG result is VALID with a GFLOP/s rating of", rating.gflops)
       .add("HPCG 2.4 rating for historical reasons is", rating.historical_gflops);
-  if (const auto reasons = broken_rules(record); !reasons.empty()) {
+  const auto reasons = broken_rules(record);
+  if (!reasons.empty())
     last.add("This is not an official result", fmt::format("{}", fmt::join(reasons, " ")));
-  } else if (record.seconds.total >= official_seconds) {
-    last.add("Please upload results from the YAML file contents to", site);
+  if (record.seconds.total >= official_seconds) {
+    if (reasons.empty()) last.add("Please upload results from the YAML file contents to", site);
+    return;
+  }
+  last.add("Results are valid but execution time (sec) is", record.seconds.total);
+  constexpr const char* quick_path = "You have selected the QuickPath option";
+  if (!record.quick_path) {
+    last.add("Official results execution time (sec) must be at least", official_seconds);
+  } else if (!reasons.empty()) {
+    last.add(quick_path, "It waives only the run time.");
   } else {
-    last.add("Results are valid but execution time (sec) is", record.seconds.total);
-    if (record.quick_path) {
-      last.add("You have selected the QuickPath option",
-               "Results are official for legacy installed systems with confirmation from the HPCG "
-               "Benchmark leaders.")
-          .add("After confirmation please upload results from the YAML file contents to", site);
-    } else {
-      last.add("Official results execution time (sec) must be at least", official_seconds);
-    }
+    last.add(quick_path,
+             "Results are official for legacy installed systems with confirmation from the HPCG "
+             "Benchmark leaders.")
+        .add("After confirmation please upload results from the YAML file contents to", site);
   }
 }
 

@@ -49,6 +49,8 @@ std::string summary(const Record& record) {
   text += fmt::format("Timed sets: {} of {} iterations, in {:.3g} s; set-up took {:.3g} s\n",
                       record.set_residuals.size(), record.iterations_per_set, record.seconds.total,
                       record.setup_seconds + record.optimise_seconds);
+  text += record.colour_from_graph ? "Colours: from the matrix's graph\n"
+                                   : "Colours: from the grid's coordinates\n";
   for (const std::string& reason : reasons_not_official(record)) text += reason + "\n";
   const char* const caveat = broken_rules(record).empty() ? "" : ", not an official HPCG result";
   return text + (rating.valid ? fmt::format("\nVALID: {:.4g} GFLOP/s{}\n", rating.gflops, caveat)
@@ -70,6 +72,7 @@ std::string json_report(const Record& record) {
       {"valid", rating.valid},
       {"profile", record.profile == Profile::fast ? "fast" : "official"},
       {"compressible", record.compressible},
+      {"colouring", record.colour_from_graph ? "graph" : "grid"},
       {"gflops", rating.gflops},
       {"raw_gflops", rating.flops / record.seconds.total / 1e9},
       {"iterations_per_set", record.iterations_per_set},
@@ -90,6 +93,7 @@ std::string json_report(const Record& record) {
         {"multigrid", record.seconds.preconditioner},
         {"total", record.seconds.total}}},
       {"memory_bytes", {{"estimated", record.estimated_bytes}, {"used", record.used_bytes}}},
+      {"memory_filled", record.filled_bytes / record.installed_bytes},
       {"stream_bytes_per_second", {{"triad", record.stream_triad}, {"read", record.stream_read}}},
       {"kernels", kernels},
       {"initial_residual", record.first_residual},
