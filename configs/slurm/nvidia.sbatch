@@ -2,7 +2,7 @@
 # One rank for each GPU, on nodes with 4 NVIDIA GPUs. This has not run on a cluster.
 # Add your site's --account and --partition, and load the modules that you built with.
 #
-#   sbatch --nodes=16 configs/slurm/nvidia.sbatch build/cuda/bin/xhpcg --nx=256 --ny=256 --nz=256 --rt=1800
+#   sbatch --nodes=16 configs/slurm/nvidia.sbatch build/cuda/bin/xhpcg --auto --rt=1800
 #   sbatch --nodes=1 configs/slurm/nvidia.sbatch build/cuda/bin/polychrome solve A.pcsr --precond amg --out x.mtx
 
 #SBATCH --job-name=polychrome
@@ -15,6 +15,7 @@
 # With Cray's MPICH, and its GPU library linked, this sends halos straight from GPU memory:
 # export MPICH_GPU_SUPPORT_ENABLED=1
 
-# Each rank sees all of its node's GPUs, and takes the one of its number on the node.
+# Each rank sees all of its node's GPUs, and takes the one of its number on the node. Do not add
+# --gpus-per-task or --gpu-bind: they hide the others, which can break MPI's copies between GPUs.
 # In some versions of Slurm, srun does not inherit --cpus-per-task.
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --cpu-bind=cores --kill-on-bad-exit=1 "$@"
