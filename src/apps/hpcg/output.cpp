@@ -24,7 +24,9 @@ using polychrome::io::write_text;
 /// the next.
 std::string create_stamped_file(const char* pattern, const std::string& json_file) {
   for (std::time_t time = std::time(nullptr);; ++time) {
-    std::string name = fmt::format(fmt::runtime(pattern), fmt::localtime(time));
+    std::tm local{};
+    localtime_r(&time, &local);
+    std::string name = fmt::format(fmt::runtime(pattern), local);
     if (polychrome::io::same_file(name, json_file)) continue;
     if (std::FILE* file = std::fopen(name.c_str(), "wx")) {
       std::fclose(file);

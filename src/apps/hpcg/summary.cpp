@@ -1,5 +1,6 @@
 // The short forms of the results: one for people, one for scripts.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <polychrome/core/config.hpp>
