@@ -46,6 +46,7 @@ endif()
 
 include(cmake/CompileOptions.cmake)
 add_subdirectory(src/polychrome)
+include(cmake/SharedLibraries.cmake)
 if(POLYCHROME_BUILD_APPS)
   find_package(CLI11 REQUIRED)
   find_package(fmt REQUIRED)

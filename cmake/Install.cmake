@@ -3,20 +3,31 @@ include(CMakePackageConfigHelpers)
 include(${CMAKE_CURRENT_LIST_DIR}/PkgConfig.cmake)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Polychrome)
 
-install(TARGETS polychrome polychrome_headers polychrome_io EXPORT PolychromeTargets
+# polychrome_install_library(TARGET INCLUDE_DIR) installs a library that users link, if it is built.
+function(polychrome_install_library target include_dir)
+  if(TARGET ${target})
+    install(TARGETS ${target} EXPORT PolychromeTargets INCLUDES DESTINATION ${include_dir})
+    polychrome_install_pkg_config(${target} ${include_dir})
+  endif()
+endfunction()
+
+install(TARGETS polychrome_headers polychrome_io EXPORT PolychromeTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY src/polychrome ${PROJECT_BINARY_DIR}/src/polychrome/include/polychrome
         TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h PATTERN *.f90)
-polychrome_install_pkg_config(polychrome polychrome ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY configs/solvers DESTINATION ${CMAKE_INSTALL_DATADIR}/polychrome)
+polychrome_install_library(polychrome ${CMAKE_INSTALL_INCLUDEDIR})
+polychrome_install_library(polychrome_shared ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET polychrome_fortran)
   # Only the compiler that wrote a module file can read it, so the file lies with the libraries.
   set(module_dir ${CMAKE_INSTALL_LIBDIR}/polychrome/modules)
-  install(TARGETS polychrome_fortran EXPORT PolychromeTargets INCLUDES DESTINATION ${module_dir})
   install(FILES $<TARGET_PROPERTY:polychrome_fortran,Fortran_MODULE_DIRECTORY>/polychrome.mod
           DESTINATION ${module_dir})
-  polychrome_install_pkg_config(polychrome-fortran polychrome_fortran ${module_dir})
+  polychrome_install_library(polychrome_fortran ${module_dir})
+  polychrome_install_library(polychrome_fortran_shared ${module_dir})
 endif()
 if(POLYCHROME_BUILD_APPS)
+  set_target_properties(xhpcg polychrome_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS xhpcg polychrome_command)
 endif()
 

@@ -1,5 +1,5 @@
-# pkg-config files, for programs in C and Fortran. The libraries are static, so a file lists all
-# that they need, as CMake would pass it to the linker.
+# pkg-config files, for programs in C and Fortran. A static library's file lists all that it needs,
+# as CMake would pass it to the linker.
 
 # Sets `output` to the linker's arguments for a target, a file or a name, and for all that it links.
 # A library may stand several times, the last of them after all its users.
@@ -13,11 +13,19 @@ function(polychrome_link_arguments item output)
       if(imported)
         get_target_property(file ${item} LOCATION)
         polychrome_link_arguments(${file} arguments)
+      elseif(type STREQUAL SHARED_LIBRARY)
+        get_target_property(name ${item} OUTPUT_NAME)
+        set(arguments -l${name} "-Wl,-rpath,\${libdir}")
       else()
-        set(arguments -l${item})
+        # By its path, since -l would pick the shared library of that name.
+        set(arguments "\${libdir}/lib${item}.a")
       endif()
     endif()
     get_property(dependencies TARGET ${item} PROPERTY INTERFACE_LINK_LIBRARIES)
+    if(item STREQUAL polychrome_shared)
+      # It holds Kokkos, or loads it.
+      list(REMOVE_ITEM dependencies Kokkos::kokkos)
+    endif()
     foreach(dependency ${dependencies})
       polychrome_link_arguments(${dependency} more)
       list(APPEND arguments ${more})
@@ -57,11 +65,15 @@ function(polychrome_cxx_runtime output)
   set(${output} ${arguments} PARENT_SCOPE)
 endfunction()
 
-# Installs NAME.pc for `target`, whose headers or modules are installed in `include_dir`.
-function(polychrome_install_pkg_config name target include_dir)
+# Installs a .pc file for `target`, whose headers or modules are installed in `include_dir`.
+function(polychrome_install_pkg_config target include_dir)
+  string(REPLACE _ - name ${target})
   polychrome_link_arguments(${target} libs)
-  polychrome_cxx_runtime(runtime)
-  list(APPEND libs ${runtime})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    polychrome_cxx_runtime(runtime)
+    list(APPEND libs ${runtime})
+  endif()
   list(REVERSE libs)
   list(REMOVE_DUPLICATES libs)
   list(REVERSE libs)

@@ -1,5 +1,6 @@
 # Builds as part of Polychrome, or alone: against an installed copy, or against the sources in
 # POLYCHROME_SOURCES. Alone, EXAMPLE_LANGUAGES picks the examples, such as "C" or "CXX;Fortran".
+# EXAMPLE_SHARED links them to the shared libraries.
 cmake_minimum_required(VERSION 3.23)
 if(NOT DEFINED EXAMPLE_LANGUAGES)
   set(EXAMPLE_LANGUAGES C CXX)
@@ -30,6 +31,12 @@ function(add_examples language pattern library)
   endforeach()
 endfunction()
 
-add_examples(CXX *.cpp Polychrome::polychrome)
-add_examples(C *.c Polychrome::polychrome)
-add_examples(Fortran *.f90 Polychrome::fortran)
+if(EXAMPLE_SHARED)
+  add_examples(CXX *.cpp Polychrome::shared)
+  add_examples(C *.c Polychrome::shared)
+  add_examples(Fortran *.f90 Polychrome::fortran_shared)
+else()
+  add_examples(CXX *.cpp Polychrome::polychrome)
+  add_examples(C *.c Polychrome::polychrome)
+  add_examples(Fortran *.f90 Polychrome::fortran)
+endif()
