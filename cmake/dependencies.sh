@@ -1,42 +1,59 @@
 # Shell functions that get the build's dependencies from Debian. Sourced by quickstart and .ci/run.
 
-# install_missing_packages PACKAGE...
-install_missing_packages() {
-  if ! command -v apt-get >/dev/null; then
-    echo "This is not a Debian system. Install the equivalents of: $*" >&2
-    echo "Then follow docs/building.md." >&2
-    return 1
-  fi
-  local package missing=() as_root=()
-  for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-      missing+=("$package")
-  done
-  ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  echo "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get update
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y --no-install-recommends "${missing[@]}"
+has_apt() { command -v apt-get >/dev/null; }
+
+# Many clusters have no Ninja.
+cmake_generator() {
+  if command -v ninja >/dev/null; then echo Ninja; else echo "Unix Makefiles"; fi
 }
 
-# unpack_debian_kokkos DIR: leaves the sources in DIR/kokkos and DIR/kokkos-kernels.
-# Debian's binary Kokkos has no threads, but its trilinos source package holds both libraries.
+# missing_packages PACKAGE...: prints those that are not installed, one on a line.
+missing_packages() {
+  local package
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      echo "$package"
+  done
+}
+
+# install_missing_packages PACKAGE...
+install_missing_packages() {
+  local absent as_root=()
+  mapfile -t absent < <(missing_packages "$@")
+  ((${#absent[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${absent[*]}"
+  # An unrelated repository may be out of reach. The installation says if that matters.
+  "${as_root[@]}" apt-get update || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "${absent[@]}"
+}
+
+# unpack_debian_kokkos DIR: leaves the sources in DIR/kokkos and DIR/kokkos-kernels. Needs no root.
+# Debian's trilinos source package holds both libraries, in versions that match.
 unpack_debian_kokkos() {
   local dir=$1 apt=$1/apt
   [[ -e $dir/unpacked ]] && return 0
+  rm -rf "$dir"
   mkdir -p "$apt/lists/partial" "$apt/parts"
   # Source lists of our own, derived from the machine's mirrors, leave its apt set-up untouched.
-  apt-get update -qq -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" || true
-  apt-get indextargets -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" \
-    --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Identifier: Packages' 'Label: Debian' |
-    sort -u >"$apt/sources.list"
-  local options=(-o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt"
-    -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/parts")
-  apt-get "${options[@]}" -qq update
-  (cd "$apt" && apt-get "${options[@]}" -qq source --download-only trilinos)
-  tar -C "$dir" -xf "$apt"/trilinos_*.orig.tar.* --strip-components=2 \
-    --wildcards '*/packages/kokkos/*' '*/packages/kokkos-kernels/*'
+  local private=(-o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt")
+  apt-get "${private[@]}" -qq update || true
+  apt-get "${private[@]}" indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Identifier: Packages' 'Label: Debian' | sort -u >"$apt/sources.list"
+  if [[ ! -s $apt/sources.list ]]; then
+    echo "apt reaches no Debian mirror to get Kokkos from. Name your own in Kokkos_ROOT." >&2
+    return 1
+  fi
+  private+=(-o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/parts")
+  apt-get "${private[@]}" -qq update
+  (
+    cd "$apt"
+    apt-get "${private[@]}" -qq source --download-only trilinos
+    # Unlike tar, CMake needs no xz program.
+    cmake -E tar xf trilinos_*.orig.tar.* -- '*/packages/kokkos' '*/packages/kokkos-kernels'
+    mv ./*/packages/kokkos{,-kernels} "$dir"
+  )
   rm -r "$apt"
   touch "$dir/unpacked"
 }
@@ -47,7 +64,7 @@ build_debian_kokkos() {
   [[ -e $prefix/installed ]] && return 0
   echo "Building Kokkos with the $backend back end"
   unpack_debian_kokkos "$dir/src"
-  local common=(-G Ninja -Wno-dev --log-level=WARNING -DCMAKE_BUILD_TYPE=Release
+  local common=(-G "$(cmake_generator)" -Wno-dev --log-level=WARNING -DCMAKE_BUILD_TYPE=Release
     -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_CXX_FLAGS=-w
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_INSTALL_MESSAGE=NEVER
     -DCMAKE_INSTALL_PREFIX="$prefix")

@@ -1,6 +1,3 @@
-find_package(benchmark REQUIRED)
-find_package(KokkosKernels HINTS ${Kokkos_DIR}/../KokkosKernels)
-
 add_executable(polychrome_perf harness.cpp kernels.cpp setup.cpp)
 polychrome_compile_options(polychrome_perf)
 target_link_libraries(polychrome_perf PRIVATE Polychrome::polychrome hpcg_rules benchmark::benchmark)

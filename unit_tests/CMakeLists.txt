@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 add_library(serial_kernels STATIC support/serial.cpp)
 polychrome_compile_options(serial_kernels)
 

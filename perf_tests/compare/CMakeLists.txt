@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-
 # What the host's files of both comparing programs use.
 add_library(compare_support INTERFACE)
 target_link_libraries(compare_support INTERFACE CLI11::CLI11 fmt::fmt-header-only)

@@ -7,7 +7,6 @@ target_include_directories(polychrome_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>)
 
 # Files need no Kokkos, so the host compiler builds them.
-find_package(Threads REQUIRED)
 add_library(polychrome_io STATIC
   core/huge_pages.cpp
   io/binary_csr.cpp

@@ -1,3 +1,6 @@
-find_package(KokkosKernels REQUIRED HINTS ${Kokkos_DIR}/../KokkosKernels)
+polychrome_add_suite(linalg SOURCES linalg_test.cpp matrix_test.cpp product_test.cpp RANKS 2 3 4 8)
 
-polychrome_add_suite(linalg SOURCES linalg_test.cpp matrix_test.cpp product_test.cpp RANKS 2 3 4 8 LIBRARIES Kokkos::kokkoskernels)
+if(KokkosKernels_FOUND)
+  target_compile_definitions(linalg_tests PRIVATE POLYCHROME_HAVE_KOKKOS_KERNELS=1)
+  target_link_libraries(linalg_tests PRIVATE Kokkos::kokkoskernels)
+endif()

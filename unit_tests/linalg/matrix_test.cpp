@@ -1,4 +1,6 @@
+#ifdef POLYCHROME_HAVE_KOKKOS_KERNELS
 #include <KokkosSparse_CrsMatrix.hpp>
+#endif
 
 #include <algorithm>
 #include <limits>
@@ -84,6 +86,7 @@ TEST(MatrixInputAcrossRanks, SharesTheCallersArrays) {
   EXPECT_EQ(on_host(columns), rows.columns);
 }
 
+#ifdef POLYCHROME_HAVE_KOKKOS_KERNELS
 TEST(MatrixInputAcrossRanks, TakesACrsMatrix) {
   using Crs = KokkosSparse::CrsMatrix<double, int, Execution::device_type, void, std::size_t>;
   const Entries whole = random_entries(30, 30, 200, 3);
@@ -104,6 +107,7 @@ TEST(MatrixInputAcrossRanks, TakesACrsMatrix) {
   EXPECT_TRUE(refuses([&] { Matrix<double>(world(), crs_with(31), Execution(), owned(30)); },
                       "has 31 columns, but the ranks own 30"));
 }
+#endif
 
 TEST(MatrixInputAcrossRanks, TakesHostRows) {
   const Entries whole = random_entries(30, 30, 200, 4);

@@ -16,7 +16,6 @@ target_link_libraries(polychrome_front_end
   PRIVATE polychrome_io CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
   INTERFACE Polychrome::polychrome)
 
-find_package(Threads REQUIRED)
 add_executable(polychrome_command main.cpp)
 set_target_properties(polychrome_command PROPERTIES OUTPUT_NAME polychrome)
 polychrome_compile_options(polychrome_command)

@@ -1,5 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-
 # The parts of the solver that need no Kokkos, so that the host compiler builds them.
 add_library(polychrome_host STATIC
   analysis.cpp
