@@ -64,8 +64,9 @@ build_debian_kokkos() {
   [[ -e $prefix/installed ]] && return 0
   echo "Building Kokkos with the $backend back end"
   unpack_debian_kokkos "$dir/src"
+  # Since GCC 13, one of Kokkos 3.4's files no longer gets <cstdint> through other headers.
   local common=(-G "$(cmake_generator)" -Wno-dev --log-level=WARNING -DCMAKE_BUILD_TYPE=Release
-    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_CXX_FLAGS=-w
+    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_CXX_FLAGS="-w -include cstdint"
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_INSTALL_MESSAGE=NEVER
     -DCMAKE_INSTALL_PREFIX="$prefix")
   cmake -S "$dir/src/kokkos" -B "$prefix-build/kokkos" "${common[@]}" \
