@@ -1,3 +1,13 @@
+// GCC 12's AVX-512 header makes an undefined register with `y = y`, and warns of that wherever
+// Eigen's kernels inline it. This silences that header alone.
+#if defined(__AVX512F__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
 #include <Eigen/SparseLU>
 
 #include <string>
