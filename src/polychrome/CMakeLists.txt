@@ -29,8 +29,10 @@ target_link_libraries(polychrome_io PUBLIC polychrome_headers
 
 add_library(polychrome STATIC
   core/array_cache.cpp
+  core/call_scope.cpp
   core/compressible.cpp
   core/device.cpp
+  core/gpu_choice.cpp
   core/memory.cpp
   core/replay.cpp
   core/scratch.cpp
@@ -40,6 +42,7 @@ add_library(polychrome STATIC
   comm/communicator.cpp
   comm/halo.cpp
   comm/runtime.cpp
+  comm/start.cpp
   graph/aggregation.cpp
   graph/colouring.cpp
   graph/graph.cpp

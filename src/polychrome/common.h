@@ -122,7 +122,7 @@ polychrome_status polychrome_finalize(void);
 // a cudaStream_t or a hipStream_t, or null for Kokkos's default. Any handle may outlive the ones
 // that it was made from, and destroying a null handle does nothing.
 
-/// This process alone, with no MPI call.
+/// This process alone, with no MPI call, on the current GPU.
 polychrome_status polychrome_context_create_self(void* stream, polychrome_context* context);
 /// All ranks of the job; one in a build without MPI.
 polychrome_status polychrome_context_create_world(void* stream, polychrome_context* context);
@@ -139,7 +139,8 @@ polychrome_status polychrome_context_destroy(polychrome_context context);
 polychrome_status polychrome_context_get_rank(polychrome_context context, int* rank, int* ranks);
 /// Such as "Cuda on NVIDIA H100 80GB HBM3". The text lasts as long as the context.
 polychrome_status polychrome_context_get_device(polychrome_context context, const char** device);
-/// Waits for the work that is queued on the context's stream.
+/// Waits for the work that is queued on the context's stream. Like every call that waits, it gives
+/// POLYCHROME_BAD_DATA if a primitive among that work met bad offsets or indices.
 polychrome_status polychrome_context_synchronize(polychrome_context context);
 
 // Device memory, for programs that do not call CUDA or HIP themselves. None is collective.

@@ -11,4 +11,5 @@
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/scatter.hpp>
 #include <polychrome/primitives/triangular.hpp>
+#include <polychrome/primitives/wait.hpp>
 #include <polychrome/solver/solver.hpp>

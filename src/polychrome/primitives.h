@@ -2,6 +2,8 @@
 //
 // They work on the caller's device arrays, which in a CPU build may be any memory. None is
 // collective. Each queues its work on the context's stream, and waits only where it says so.
+// Bad offsets or indices give POLYCHROME_BAD_DATA: from the call itself on a CPU, and on a GPU at
+// the latest from the context's next call that waits.
 // Indices have 32 or 64 bits, array by array; the values in one call have one type. `alpha`, `beta`
 // and `value` point to one host value of that type.
 #ifndef POLYCHROME_PRIMITIVES_H
@@ -190,7 +192,7 @@ polychrome_status polychrome_bsr_multiply(polychrome_context context, const poly
 polychrome_status polychrome_bsr_pad_diagonal(polychrome_context context, const polychrome_bsr* a,
                                               const void* value);
 
-// Sparse vectors, of any polychrome_type. An index outside `dense` is passed over.
+// Sparse vectors, of any polychrome_type. A negative index is passed over.
 
 /// Writes dense[indices[k] - base] = values[k]. Indices must not repeat.
 polychrome_status polychrome_scatter(polychrome_context context, int base, polychrome_array indices,

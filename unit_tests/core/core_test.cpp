@@ -25,7 +25,7 @@ TEST(ArrayCache, ReusesOnlyIdleArraysAndWaitsForThemOnce) {
   static int waits = 0;
   waits = 0;
   int made = 0;
-  ArrayCache cache(1 << 20, [] { ++waits; });
+  ArrayCache cache(1 << 20, [](ArrayCache::Stream) { ++waits; });
   const auto get = [&](std::size_t count) {
     return cache.get<View>(count, [&](std::size_t size) {
       ++made;
@@ -56,6 +56,40 @@ TEST(ArrayCache, ReusesOnlyIdleArraysAndWaitsForThemOnce) {
   const auto fail = [](std::size_t) -> View { throw std::bad_alloc(); };
   EXPECT_THROW(cache.get<View>(5, fail), std::bad_alloc);
   EXPECT_EQ(many.back().use_count(), 1);
+}
+
+TEST(ArrayCache, WaitsOnlyForTheStreamThatHadAnArray) {
+  using View = Kokkos::View<double*, Kokkos::HostSpace>;
+  using Streams = std::vector<ArrayCache::Stream>;
+  static Streams awaited;
+  awaited.clear();
+  ArrayCache cache(1 << 20, [](ArrayCache::Stream stream) { awaited.push_back(stream); });
+  const auto get = [&](ArrayCache::Stream stream, ArrayCache::Access access = {}) {
+    const ArrayCache::StreamScope scope(stream);
+    return cache.get<View>(1000, [](std::size_t size) { return View("cached", size); }, access);
+  };
+  int first = 0;
+  int second = 0;
+  const double* const of_first = get(&first).data();
+  EXPECT_NE(get(&second).data(), of_first);
+  const View of_any = get(nullptr);
+  EXPECT_NE(of_any.data(), of_first);
+  EXPECT_EQ(get(&first, ArrayCache::Access::stream_ordered).data(), of_first);
+  EXPECT_EQ(awaited, Streams());
+
+  View held = get(&first);
+  EXPECT_EQ(held.data(), of_first);
+  EXPECT_EQ(awaited, Streams{&first});
+
+  cache.share_arrays_of(&first);
+  held = {};
+  EXPECT_NE(get(&first).data(), of_first);
+  EXPECT_EQ(get(nullptr, ArrayCache::Access::stream_ordered).data(), of_first);
+  EXPECT_EQ(awaited, (Streams{&first, nullptr}));
+
+  cache.set_capacity(0);
+  EXPECT_EQ(of_any.use_count(), 1);
+  EXPECT_EQ(get(&first).use_count(), 1);
 }
 
 TEST(Sort, OrdersByKeyAndThenByIndex) {

@@ -2,6 +2,7 @@
 
 #include <polychrome/primitives/bsr.hpp>
 
+#include "primitives/bad_data.hpp"
 #include "primitives/triplets.hpp"
 
 namespace polychrome::test::triplets {
@@ -231,19 +232,26 @@ TEST(Blocks, StayWithinTheirArraysWhateverThoseHold) {
     const auto block_offsets = use.offsets(nonsense(rows / 3 + 1, blocks, seed + 20));
     const auto filled = use.indices(blocks);
     const Guarded<double> values(blocks * 9);
-    csr_to_bsr(exec, csr, Guarded<double>(entries).view(), format, block_offsets.span(),
-               filled.span(), values.view());
+    EXPECT_TRUE(meets_bad_data([&] {
+      csr_to_bsr(exec, csr, Guarded<double>(entries).view(), format, block_offsets.span(),
+                 filled.span(), values.view());
+    }));
 
     const auto block_columns = use.indices(nonsense(blocks, columns / 3, seed + 30));
     BsrPattern bsr{rows, columns, block_offsets.span(), block_columns.span(), format};
     const Guarded<double> y(rows);
-    bsr_multiply(exec, bsr, values.view(), Guarded<double>(columns).view(), y.view());
+    EXPECT_TRUE(meets_bad_data([&] {
+      bsr_multiply(exec, bsr, values.view(), Guarded<double>(columns).view(), y.view());
+    }));
     const auto new_offsets = use.offsets(rows + 1);
     const auto new_indices = use.indices(blocks * 9);
     const Guarded<double> new_values(blocks * 9);
-    bsr_to_csr(exec, bsr, values.view(), new_offsets.span(), new_indices.span(), new_values.view());
+    EXPECT_TRUE(meets_bad_data([&] {
+      bsr_to_csr(exec, bsr, values.view(), new_offsets.span(), new_indices.span(),
+                 new_values.view());
+    }));
     bsr.rows -= 1;
-    bsr_pad_diagonal(exec, bsr, values.view(), 1);
+    EXPECT_TRUE(meets_bad_data([&] { bsr_pad_diagonal(exec, bsr, values.view(), 1); }));
     EXPECT_THROW(count_entries(exec, bsr), Error);
     for (const auto* array : {&counted, &filled, &new_offsets, &new_indices}) array->read();
     for (const auto* array : {&values, &y, &new_values}) array->read();

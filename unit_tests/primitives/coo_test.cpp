@@ -1,5 +1,6 @@
 #include <polychrome/primitives/coo.hpp>
 
+#include "primitives/bad_data.hpp"
 #include "primitives/triplets.hpp"
 
 namespace polychrome::test::triplets {
@@ -174,15 +175,25 @@ TEST(Reorderings, StayWithinTheirArraysWhateverThoseHold) {
     const auto new_offsets = use.offsets(size + 1);
     const auto new_indices = use.indices(entries);
     const Guarded<double> new_values(entries);
-    compress_rows(exec, size, rows.span(), new_offsets.span(), use.base);
-    expand_rows(exec, size, offsets.span(), new_indices.span(), use.base);
-    coo_to_csr(exec, {size, size, rows.span(), columns.span(), use.base}, values.view(),
-               new_offsets.span(), new_indices.span(), new_values.view());
-    csr_to_csc(exec, {size, size, offsets.span(), columns.span(), use.base}, values.view(),
-               new_offsets.span(), new_indices.span(), new_values.view());
-    sort_csr(exec, {size, size, offsets.span(), columns.span(), use.base}, values.view());
-    sort_coo(exec, {size, size, rows.span(), columns.span(), use.base}, Order::row_major,
-             values.view());
+    EXPECT_TRUE(meets_bad_data(
+        [&] { compress_rows(exec, size, rows.span(), new_offsets.span(), use.base); }));
+    EXPECT_TRUE(meets_bad_data(
+        [&] { expand_rows(exec, size, offsets.span(), new_indices.span(), use.base); }));
+    EXPECT_TRUE(meets_bad_data([&] {
+      coo_to_csr(exec, {size, size, rows.span(), columns.span(), use.base}, values.view(),
+                 new_offsets.span(), new_indices.span(), new_values.view());
+    }));
+    EXPECT_TRUE(meets_bad_data([&] {
+      csr_to_csc(exec, {size, size, offsets.span(), columns.span(), use.base}, values.view(),
+                 new_offsets.span(), new_indices.span(), new_values.view());
+    }));
+    EXPECT_TRUE(meets_bad_data([&] {
+      sort_csr(exec, {size, size, offsets.span(), columns.span(), use.base}, values.view());
+    }));
+    EXPECT_TRUE(meets_bad_data([&] {
+      sort_coo(exec, {size, size, rows.span(), columns.span(), use.base}, Order::row_major,
+               values.view());
+    }));
     for (const auto* array : {&rows, &columns, &new_offsets, &new_indices}) array->read();
     for (const auto* array : {&values, &new_values}) array->read();
   }

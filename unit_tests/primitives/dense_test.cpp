@@ -11,7 +11,7 @@
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/scatter.hpp>
 
-#include "support/fixtures.hpp"
+#include "primitives/bad_data.hpp"
 
 namespace polychrome::primitives {
 namespace {
@@ -320,15 +320,18 @@ TEST(Dense, FillsTheCountedPlacesOfAChangedMatrix) {
                      [&] { map.fill<double>({layout, changed}, offsets.span, values); }));
 }
 
-TEST(Dense, LeavesOutEntriesThatLieOutsideTheMatrix) {
+TEST(Dense, ReportsAndLeavesOutEntriesThatLieOutsideTheMatrix) {
   constexpr Offset most = std::numeric_limits<Offset>::max();
   constexpr double gap = untouched;
   const auto indices = on_device<Offset>({3, 1, 0, 4, -most - 1, most, 2});
   const auto values = on_device<double>({1, 2, 3, 4, 5, 6, 7});
   const auto expand = [&](const Numbers& offsets) {
     const auto dense = on_device(std::vector<double>(10, gap));
-    sparse_to_dense<double>(Execution(), {Format::csr, on_device(offsets), indices, values, 1},
-                            {{2, 3, Order::row_major, 4}, part(dense, 1, 7)});
+    const auto starts = on_device(offsets);
+    EXPECT_TRUE(test::meets_bad_data([&] {
+      sparse_to_dense<double>(Execution(), {Format::csr, starts, indices, values, 1},
+                              {{2, 3, Order::row_major, 4}, part(dense, 1, 7)});
+    }));
     return on_host(dense);
   };
   EXPECT_EQ(expand({1, 4, 8}), (std::vector<double>{gap, 2, 0, 1, gap, 0, 7, 0, gap, gap}));
@@ -408,12 +411,20 @@ void check_moves(std::size_t bytes, Offset entries, Offset shift, int base, bool
   const DeviceIndices where(indices, is_wide);
   const auto source = on_device(values);
   const auto target = on_device(dense);
-  scatter_vector(Execution(), where.span, {source.data() + shift, entries, bytes},
-                 {target.data() + shift, size, bytes}, base);
+  const auto check = [&](const std::function<void()>& move) {
+    if (entries == 0) return move();
+    EXPECT_TRUE(test::meets_bad_data(move));
+  };
+  check([&] {
+    scatter_vector(Execution(), where.span, {source.data() + shift, entries, bytes},
+                   {target.data() + shift, size, bytes}, base);
+  });
   EXPECT_EQ(on_host(target), scattered);
   const auto original = on_device(dense);
-  gather_vector(Execution(), where.span, {source.data() + shift, entries, bytes},
-                {original.data() + shift, size, bytes}, base);
+  check([&] {
+    gather_vector(Execution(), where.span, {source.data() + shift, entries, bytes},
+                  {original.data() + shift, size, bytes}, base);
+  });
   EXPECT_EQ(on_host(source), gathered);
 }
 

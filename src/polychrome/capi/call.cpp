@@ -7,6 +7,7 @@
 #include <cstring>
 #include <iomanip>
 #include <string_view>
+#include <utility>
 
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/call.hpp>
@@ -17,6 +18,7 @@ namespace {
 // Of fixed size, so that it can tell of a lack of memory, and can be used while the program exits.
 thread_local std::array<char, 4096> last_error{};
 thread_local int calls_under_way = 0;
+thread_local Call* innermost_call = nullptr;
 
 std::FILE* open_trace() {
   const char* variable = std::getenv("POLYCHROME_TRACE");
@@ -119,12 +121,17 @@ std::string name_values(const char* names, const std::vector<std::string>& value
   return text;
 }
 
-Call::Call(const char* name) noexcept : name_(name) {
+Call::Call(const char* name) noexcept : name_(name), outer_(std::exchange(innermost_call, this)) {
   ++calls_under_way;
 }
 
 Call::~Call() {
   --calls_under_way;
+  innermost_call = outer_;
+}
+
+std::shared_ptr<void>& Call::scope() {
+  return innermost_call->scope_;
 }
 
 void Call::trace_start(const std::string& arguments) {

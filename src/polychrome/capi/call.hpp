@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <polychrome/comm/communicator.hpp>
+#include <polychrome/core/device.hpp>
 #include <polychrome/core/stopwatch.hpp>
 #include <polychrome/polychrome.h>
 
@@ -106,8 +107,14 @@ class Call {
   /// Records the exception that is being handled.
   polychrome_status fail() const noexcept;
 
+  /// What the thread's innermost call keeps until it returns. Empty as each call starts.
+  static std::shared_ptr<void>& scope();
+
  private:
   const char* name_;
+  Call* outer_;
+  GpuScope gpu_;
+  std::shared_ptr<void> scope_;
   /// Only a traced call reads the clock.
   std::unique_ptr<Stopwatch> watch_;
 };

@@ -6,8 +6,10 @@
 #include <mutex>
 
 #include <polychrome/capi/staging.hpp>
-#include <polychrome/core/device.hpp>
+#include <polychrome/comm/start.hpp>
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/core/scratch.hpp>
+#include <polychrome/primitives/wait.hpp>
 
 namespace polychrome::capi {
 namespace {
@@ -38,18 +40,7 @@ void finalise_on_exit(int exit_status, void* /*argument*/) {
   guard("polychrome_finalize", [] { return "on exit"; }, finalise);
 }
 
-/// The GPU that the caller's stream belongs to.
-std::optional<int> current_gpu() {
-#if POLYCHROME_GPU
-  int device = 0;
-  POLYCHROME_GPU_CALL(GetDevice, &device);
-  return device;
-#else
-  return std::nullopt;
-#endif
-}
-
-void start_kokkos(const Communicator& node, bool has_stream) {
+void start_kokkos(const NodePlace& place) {
   const std::lock_guard lock(start_mutex);
 #if KOKKOS_VERSION >= 30700
   kokkos_has_ended = kokkos_has_ended || Kokkos::is_finalized();
@@ -58,8 +49,7 @@ void start_kokkos(const Communicator& node, bool has_stream) {
     throw Refusal(POLYCHROME_BAD_STATE, "Kokkos has been finalised, and cannot start again.");
   }
   if (!Kokkos::is_initialized()) {
-    initialise_kokkos(has_stream ? current_gpu() : choose_gpu(node.rank()),
-                      choose_thread_count(node.size()));
+    place.start_kokkos();
     owns_kokkos = true;
     // Registered after the GPU's runtime has started, so that it runs before that ends.
     on_exit(finalise_on_exit, nullptr);
@@ -77,9 +67,13 @@ void start_kokkos(const Communicator& node, bool has_stream) {
 
 Context::Queue queue_on([[maybe_unused]] void* stream) {
 #if POLYCHROME_GPU
+  // Kokkos finds the GPU of the legacy and per-thread streams through the thread's own context,
+  // which a new thread has yet to get.
+  POLYCHROME_GPU_CALL(SetDevice, library_gpu());
   const Execution exec = stream == nullptr
                              ? Execution()
                              : Execution(static_cast<POLYCHROME_GPU_API(Stream_t)>(stream));
+  blame(POLYCHROME_UNSUPPORTED, [&] { active_stream(exec); });
   return {exec, stream_of(exec), {}};
 #else
   return {};
@@ -92,7 +86,7 @@ bool cuda_places(const void* data, polychrome_memory memory) {
   POLYCHROME_GPU_CALL(PointerGetAttributes, &place, data);
   if (place.type == cudaMemoryTypeUnregistered) return memory == POLYCHROME_HOST;
   if (place.type != cudaMemoryTypeDevice) return true;
-  return memory == POLYCHROME_DEVICE && place.device == Kokkos::device_id();
+  return memory == POLYCHROME_DEVICE && place.device == library_gpu();
 }
 #endif
 
@@ -101,15 +95,11 @@ bool cuda_places(const void* data, polychrome_memory memory) {
 void start_mpi() {
   const std::lock_guard lock(start_mutex);
   check_mpi_lives();
-#if POLYCHROME_ENABLE_MPI
-  int initialised = 0;
-  MPI_Initialized(&initialised);
-  if (initialised != 0) return;
-  int thread_support = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support);
-  owns_mpi = true;
-  on_exit(finalise_on_exit, nullptr);
-#endif
+  if (start_mpi_serialised()) {
+    owns_mpi = true;
+    on_exit(finalise_on_exit, nullptr);
+  }
+  blame(POLYCHROME_BAD_STATE, check_mpi_thread);
 }
 
 void finalise() {
@@ -137,21 +127,40 @@ bool is_in_memory([[maybe_unused]] const void* data, [[maybe_unused]] polychrome
   return true;
 }
 
-Context::Context(const Communicator& comm, void* stream) : comm_(comm) {
-  const Communicator node = comm.node();
+Context::Context(const Communicator& comm, void* stream, CurrentGpu standing) : comm_(comm) {
+  const NodePlace place(comm, stream != nullptr ? CurrentGpu::chosen : standing);
   together(comm, [&] {
     if (!POLYCHROME_GPU && stream != nullptr) {
       throw Refusal(POLYCHROME_UNSUPPORTED, "This build runs on the CPU, so stream must be null.");
     }
-    start_kokkos(node, stream != nullptr);
+    start_kokkos(place);
     queue_ = std::make_shared<Queue>(queue_on(stream));
+    enter();
     device_ = describe_device();
   });
 }
 
 const Communicator& Context::comm() const {
-  if (comm_.size() > 1) check_mpi_lives();
+  if (comm_.size() > 1) {
+    check_mpi_lives();
+    blame(POLYCHROME_BAD_STATE, check_mpi_thread);
+  }
+  enter();
   return comm_;
+}
+
+const Context::Queue& Context::queue() const {
+  enter();
+  return *queue_;
+}
+
+void Context::enter() const {
+  if (Call::scope()) return;
+  blame(POLYCHROME_BAD_STATE, [&] { Call::scope() = std::make_shared<CallScope>(queue_->exec); });
+}
+
+void Context::check_queued() const {
+  blame(POLYCHROME_BAD_DATA, [&] { primitives::check_queued(queue_->exec); });
 }
 
 void Context::synchronize() const {
@@ -168,15 +177,17 @@ void* Context::allocate(std::size_t bytes) {
 
 void Context::free(const void* data) {
   synchronize();
-  if (data == nullptr || queue_->allocations.erase(data) > 0) return;
+  if (data == nullptr || queue_->allocations.erase(data) > 0) return check_queued();
   throw Refusal(POLYCHROME_INVALID_POINTER,
                 "The array has been freed, or this context did not allocate it.");
 }
 
 void Context::copy(const polychrome_array& from, const polychrome_array& to) const {
-  copy_bytes(queue_->exec, from.data, output_of(to), size_of(from),
+  const bool waits = from.memory == POLYCHROME_HOST || to.memory == POLYCHROME_HOST;
+  if (waits) check_queued();
+  copy_bytes(queue().exec, from.data, output_of(to), size_of(from),
              route_between(from.memory, to.memory));
-  if (from.memory == POLYCHROME_HOST || to.memory == POLYCHROME_HOST) synchronize();
+  if (waits) synchronize();
 }
 
 }  // namespace polychrome::capi

@@ -3,13 +3,14 @@
 #include <polychrome/capi/objects.hpp>
 
 using namespace polychrome::capi;
+using polychrome::CurrentGpu;
 
 namespace {
 
-void create_context(const polychrome::Communicator& comm, void* stream,
-                    polychrome_context* context) {
+void create_context(const polychrome::Communicator& comm, void* stream, polychrome_context* context,
+                    CurrentGpu standing = CurrentGpu::unchosen) {
   together(comm, [&] { check_given(context, "context"); });
-  hand_out(std::make_shared<Context>(comm, stream), context);
+  hand_out(std::make_shared<Context>(comm, stream, standing), context);
 }
 
 #if POLYCHROME_ENABLE_MPI
@@ -38,7 +39,8 @@ polychrome_status polychrome_finalize(void) {
 }
 
 polychrome_status polychrome_context_create_self(void* stream, polychrome_context* context) {
-  return guard(POLYCHROME_CALL(stream, context), [&] { create_context({}, stream, context); });
+  return guard(POLYCHROME_CALL(stream, context),
+               [&] { create_context({}, stream, context, CurrentGpu::preferred); });
 }
 
 polychrome_status polychrome_context_create_world(void* stream, polychrome_context* context) {
@@ -72,7 +74,9 @@ polychrome_status polychrome_context_create_fortran(int comm, void* stream,
 }
 
 polychrome_status polychrome_context_destroy(polychrome_context context) {
-  return guard(POLYCHROME_CALL(context), [&] { destroy<Context>(context); });
+  return guard(POLYCHROME_CALL(context), [&] {
+    if (const auto self = destroy<Context>(context)) self->check_queued();
+  });
 }
 
 polychrome_status polychrome_context_get_rank(polychrome_context context, int* rank, int* ranks) {
@@ -80,8 +84,8 @@ polychrome_status polychrome_context_get_rank(polychrome_context context, int* r
     const auto self = look_up<Context>(context);
     check_given(rank, "rank");
     check_given(ranks, "ranks");
-    *rank = self->comm().rank();
-    *ranks = self->comm().size();
+    *rank = self->rank();
+    *ranks = self->ranks();
   });
 }
 
@@ -94,7 +98,11 @@ polychrome_status polychrome_context_get_device(polychrome_context context, cons
 }
 
 polychrome_status polychrome_context_synchronize(polychrome_context context) {
-  return guard(POLYCHROME_CALL(context), [&] { look_up<Context>(context)->synchronize(); });
+  return guard(POLYCHROME_CALL(context), [&] {
+    const auto self = look_up<Context>(context);
+    self->synchronize();
+    self->check_queued();
+  });
 }
 
 polychrome_status polychrome_array_allocate(polychrome_context context, polychrome_type type,

@@ -60,14 +60,12 @@ std::shared_ptr<Object> find(const void* handle, const char* kind, const char* n
                 " handle was made before Polychrome or Kokkos was finalised.");
 }
 
-void remove(const void* handle, const char* kind) {
-  // Freed after the lock, since that may wait for the device.
-  std::shared_ptr<Object> object;
+std::shared_ptr<Object> remove(const void* handle, const char* kind) {
   const std::lock_guard lock(table().mutex);
   Entry& entry = table().at(handle, kind, kind);
   if (entry.object) entry.object->check_idle();
-  object.swap(entry.object);
-  table().entries.erase(handle);
+  // Freed after the lock, since that may wait for the device.
+  return std::move(table().entries.extract(handle).mapped().object);
 }
 
 void release_all() {

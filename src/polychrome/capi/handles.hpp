@@ -26,7 +26,8 @@ namespace handles {
 
 void* add(std::shared_ptr<Object> object, const char* kind);
 std::shared_ptr<Object> find(const void* handle, const char* kind, const char* name);
-void remove(const void* handle, const char* kind);
+/// Returns the object, or null if it had been released.
+std::shared_ptr<Object> remove(const void* handle, const char* kind);
 /// Frees the objects that need Kokkos. Their handles can then only be destroyed.
 void release_all();
 
@@ -45,8 +46,9 @@ std::shared_ptr<Kind> look_up(typename Kind::Handle handle, const char* name = K
 }
 
 template <class Kind>
-void destroy(typename Kind::Handle handle) {
-  if (handle != nullptr) handles::remove(handle, Kind::kind);
+std::shared_ptr<Kind> destroy(typename Kind::Handle handle) {
+  if (handle == nullptr) return nullptr;
+  return std::static_pointer_cast<Kind>(handles::remove(handle, Kind::kind));
 }
 
 }  // namespace polychrome::capi

@@ -143,6 +143,7 @@ polychrome_status polychrome_matrix_multiply(polychrome_matrix matrix, const voi
       check_values(x, self->info.type, self->info.columns, "x");
       check_values(y, self->info.type, self->info.rows, "y");
       check_apart(x, y, "x and y");
+      if (x.memory == POLYCHROME_HOST || y.memory == POLYCHROME_HOST) self->context->check_queued();
       self->reserve(x, y);
     });
     self->multiply(alpha, x, beta, y);

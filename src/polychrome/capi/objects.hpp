@@ -26,13 +26,17 @@ class Context : public Object {
   using Handle = polychrome_context;
   static constexpr const char* kind = "context";
 
-  /// Collective. Starts Kokkos unless it runs.
-  Context(const Communicator& comm, void* stream);
+  /// Collective. Starts Kokkos unless it runs. `standing` is that of the current GPU.
+  Context(const Communicator& comm, void* stream, CurrentGpu standing);
 
-  /// Throws if MPI has ended under it.
+  /// Throws if MPI has ended under it, or if this thread may not use MPI or Kokkos.
   const Communicator& comm() const;
+  int rank() const { return comm_.rank(); }
+  int ranks() const { return comm_.size(); }
   const std::string& device() const { return device_; }
   void synchronize() const;
+  /// Refuses if a primitive on the stream has met bad data, after waiting for any yet to report.
+  void check_queued() const;
 
   /// Device memory that lasts until it is freed, or this ends. Null for no bytes.
   void* allocate(std::size_t bytes);
@@ -41,7 +45,10 @@ class Context : public Object {
 
   /// Holds the execution space instance, and that memory.
   struct Queue;
-  const Queue& queue() const { return *queue_; }
+  /// Throws if this thread may not use Kokkos.
+  const Queue& queue() const;
+  /// Gives the rest of the call that is under way a CallScope on the stream, as those two do.
+  void enter() const;
 
  private:
   Communicator comm_;

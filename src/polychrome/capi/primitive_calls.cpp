@@ -80,6 +80,7 @@ polychrome_status later_stage(const char* name, const Arguments& arguments,
                               typename Kind::Handle handle, const Body& body) {
   return guard(name, arguments, [&] {
     const auto self = look_up<Kind>(handle);
+    self->context->enter();
     with_statuses([&] { body(self->state); });
   });
 }

@@ -6,6 +6,8 @@
 #include <string_view>
 
 #include <polychrome/comm/communicator.hpp>
+#include <polychrome/comm/gpu_aware.hpp>
+#include <polychrome/comm/start.hpp>
 #include <polychrome/core/index.hpp>
 #include <polychrome/core/kokkos.hpp>
 
@@ -17,7 +19,7 @@
 // traffic. With one rank, each function below has its answer before the call.
 #if POLYCHROME_ENABLE_MPI
 #define POLYCHROME_IF_SHARED(counter, call) \
-  if (size_ > 1) ++handle_->traffic.counter, check_mpi_status(call)
+  if (size_ > 1) check_mpi_thread(), ++handle_->traffic.counter, check_mpi_status(call)
 #else
 #define POLYCHROME_IF_SHARED(counter, call)
 #endif
@@ -78,6 +80,27 @@ void check_mpi_status(int status) {
   throw Error(message("An MPI call failed: ", text));
 }
 
+bool claims_gpu_support() {
+#if defined(KOKKOS_ENABLE_CUDA) && \
+    (defined(MPIX_CUDA_AWARE_SUPPORT) || MPICH_NUMVERSION >= 40002300)
+  return MPIX_Query_cuda_support() != 0;
+#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT)
+  return MPIX_Query_rocm_support() != 0;
+#elif defined(KOKKOS_ENABLE_HIP) && MPICH_NUMVERSION >= 40002300
+  return MPIX_Query_hip_support() != 0;
+#else
+  return false;
+#endif
+}
+
+/// That of the library that is running, which in a container may not be the one of the build.
+std::string library_version() {
+  char text[MPI_MAX_LIBRARY_VERSION_STRING] = {};
+  int text_length = 0;
+  check_mpi_status(MPI_Get_library_version(text, &text_length));
+  return text;
+}
+
 MPI_Op operation_of(Reduction reduction) {
   if (reduction == Reduction::sum) return MPI_SUM;
   return reduction == Reduction::min ? MPI_MIN : MPI_MAX;
@@ -93,7 +116,7 @@ struct Communicator::Handle {
   ~Handle() {
     int finalised = 0;
     MPI_Finalized(&finalised);
-    if (finalised == 0 && comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
+    if (finalised == 0 && comm != MPI_COMM_NULL && may_call_mpi()) MPI_Comm_free(&comm);
   }
 
   template <class Post>
@@ -113,6 +136,7 @@ Communicator::Communicator(MPI_Comm comm) : handle_(std::make_shared<Handle>()) 
   MPI_Initialized(&initialised);
   if (initialised == 0) throw Error("MPI must be initialised before a Communicator is made.");
   if (comm == MPI_COMM_NULL) throw Error("The communicator is MPI_COMM_NULL.");
+  check_mpi_thread();
   check_mpi_status(MPI_Comm_dup(comm, &handle_->comm));
   check_mpi_status(MPI_Comm_set_errhandler(handle_->comm, MPI_ERRORS_RETURN));
   check_mpi_status(MPI_Comm_rank(handle_->comm, &rank_));
@@ -121,6 +145,7 @@ Communicator::Communicator(MPI_Comm comm) : handle_(std::make_shared<Handle>()) 
 
 Communicator Communicator::node() const {
   if (size_ == 1) return *this;
+  check_mpi_thread();
   Handle node_ranks;
   check_mpi_status(MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL,
                                        &node_ranks.comm));
@@ -130,6 +155,7 @@ Communicator Communicator::node() const {
 void Communicator::start_transfers(const std::vector<Transfer>& receives,
                                    const std::vector<Transfer>& sends) const {
   if (size_ == 1) return;
+  check_mpi_thread();
   handle_->requests.clear();
   handle_->post(receives, MPI_Irecv);
   const std::size_t receive_count = handle_->requests.size();
@@ -247,21 +273,14 @@ void Communicator::share_failure(const std::optional<Failure>& failure) const {
 }
 
 bool Communicator::accepts_device_memory() const {
-  if (!POLYCHROME_GPU || size_ == 1) return true;
-  // The second is how Cray's MPICH is told to accept device memory.
-  for (const char* name : {"POLYCHROME_GPU_AWARE_MPI", "MPICH_GPU_SUPPORT_ENABLED"}) {
-    if (const char* value = std::getenv(name)) return std::string_view(value) == "1";
+#if POLYCHROME_ENABLE_MPI
+  if (POLYCHROME_GPU && size_ > 1) {
+    static const std::string version = library_version();
+    return is_gpu_aware({version, claims_gpu_support(), std::getenv("POLYCHROME_GPU_AWARE_MPI"),
+                         std::getenv("MPICH_GPU_SUPPORT_ENABLED")});
   }
-#if defined(KOKKOS_ENABLE_CUDA) && \
-    (defined(MPIX_CUDA_AWARE_SUPPORT) || MPICH_NUMVERSION >= 40002300)
-  return MPIX_Query_cuda_support() != 0;
-#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT)
-  return MPIX_Query_rocm_support() != 0;
-#elif defined(KOKKOS_ENABLE_HIP) && MPICH_NUMVERSION >= 40002300
-  return MPIX_Query_hip_support() != 0;
-#else
-  return false;
 #endif
+  return true;
 }
 
 }  // namespace polychrome

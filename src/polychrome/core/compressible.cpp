@@ -1,6 +1,7 @@
 #include <Kokkos_Macros.hpp>
 
 #include <polychrome/core/compressible.hpp>
+#include <polychrome/core/device.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cuda.h>
@@ -32,6 +33,7 @@ struct Mapping {
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() {
     if (is_mapped) {
+      const GpuScope scope;
       cudaDeviceSynchronize();
       POLYCHROME_DRIVER(cuMemUnmap, address, bytes);
     }
@@ -49,6 +51,7 @@ struct Mapping {
 }  // namespace
 
 std::shared_ptr<void> allocate_compressible(std::size_t bytes) {
+  const GpuScope scope;
   CUmemAllocationProp wanted{};
   wanted.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   wanted.location.type = CU_MEM_LOCATION_TYPE_DEVICE;

@@ -42,7 +42,44 @@ bool runs_this_build(const GpuProperties& gpu) {
 
 }  // namespace
 
-std::optional<int> choose_gpu(int node_rank) {
+int current_gpu() noexcept {
+  int gpu = 0;
+  return POLYCHROME_GPU_API(GetDevice)(&gpu) == POLYCHROME_GPU_API(Success) ? gpu : 0;
+}
+
+int library_gpu() {
+  // Not Kokkos::device_id(), which indexes KOKKOS_VISIBLE_DEVICES.
+  static const int gpu = gpu_of(Execution());
+  return gpu;
+}
+
+void use_library_gpu() {
+  if (current_gpu() != library_gpu()) POLYCHROME_GPU_CALL(SetDevice, library_gpu());
+}
+
+POLYCHROME_GPU_API(Stream_t) active_stream(const Execution& exec) {
+  if (gpu_of(exec) != library_gpu()) {
+    throw Error(message("The stream is on GPU ", gpu_of(exec), ", but Kokkos was started on GPU ",
+                        library_gpu(), ". A process works on one GPU: start a rank for each."));
+  }
+  use_library_gpu();
+  return stream_of(exec);
+}
+
+GpuScope::GpuScope() noexcept {
+  if (!Kokkos::is_initialized()) return;
+  callers_gpu_ = current_gpu();
+  // A failure shows in the first call that needs the GPU.
+  if (callers_gpu_ != library_gpu())
+    static_cast<void>(POLYCHROME_GPU_API(SetDevice)(library_gpu()));
+}
+
+GpuScope::~GpuScope() {
+  if (!callers_gpu_ || *callers_gpu_ == current_gpu()) return;
+  static_cast<void>(POLYCHROME_GPU_API(SetDevice)(*callers_gpu_));
+}
+
+std::optional<int> choose_gpu(int node_rank, CurrentGpu standing) {
   const auto built_for = message("This program was built for ", Execution::name(), " on ",
                                  built_architecture(), " GPUs, but found ");
   int count = 0;
@@ -50,12 +87,14 @@ std::optional<int> choose_gpu(int node_rank) {
   if (status != POLYCHROME_GPU_API(Success) || count == 0) {
     throw Error(message(built_for, "no GPU (", POLYCHROME_GPU_API(GetErrorString)(status), ")."));
   }
-  const int device = node_rank % count;
-  const GpuProperties gpu = properties_of(device);
+  const GpuChoice choice =
+      decide_gpu({count, current_gpu(), standing, node_rank, std::getenv("KOKKOS_VISIBLE_DEVICES"),
+                  std::getenv("KOKKOS_DEVICE_ID"), std::getenv("KOKKOS_MAP_DEVICE_ID_BY")});
+  const GpuProperties gpu = properties_of(choice.ordinal);
   if (!runs_this_build(gpu)) {
     throw Error(message(built_for, gpu.name, " (", architecture_of(gpu), ")."));
   }
-  return device;
+  return choice.kokkos_id;
 }
 
 int host_thread_count() {
@@ -63,18 +102,25 @@ int host_thread_count() {
 }
 
 std::string describe_device() {
-  return message(Execution::name(), " on ", properties_of(Kokkos::device_id()).name);
+  return message(Execution::name(), " on ", properties_of(library_gpu()).name);
 }
 
 int memory_identity() {
   // Device numbers depend on what each rank may see; PCI addresses do not.
-  const GpuProperties gpu = properties_of(Kokkos::device_id());
+  const GpuProperties gpu = properties_of(library_gpu());
   return (gpu.pciDomainID % 0x10000) * 0x2000 + gpu.pciBusID * 0x20 + gpu.pciDeviceID;
 }
 
 #else
 
-std::optional<int> choose_gpu(int /*node_rank*/) {
+int current_gpu() noexcept {
+  return 0;
+}
+
+GpuScope::GpuScope() noexcept = default;
+GpuScope::~GpuScope() = default;
+
+std::optional<int> choose_gpu(int /*node_rank*/, CurrentGpu /*standing*/) {
   return std::nullopt;
 }
 

@@ -4,11 +4,29 @@
 #include <optional>
 #include <string>
 
+#include <polychrome/core/gpu_choice.hpp>
+
 namespace polychrome {
 
-/// The GPU for the rank with this number on its node, or nothing in a CPU build. Ranks take the
-/// visible GPUs in turn. Throws if there is no GPU that can run this build.
-std::optional<int> choose_gpu(int node_rank);
+/// The calling thread's current GPU. 0 if there is none.
+int current_gpu() noexcept;
+
+/// What to tell Kokkos of its GPU, by decide_gpu(), for the rank with this number on its node.
+/// Nothing in a CPU build. Throws if there is no GPU that can run this build.
+std::optional<int> choose_gpu(int node_rank, CurrentGpu standing = CurrentGpu::unchosen);
+
+/// While this lives, the library's GPU is the thread's current one; then the caller's is again.
+/// It does nothing in a CPU build, or before Kokkos has started.
+class GpuScope {
+ public:
+  GpuScope() noexcept;
+  GpuScope(const GpuScope&) = delete;
+  GpuScope& operator=(const GpuScope&) = delete;
+  ~GpuScope();
+
+ private:
+  std::optional<int> callers_gpu_;
+};
 
 /// The threads for one of `ranks_on_node` ranks, so that together they do not outnumber the cores.
 /// Nothing if the user has chosen a count, or the back end has no threads.

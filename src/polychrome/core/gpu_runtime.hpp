@@ -23,10 +23,16 @@ using GpuProperties = cudaDeviceProp;
 inline cudaStream_t stream_of(const Execution& exec) {
   return exec.cuda_stream();
 }
+inline int gpu_of(const Execution& exec) {
+  return exec.cuda_device();
+}
 #else
 using GpuProperties = hipDeviceProp_t;
 inline hipStream_t stream_of(const Execution& exec) {
   return exec.hip_stream();
+}
+inline int gpu_of(const Execution& exec) {
+  return exec.hip_device();
 }
 #endif
 
@@ -35,6 +41,15 @@ inline void check_gpu_status(POLYCHROME_GPU_API(Error_t) status, const char* cal
   throw DeviceError(
       message("The GPU call ", call, " failed: ", POLYCHROME_GPU_API(GetErrorString)(status)));
 }
+
+/// The ordinal of the GPU on which Kokkos was started. All of the library's arrays are there.
+int library_gpu();
+
+/// Makes that GPU the thread's current one, as Kokkos does before each of its own runtime calls.
+void use_library_gpu();
+
+/// The stream of `exec`, with its GPU made current. Throws unless that is the library's GPU.
+POLYCHROME_GPU_API(Stream_t) active_stream(const Execution& exec);
 
 }  // namespace polychrome
 

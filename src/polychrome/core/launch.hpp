@@ -40,7 +40,7 @@ void launch(const Execution& exec, const char* label, Index begin, Index end, co
   POLYCHROME_GPU_CALL(
       LaunchKernel,
       reinterpret_cast<const void*>(run_range<Native::maxTperB, Native::minBperSM, Body>),
-      dim3(divide_up(count, team)), dim3(1, team), arguments, 0, stream_of(exec));
+      dim3(divide_up(count, team)), dim3(1, team), arguments, 0, active_stream(exec));
   if (is_profiled) Kokkos::Tools::endParallelFor(kernel);
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include <polychrome/core/device.hpp>
 #include <polychrome/core/gpu_runtime.hpp>
 #include <polychrome/core/memory.hpp>
 
@@ -15,6 +16,7 @@ namespace polychrome {
 #if POLYCHROME_GPU
 
 std::size_t available_memory() {
+  const GpuScope scope;
   std::size_t free = 0;
   std::size_t total = 0;
   POLYCHROME_GPU_CALL(MemGetInfo, &free, &total);
@@ -22,6 +24,7 @@ std::size_t available_memory() {
 }
 
 std::size_t used_memory() {
+  const GpuScope scope;
   std::size_t free = 0;
   std::size_t total = 0;
   POLYCHROME_GPU_CALL(MemGetInfo, &free, &total);

@@ -1,3 +1,6 @@
+#include <mutex>
+#include <utility>
+
 #include <polychrome/core/gpu_runtime.hpp>
 #include <polychrome/core/replay.hpp>
 
@@ -5,17 +8,61 @@ namespace polychrome {
 
 #if POLYCHROME_GPU
 
+namespace {
+
+using GpuStream = POLYCHROME_GPU_API(Stream_t);
+
+/// While this lives, the work of an instance goes to a non-blocking stream of the library's own.
+///
+/// The legacy stream cannot be captured, and the capture of a blocking stream, such as Kokkos's
+/// default, makes every thread's use of the legacy stream fail. The graph can run on either.
+class Diversion {
+ public:
+  explicit Diversion(const Execution& exec)
+      : lock_(guard()),
+        // Kokkos has no public way to do this, and the kernels' owners hold the instance.
+        instances_stream_(&exec.impl_internal_space_instance()->m_stream),
+        own_stream_(std::exchange(*instances_stream_, capture_stream())) {}
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+  ~Diversion() { *instances_stream_ = own_stream_; }
+
+ private:
+  static std::mutex& guard() {
+    static std::mutex mutex;
+    return mutex;
+  }
+
+  static GpuStream capture_stream() {
+    static auto* const stream = [] {
+      GpuStream made{};
+      POLYCHROME_GPU_CALL(StreamCreateWithFlags, &made, POLYCHROME_GPU_API(StreamNonBlocking));
+      Kokkos::push_finalize_hook(
+          [made] { static_cast<void>(POLYCHROME_GPU_API(StreamDestroy)(made)); });
+      return made;
+    }();
+    return stream;
+  }
+
+  std::lock_guard<std::mutex> lock_;
+  GpuStream* instances_stream_;
+  GpuStream own_stream_;
+};
+
+}  // namespace
+
 class Replay::Graph {
  public:
-  /// The default stream cannot be recorded, and a profiling tool waits after each kernel.
+  /// A profiling tool waits after each kernel, and captures do not nest.
   static bool can_record(const Execution& exec) {
-    if (stream_of(exec) == nullptr || Kokkos::Tools::profileLibraryLoaded()) return false;
+    if (Kokkos::Tools::profileLibraryLoaded()) return false;
     auto status = POLYCHROME_GPU_API(StreamCaptureStatusNone);
-    POLYCHROME_GPU_CALL(StreamIsCapturing, stream_of(exec), &status);
+    POLYCHROME_GPU_CALL(StreamIsCapturing, active_stream(exec), &status);
     return status == POLYCHROME_GPU_API(StreamCaptureStatusNone);
   }
 
   Graph(const Execution& exec, const std::function<void()>& queue_kernels) {
+    const Diversion diversion(exec);
     // Relaxed, because Kokkos asks for zero bytes of scratch memory when it launches teams.
     POLYCHROME_GPU_CALL(StreamBeginCapture, stream_of(exec),
                         POLYCHROME_GPU_API(StreamCaptureModeRelaxed));
@@ -26,11 +73,12 @@ class Replay::Graph {
       failure = std::current_exception();
     }
     POLYCHROME_GPU_API(Graph_t) recording{};
-    POLYCHROME_GPU_CALL(StreamEndCapture, stream_of(exec), &recording);
+    const auto status = POLYCHROME_GPU_API(StreamEndCapture)(stream_of(exec), &recording);
     const std::shared_ptr<void> owner(recording, [recording](void*) {
-      static_cast<void>(POLYCHROME_GPU_API(GraphDestroy)(recording));
+      if (recording != nullptr) static_cast<void>(POLYCHROME_GPU_API(GraphDestroy)(recording));
     });
     if (failure) std::rethrow_exception(failure);
+    check_gpu_status(status, "StreamEndCapture");
     POLYCHROME_GPU_CALL(GraphInstantiate, &graph_, recording, nullptr, nullptr, 0);
   }
   Graph(const Graph&) = delete;

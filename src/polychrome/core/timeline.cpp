@@ -9,12 +9,17 @@ namespace polychrome {
 
 class Timeline::Stamp {
  public:
-  Stamp() { POLYCHROME_GPU_CALL(EventCreate, &event_); }
+  Stamp() {
+    use_library_gpu();
+    POLYCHROME_GPU_CALL(EventCreate, &event_);
+  }
   Stamp(const Stamp&) = delete;
   Stamp& operator=(const Stamp&) = delete;
   ~Stamp() { static_cast<void>(POLYCHROME_GPU_API(EventDestroy)(event_)); }
 
-  void record(const Execution& exec) { POLYCHROME_GPU_CALL(EventRecord, event_, stream_of(exec)); }
+  void record(const Execution& exec) {
+    POLYCHROME_GPU_CALL(EventRecord, event_, active_stream(exec));
+  }
 
   double seconds_since(const Stamp& earlier) const {
     float milliseconds = 0;

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/core/sort.hpp>
 #include <polychrome/linalg/coo_input.hpp>
@@ -52,7 +53,7 @@ GroupedEntries group_by_row(const Execution& exec, Index rows, const ConstArray<
       exec, "polychrome::coo::check_order", entries,
       KOKKOS_LAMBDA(Offset k) { return k > 0 && row_of(k) < row_of(k - 1); });
   if (descent == no_index) {
-    primitives::compress_rows(exec, rows, row_of, offsets, base);
+    primitives::compress_rows(exec, rows, row_of, offsets, base, primitives::Contents::unchecked);
     return {offsets, columns, {}};
   }
   if (entries >= std::numeric_limits<Index>::max()) {
@@ -61,7 +62,8 @@ GroupedEntries group_by_row(const Execution& exec, Index rows, const ConstArray<
   }
   const auto order = sorted_order<Index>(exec, row_of, rows - 1 + base);
   const auto sorted_rows = gather(exec, "polychrome::coo::sorted_rows", row_of, order);
-  primitives::compress_rows(exec, rows, sorted_rows, offsets, base);
+  primitives::compress_rows(exec, rows, sorted_rows, offsets, base,
+                            primitives::Contents::unchecked);
   const IndexReader& given = columns.reader();
   return {offsets,
           given.is_wide || !given.is_signed ? columns_in<GlobalIndex>(exec, order, given)
@@ -89,6 +91,7 @@ Matrix<Scalar> matrix_from_coo(const Communicator& comm, Index rows, const Index
   const GlobalIndex first_row = checked_first_row(comm, rows, form.base);
   GroupedEntries grouped;
   comm.all_or_none([&] {
+    const CallScope scope(exec);
     if (row_indices.size() != columns.size()) {
       throw Error(message("There are ", columns.size(), " columns but ", row_indices.size(),
                           " row indices."));

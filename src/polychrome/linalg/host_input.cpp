@@ -1,3 +1,4 @@
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/linalg/host_input.hpp>
 #include <polychrome/linalg/transfer.hpp>
@@ -40,6 +41,7 @@ Matrix<Scalar> matrix_from_host(const Communicator& comm,
   IndexArray columns;
   ConstArray<Scalar> values;
   comm.all_or_none([&] {
+    const CallScope scope(exec);
     const Offset entries = count_entries(arrays.row_offsets, arrays.rows, arrays.base, first_row);
     if (arrays.rows == 0) return;
     offsets = checked_upload(exec, "offsets", arrays.row_offsets, Offset{arrays.rows} + 1);
@@ -57,6 +59,7 @@ Matrix<Scalar> matrix_from_host(const Communicator& comm,
   IndexArray columns;
   ConstArray<Scalar> values;
   comm.all_or_none([&] {
+    const CallScope scope(exec);
     check_counts(arrays.rows, arrays.entries, arrays.base);
     row_indices = checked_upload(exec, "rows", arrays.row_indices, arrays.entries);
     columns = checked_upload(exec, "columns", arrays.columns, arrays.entries);

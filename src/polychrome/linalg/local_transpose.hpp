@@ -21,7 +21,7 @@ inline Transposed transpose(const Execution& exec, const Graph& graph, Index col
   const auto sources = allocate<Index>("polychrome::transpose::sources", entries);
   primitives::csr_to_csc_pattern(
       exec, {graph.rows(), column_count, graph.offsets, part(graph.columns, 0, entries)}, offsets,
-      rows, sources);
+      rows, sources, primitives::Contents::unchecked);
   const Offset kept = read_element(exec, offsets, column_count);
   return {{offsets, part(rows, 0, kept)}, part(sources, 0, kept)};
 }

@@ -1,3 +1,4 @@
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/linalg/symmetry.hpp>
 
@@ -36,6 +37,7 @@ Matrix<Scalar>::Matrix(std::shared_ptr<const Pattern> pattern, const ConstArray<
       external_{pattern_->external_rows,
                 {pattern_->external.offsets, pattern_->external.columns, {}}} {
   comm().all_or_none([&] {
+    const CallScope scope(exec());
     if (pattern_->value_order.extent(0) > 0) {
       own_.values =
           gather_entries(exec(), "polychrome::matrix::values", values, pattern_->value_order);
@@ -58,6 +60,7 @@ Matrix<Scalar> Matrix<Scalar>::with_values(const ConstArray<Scalar>& values) con
 
 template <class Scalar>
 Matrix<Scalar> Matrix<Scalar>::on(const Execution& other) const {
+  share_arrays(exec(), other);
   exec().fence();
   const auto pattern = std::make_shared<Pattern>(*pattern_);
   pattern->exec = other;
@@ -82,6 +85,7 @@ Array<Scalar> Matrix<Scalar>::diagonal() const {
 
 template <class Scalar>
 bool Matrix<Scalar>::is_hermitian() const {
+  const CallScope scope(exec());
   return is_square() && symmetry::is_hermitian(*pattern_, ValueReader(own_.values),
                                                ValueReader(external_.entries.values));
 }

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <limits>
 
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/linalg/pattern.hpp>
+#include <polychrome/primitives/wait.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
@@ -252,7 +254,10 @@ Pattern::Pattern(const Execution& execution, const Communicator& comm,
       base(form.base),
       value_order(order) {
   ExternalPattern external_block;
+  std::optional<CallScope> scope;
   comm.all_or_none([&] {
+    scope.emplace(exec);
+    primitives::check_queued(exec);
     check_base(base);
     if (values) check_value_count(global_columns.size(), *values);
     Inspection pass =
@@ -293,7 +298,10 @@ Pattern::Pattern(const Execution& execution, const Communicator& comm, const Gra
       partition(checked_partition(comm, rows_in(own_block.offsets), "rows")),
       column_partition(checked_partition(comm, own_columns, "columns")),
       own(own_block) {
+  std::optional<CallScope> scope;
   comm.all_or_none([&] {
+    scope.emplace(exec);
+    primitives::check_queued(exec);
     inspect(exec, inspection_of(own.offsets, own.columns, 0, own_columns, {0, own_columns}),
             own.offsets, {partition.first_row()});
     const auto& [rows, offsets, columns] = external_block;
@@ -313,6 +321,8 @@ Offset Pattern::entries() const {
 }
 
 void Pattern::check_values(const ValueReader& values) const {
+  const CallScope scope(exec);
+  primitives::check_queued(exec);
   if (values.size() != entries()) {
     throw Error(message("The matrix has ", entries(), " entries, but there are ", values.size(),
                         " values."));

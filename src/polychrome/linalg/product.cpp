@@ -1,3 +1,4 @@
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/core/intrinsics.hpp>
 #include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/halo_block.hpp>
@@ -117,6 +118,7 @@ struct Product<Scalar>::Parts {
 
 template <class Scalar>
 Product<Scalar>::Product(const Matrix<Scalar>& matrix) : parts_(std::make_shared<Parts>()) {
+  const CallScope scope(matrix.exec());
   const Locality locality = locality_of(matrix);
   matrix.comm().all_or_none([&] {
     parts_->x_length = matrix.columns();
@@ -164,6 +166,7 @@ void Product<Scalar>::apply_with_dot(const ConstArray<Scalar>& x, const Array<Sc
 
 template <class Scalar>
 void Product<Scalar>::update_values(const Matrix<Scalar>& matrix) {
+  const CallScope scope(parts_->exec);
   matrix.comm().all_or_none([&] {
     refill(parts_->exec, parts_->own_values(matrix), parts_->own);
     parts_->external.update_values(matrix);

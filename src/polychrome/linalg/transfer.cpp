@@ -26,20 +26,18 @@ struct Piece : io::Run {
 
 void queue_copy(const Execution& exec, const void* from, void* to, std::size_t bytes) {
   POLYCHROME_GPU_CALL(MemcpyAsync, to, from, bytes, POLYCHROME_GPU_API(MemcpyDefault),
-                      stream_of(exec));
+                      active_stream(exec));
 }
 
 void copy_on_threads(const Execution& exec, const char* from, char* to, Offset bytes, Route route,
                      int threads) {
   const auto buffers =
       allocate<char, PinnedSpace>("polychrome::transfer::buffers", threads * piece_bytes);
-  const int device = Kokkos::device_id();
   std::atomic taken = 0;
   exec.fence();
   io::for_each_block<Piece>({threads}, io::runs_of(piece_bytes, bytes),
                             [&](Piece& piece, io::Turn&) {
                               if (piece.buffer == nullptr) {
-                                POLYCHROME_GPU_CALL(SetDevice, device);
                                 piece.buffer = buffers.data() + taken++ * piece_bytes;
                               }
                               const std::size_t size = piece.end - piece.first;

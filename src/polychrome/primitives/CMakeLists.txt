@@ -9,4 +9,5 @@ target_sources(polychrome PRIVATE
   triangular_chains.cpp
   triangular_lanes.cpp
   triangular_levels.cpp
-  triangular_pattern.cpp)
+  triangular_pattern.cpp
+  wait.cpp)

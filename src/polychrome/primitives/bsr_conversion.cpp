@@ -1,7 +1,7 @@
 #include <polychrome/primitives/bsr_heavy_rows.hpp>
 #include <polychrome/primitives/bsr_light_rows.hpp>
 #include <polychrome/primitives/contents.hpp>
-#include <polychrome/primitives/coo.hpp>
+#include <polychrome/primitives/expansion.hpp>
 #include <polychrome/primitives/value_words.hpp>
 
 namespace polychrome::primitives {
@@ -14,8 +14,8 @@ constexpr Offset most_crew_bytes = 4096;
 constexpr Offset most_warp_bytes = 32768;
 constexpr Offset most_warp_entries = 700;
 
-Source source_of(const CsrPattern& csr, const BlockShape& shape) {
-  return {shape, {csr.row_offsets, csr.entries(), csr.base}, csr.column_indices};
+Source source_of(const CsrPattern& csr, const BlockShape& shape, const Flaws& flaws = {}) {
+  return {shape, {csr.row_offsets, csr.entries(), csr.base}, csr.column_indices, flaws};
 }
 
 template <class Part>
@@ -105,7 +105,8 @@ struct Unblocking {
 
 void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& shape,
              const ValueWords<const void>& block_values, const Indices& row_offsets,
-             const Indices& column_indices, const ValueWords<void>& values, int base) {
+             const Indices& column_indices, const ValueWords<void>& values, int base,
+             const Flaws& flaws) {
   const Offset blocks = bsr.blocks();
   const BlockWidths width{shape, bsr.column_indices, bsr.format.base};
   const bool is_cut = shape.columns % shape.size != 0;
@@ -118,7 +119,8 @@ void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& sha
   const bool searches = tuning::on_gpu && blocks < 1 << 14;
   const Scratch<Index> row_memory(exec, searches ? 0 : blocks);
   if (!searches)
-    expand_rows(exec, shape.block_rows, bsr.row_offsets, row_memory.view(), bsr.format.base);
+    queue_expansion(exec, shape.block_rows, bsr.row_offsets, row_memory.view(), bsr.format.base,
+                    {});
   const Index* const block_rows = row_memory.data();
   int crew_bits = 0;
   while (1 << crew_bits < tuning::warp_size && 2 << crew_bits <= shape.area) ++crew_bits;
@@ -129,8 +131,11 @@ void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& sha
           row_offsets.set(thread,
                           base + (thread < shape.rows ? places.row_start(static_cast<Index>(thread))
                                                       : entries));
+        if (thread < shape.block_rows) flaws.check_row(places.spans, shape.block_rows, thread);
         const Offset block = thread >> crew_bits;
         if (block >= blocks) return;
+        if (thread == block << crew_bits)
+          flaws.check_index(width.block_columns[block], width.base, shape.block_columns, block);
         const Index block_row =
             searches ? places.block_row_of(block) : block_rows[block] - width.base;
         const EntrySpan own = places.spans[block_row];
@@ -155,7 +160,7 @@ void unblock(const Execution& exec, const BsrPattern& bsr, const BlockShape& sha
 
 template <class Scalar>
 void pad_diagonal(const Execution& exec, const BsrPattern& bsr, const BlockShape& shape,
-                  Scalar* block_values, Scalar value) {
+                  Scalar* block_values, Scalar value, const Flaws& flaws) {
   if (shape.rows % shape.size == 0 || bsr.blocks() == 0) return;
   const RowSpans spans = block_spans(bsr);
   const ConstIndices block_columns = bsr.column_indices;
@@ -164,7 +169,9 @@ void pad_diagonal(const Execution& exec, const BsrPattern& bsr, const BlockShape
       exec, "polychrome::bsr_pad_diagonal", threads, KOKKOS_LAMBDA(Offset thread) {
         const Index last = shape.block_rows - 1;
         const EntrySpan own = spans[last];
+        if (thread == 0) flaws.check_row(spans, shape.block_rows, last);
         for (Offset block = own.begin + thread; block < own.end; block += threads) {
+          flaws.check_index(block_columns[block], spans.base, shape.block_columns, block);
           if (block_columns[block] != last + spans.base) continue;
           for (Index i = shape.height(last); i < shape.size; ++i)
             block_values[shape.place(block, i, i)] = value;
@@ -179,11 +186,12 @@ Offset count_blocks(const Execution& exec, const CsrPattern& csr, const BlockFor
   check_shape(csr);
   const BlockShape shape = checked_shape(csr.rows, csr.columns, format, block_row_offsets);
   if (block_row_offsets.size() == 0) return 0;
-  const Source source = source_of(csr, shape);
+  check_queued(exec);
   // Whether anything is wrong, and the number of blocks. The list's size follows them.
-  const WorkListMemory<Piece> memory(exec, most_pieces(source, 0), 2);
+  const WorkListMemory<Piece> memory(exec, most_pieces(source_of(csr, shape), 0), 2);
+  const Source source = source_of(csr, shape, {memory.counters()});
   const Scratch<Index> count_memory(exec, shape.block_rows);
-  const Counting counting{count_memory.data(), memory.counters()};
+  const Counting counting{count_memory.data()};
   const auto add_up = [&] {
     write_offsets(exec, "polychrome::csr_to_bsr::offsets", shape.block_rows, Sizes{counting.counts},
                   block_row_offsets, format.base, memory.counters() + 1);
@@ -210,18 +218,21 @@ void csr_to_bsr(const Execution& exec, const CsrPattern& csr, const ConstArray<S
   const BsrPattern bsr{csr.rows, csr.columns, block_row_offsets, block_column_indices, format};
   const BlockShape shape = checked_shape(bsr, block_values);
   check_apart(values, block_values, "values and block_values");
-  if (bsr.blocks() == 0) return;
+  if (shape.block_rows == 0) return;
   using Part = Real<Scalar>;
   constexpr int parts = is_complex<Scalar> ? 2 : 1;
-  fill_blocks<Part>(
-      exec, source_of(csr, shape),
-      {block_spans(bsr), block_column_indices, reinterpret_cast<const Part*>(values.data()),
-       reinterpret_cast<Part*>(block_values.data()), parts});
+  with_flaws(exec, Primitive::csr_to_bsr, [&](const Flaws& flaws) {
+    fill_blocks<Part>(
+        exec, source_of(csr, shape, flaws),
+        {block_spans(bsr), block_column_indices, reinterpret_cast<const Part*>(values.data()),
+         reinterpret_cast<Part*>(block_values.data()), parts});
+  });
 }
 
 Offset count_entries(const Execution& exec, const BsrPattern& bsr) {
   const BlockShape shape = checked_shape(bsr);
   if (shape.rows % shape.size != 0 || shape.columns % shape.size != 0) {
+    check_queued(exec);
     check_contents(exec, {shape.block_rows, shape.block_columns, bsr.row_offsets,
                           bsr.column_indices, bsr.format.base});
   }
@@ -238,15 +249,19 @@ void bsr_to_csr(const Execution& exec, const BsrPattern& bsr,
   check_apart(values, block_values, "values and block_values");
   check_array(column_indices, count_entries(exec, bsr), "column_indices");
   check_fits(column_indices.size() + base, row_offsets, "row_offsets");
-  unblock(exec, bsr, shape, words_of(block_values), row_offsets, column_indices, words_of(values),
-          base);
+  with_flaws(exec, Primitive::bsr_to_csr, [&](const Flaws& flaws) {
+    unblock(exec, bsr, shape, words_of(block_values), row_offsets, column_indices, words_of(values),
+            base, flaws);
+  });
 }
 
 template <class Scalar>
 void bsr_pad_diagonal(const Execution& exec, const BsrPattern& bsr,
                       const Array<Scalar>& block_values, std::remove_const_t<Scalar> value) {
   const BlockShape shape = checked_shape(bsr, block_values);
-  pad_diagonal(exec, bsr, shape, block_values.data(), value);
+  with_flaws(exec, Primitive::bsr_pad_diagonal, [&](const Flaws& flaws) {
+    pad_diagonal(exec, bsr, shape, block_values.data(), value, flaws);
+  });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                             \

@@ -30,8 +30,8 @@ struct HeavyRows {
     Index next = beyond_all;
     for (Offset k = entries.begin + member; k < entries.end; k += batch * heavy_team) {
       Index columns[batch];
-      [[maybe_unused]] const int left = csr.load(k, heavy_team, entries.end, columns);
-      if constexpr (!Step::fills) step.check(csr, k, heavy_team, left, columns);
+      const int left = csr.load(k, heavy_team, entries.end, columns);
+      csr.check(k, heavy_team, left, columns);
       POLYCHROME_UNROLL
       for (const Index column : columns) {
         const Index bit = column != no_index ? csr.block_column(column) - start : -1;
@@ -93,8 +93,11 @@ struct HeavyRows {
         }
       }
     }
-    if constexpr (!Step::fills) {
-      if (member == 0) step.counts[block_row] = found;
+    if (member != 0) return;
+    if constexpr (Step::fills) {
+      step.check_count(csr, block_row, found);
+    } else {
+      step.counts[block_row] = found;
     }
   }
 

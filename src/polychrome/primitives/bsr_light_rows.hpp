@@ -85,9 +85,8 @@ struct LightWork {
     for (Offset first = entries.begin; warp.any(first < entries.end) && found <= light_blocks;
          first += batch * turns.size) {
       Index columns[batch];
-      [[maybe_unused]] const int left =
-          csr.load(first + turns.member, turns.size, entries.end, columns);
-      if constexpr (!Step::fills) step.check(csr, first + turns.member, turns.size, left, columns);
+      const int left = csr.load(first + turns.member, turns.size, entries.end, columns);
+      csr.check(first + turns.member, turns.size, left, columns);
       int own_news = 0;
       POLYCHROME_UNROLL
       for (Index& column : columns) {
@@ -161,10 +160,13 @@ struct CrewRows {
     const int found = work.collect(crew, is_light ? entries : EntrySpan(), turns, set, list);
     is_light &= found <= light_blocks;
     if (!is_light && crew.leads()) work.leave(block_row, entries, own);
+    if (block_row != no_index) csr.check_offsets(block_row, turns);
     if constexpr (Step::fills) {
       POLYCHROME_TEAM_MEMORY Rank team_ranks[small_team * slots];
       Rank* const ranks = team_ranks + leader * slots;
       if (!is_light) own = {};
+      if (is_light && block_row != no_index && crew.leads())
+        step.check_count(csr, block_row, found);
       step.zero(step.parts_of(csr, own), turns);
       for (int i = crew.member(); is_light && i < found; i += crew.size())
         work.record(list[i], count_smaller(list, found, list[i]), own, set, ranks);
@@ -172,9 +174,8 @@ struct CrewRows {
       step.add(
           csr, block_row, 0, entries, own, [&](Index key) { return ranks[set.slot_of(key)]; },
           turns, tuning::on_gpu);
-    } else if (block_row != no_index) {
-      step.check_offsets(csr, block_row, crew);
-      if (crew.leads()) step.counts[block_row] = found;
+    } else if (block_row != no_index && crew.leads()) {
+      step.counts[block_row] = found;
     }
   }
 
@@ -223,6 +224,7 @@ struct TeamRows {
     int total = 0;
     for (const int count : pattern.found) total += count;
     if (total > light_blocks) return false;
+    if (member == 0) work.step.check_count(work.csr, block_row, total);
     for (int i = warp.member(); i < found; i += warp.size()) {
       int rank = 0;
       for (int other = 0; other < warps; ++other)
@@ -301,6 +303,7 @@ struct TeamRows {
     const auto block_row = static_cast<Index>(thread / team);
     const EntrySpan entries = work.csr.entries_of(block_row);
     const EntrySpan own = work.step.blocks[block_row];
+    work.csr.check_offsets(block_row, {member, team});
     if (entries.size() <= most_entries && work.may_be_light(entries, own) &&
         find_places(member, block_row, entries, own, memory.pattern, places)) {
       fill_windows(member, entries, own, places, memory.sums);

@@ -1,6 +1,7 @@
 #include <polychrome/core/row_loops.hpp>
 #include <polychrome/core/thread_loop.hpp>
 #include <polychrome/primitives/bsr_shape.hpp>
+#include <polychrome/primitives/flaws.hpp>
 
 namespace polychrome::primitives {
 namespace {
@@ -22,6 +23,7 @@ struct Operands {
   Scalar* y;
   Scalar alpha;
   Scalar beta;
+  Flaws flaws;
 };
 
 /// A crew walks one row of the matrix through all its blocks. A row that is far longer than the
@@ -68,6 +70,11 @@ struct BlockProduct : Operands<Scalar>, Crews {
   /// The block columns that have no padding.
   Count whole_columns;
 
+  KOKKOS_FORCEINLINE_FUNCTION void note_column_of(const EntrySpan& span) const {
+    const auto starts_by = [&](Index i) { return this->spans.start(i + 1) <= span.begin; };
+    this->flaws.note(Flaw::block_row_index, partition_point(this->shape.block_rows - 1, starts_by));
+  }
+
   /// This member's share of a row's sum.
   KOKKOS_FORCEINLINE_FUNCTION Scalar row_sum(const Crew& crew, Index row_in_block,
                                              const EntrySpan& span) const {
@@ -112,6 +119,7 @@ struct BlockProduct : Operands<Scalar>, Crews {
         add_all([](Count /*k*/) { return true; });
       } else {
         add_all([&](Count k) { return k < static_cast<Count>(matrix.columns); });
+        if (highest >= static_cast<Count>(matrix.block_columns)) note_column_of(span);
       }
       next += batch * crew.size();
       const Count passed = by_spacing.quotient(next);
@@ -131,6 +139,7 @@ struct BlockProduct : Operands<Scalar>, Crews {
       const Offset first =
           Offset{low_bits(this->block_columns, block) - this->spans.base} * matrix.size;
       const Offset width = smaller<Offset>(matrix.size, matrix.columns - first);
+      if (width <= 0) note_column_of(span);
       const Scalar* const entries = this->values + matrix.place(block, row_in_block, 0);
       Scalar part{};
       for (Offset j = 0; j < width; ++j)
@@ -181,6 +190,8 @@ struct BlockProduct : Operands<Scalar>, Crews {
     const Index row = smaller(own, matrix.rows - 1);
     const auto block_row = static_cast<Index>(matrix.by_size.quotient(row));
     const EntrySpan span = this->spans[block_row];
+    if (thread - scout_threads == (block_row * matrix.size) << size_bits)
+      this->flaws.check_row(this->spans, matrix.block_rows, block_row);
     const bool is_own = own == row && span.size() <= most_blocks;
     multiply(Crew::in_step(1 << size_bits), is_own ? row : no_index, row - block_row * matrix.size,
              is_own ? span : EntrySpan());
@@ -211,14 +222,22 @@ void bsr_multiply(const Execution& exec, const BsrPattern& bsr,
   check_array(y, bsr.rows, "y");
   check_apart(x, y, "x and y");
   if (bsr.rows == 0) return;
-  const Operands<Scalar> operands{
-      shape, block_spans(bsr), bsr.column_indices, block_values.data(), x.data(), y.data(), alpha,
-      beta};
-  if constexpr (tuning::on_gpu) {
-    if (shape.size % 3 == 0) return multiply_in_bunches<3>(exec, operands);
-    if (shape.size % 2 == 0) return multiply_in_bunches<2>(exec, operands);
-  }
-  multiply_in_bunches<1>(exec, operands);
+  with_flaws(exec, Primitive::bsr_multiply, [&](const Flaws& flaws) {
+    const Operands<Scalar> operands{shape,
+                                    block_spans(bsr),
+                                    bsr.column_indices,
+                                    block_values.data(),
+                                    x.data(),
+                                    y.data(),
+                                    alpha,
+                                    beta,
+                                    flaws};
+    if constexpr (tuning::on_gpu) {
+      if (shape.size % 3 == 0) return multiply_in_bunches<3>(exec, operands);
+      if (shape.size % 2 == 0) return multiply_in_bunches<2>(exec, operands);
+    }
+    multiply_in_bunches<1>(exec, operands);
+  });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                     \

@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include <polychrome/primitives/bsr_shape.hpp>
+#include <polychrome/primitives/flaws.hpp>
 #include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/work_list.hpp>
 
@@ -45,6 +46,7 @@ struct Source {
   BlockShape shape;
   RowSpans rows;
   ConstIndices columns;
+  Flaws flaws;
 
   KOKKOS_FORCEINLINE_FUNCTION EntrySpan entries_of(Index block_row) const {
     const Index first = block_row * shape.size;
@@ -64,6 +66,23 @@ struct Source {
                                                                      : no_index;
     }
     return left;
+  }
+
+  /// Notes it unless all is well with what load() gave.
+  KOKKOS_FORCEINLINE_FUNCTION void check(Offset k, int stride, int left,
+                                         const Index (&loaded)[batch]) const {
+    POLYCHROME_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      if (i * stride >= left) break;
+      const Offset entry = k + i * stride;
+      if (loaded[i] == no_index || (columns.is_wide() && columns[entry] >> 32 != 0))
+        flaws.note(Flaw::index, entry);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void check_offsets(Index block_row, Turns turns) const {
+    for (Index i = turns.member; i < shape.height(block_row); i += turns.size)
+      flaws.check_row(rows, shape.rows, block_row * shape.size + i);
   }
 
   /// Calls visit(entry, place, prepare(entry)) for this thread's turns at `entries`, a light block
@@ -105,37 +124,11 @@ struct Source {
   }
 };
 
-/// The first step, which counts each block row's blocks, and checks what the pattern holds.
+/// The first step, which counts each block row's blocks.
 struct Counting {
   static constexpr bool fills = false;
 
   Index* counts;
-  Offset* is_wrong;
-
-  /// Notes it unless all is well with what load() gave.
-  KOKKOS_FORCEINLINE_FUNCTION void check(const Source& csr, Offset k, int stride, int left,
-                                         const Index (&loaded)[batch]) const {
-    bool is_right = true;
-    POLYCHROME_UNROLL
-    for (int i = 0; i < batch; ++i) is_right &= i * stride >= left || loaded[i] != no_index;
-    for (int i = 0; csr.columns.is_wide() && i < left; i += stride)
-      is_right &= csr.columns[k + i] >> 32 == 0;
-    if (!is_right) *is_wrong = 1;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void check_offsets(const Source& csr, Index block_row,
-                                                 const Crew& crew) const {
-    const RowSpans& rows = csr.rows;
-    for (Index i = crew.member(); i < csr.shape.height(block_row); i += crew.size()) {
-      const Index row = block_row * csr.shape.size + i;
-      const Offset begin = rows.offsets[row];
-      const Offset end = rows.offsets[row + 1];
-      if (end < begin || (row == 0 && begin != rows.base) ||
-          (row == csr.shape.rows - 1 && end != rows.entries + rows.base)) {
-        *is_wrong = 1;
-      }
-    }
-  }
 };
 
 /// Adds to a number that other threads may add to.
@@ -165,6 +158,17 @@ struct Filling {
 
   KOKKOS_FORCEINLINE_FUNCTION EntrySpan parts_of(const Source& csr, const EntrySpan& own) const {
     return {own.begin * csr.shape.area * parts, own.end * csr.shape.area * parts};
+  }
+
+  /// Notes it unless the caller's offsets give a block row the blocks that were found in it.
+  KOKKOS_FORCEINLINE_FUNCTION void check_count(const Source& csr, Index block_row,
+                                               Index found) const {
+    const Offset begin = blocks.offsets[block_row];
+    const Offset end = blocks.offsets[block_row + 1];
+    if (end - begin != found || (block_row == 0 && begin != blocks.base) ||
+        (block_row == csr.shape.block_rows - 1 && end != blocks.entries + blocks.base)) {
+      csr.flaws.note(Flaw::block_count, block_row);
+    }
   }
 
   /// For a light block row, or a piece of a heavy one.

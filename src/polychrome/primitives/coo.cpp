@@ -1,12 +1,13 @@
 #include <polychrome/primitives/coo.hpp>
+#include <polychrome/primitives/expansion.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/segment_sort.hpp>
 
 namespace polychrome::primitives {
 namespace {
 
-/// The entries whose rows one thread finds, each from the row of the one before.
-constexpr Offset expanded_per_thread = tuning::on_gpu ? 8 : 4096;
+/// The entries whose rows one thread checks, or finds, each from the row of the one before.
+constexpr Offset entries_per_thread = tuning::on_gpu ? 8 : 4096;
 
 /// The first i in [low, high) for which comes_first(i) fails, or `high`.
 template <class Predicate>
@@ -56,13 +57,22 @@ void check_permutation(const Indices& permutation, Offset entries) {
   check_array(permutation, permutation.size() != 0 ? entries : 0, "permutation");
 }
 
-/// Entries in any order, with major indices below `major_count`.
+template <class Queue>
+void with_flaws_if(Contents contents, const Execution& exec, Primitive primitive,
+                   const Queue& queue) {
+  if (contents == Contents::checked) return with_flaws(exec, primitive, queue);
+  queue(Flaws());
+}
+
+/// Entries in any order.
 struct Triplets {
   Offset major_count;
+  Offset minor_count;
   ConstIndices majors;
   ConstIndices minors;
   ValueWords<const void> values;
   int base;
+  Flaws flaws;
 };
 
 /// Room for two keys an entry. Until the sort, the second half is two arrays of indices.
@@ -94,8 +104,8 @@ void sort_triplets(const Execution& exec, const Triplets& triplets, const KeyMem
   for_whole_teams(
       exec, "polychrome::sort_triplets::count", entries, KOKKOS_LAMBDA(Offset k) {
         const Offset major = k < entries ? triplets.majors[k] : -1;
-        const bool is_valid =
-            major >= triplets.base && major < triplets.major_count + triplets.base;
+        const bool is_valid = k < entries && triplets.flaws.check_index(major, triplets.base,
+                                                                        triplets.major_count, k);
         const Index segment =
             is_valid ? static_cast<Index>(major - triplets.base) >> format.shift : no_index;
         // Neighbours in one segment take their tickets together, which spares a hub's counter.
@@ -120,8 +130,10 @@ void sort_triplets(const Execution& exec, const Triplets& triplets, const KeyMem
         if (k >= entries) return;
         const Index ticket = tickets[k];
         const Offset major = Offset{low_bits(triplets.majors, k)} - triplets.base;
-        const SortKey key = format.key(major, low_bits(triplets.minors, k), k);
+        const Offset minor = triplets.minors[k];
+        const SortKey key = format.key(major, static_cast<std::uint32_t>(minor), k);
         if (ticket != no_index) keys[offsets[major >> format.shift] - triplets.base + ticket] = key;
+        triplets.flaws.check_index(minor, triplets.base, triplets.minor_count, k);
       });
   sort_segments(exec, {{offsets, entries, triplets.base},
                        static_cast<Index>(segment_count),
@@ -140,15 +152,19 @@ void sort_rows(const Execution& exec, const MutableCsrPattern& csr, const Indice
   if (entries == 0) return;
   const KeyMemory memory(exec, entries);
   const auto saved = borrow_bytes(exec, values.bytes());
-  sort_segments(exec, {{csr.row_offsets, entries, csr.base},
-                       static_cast<Index>(csr.rows),
-                       {},
-                       memory.keys(),
-                       memory.spare_keys(),
-                       true,
-                       values.as_input(),
-                       values.at(saved.get()),
-                       {{}, csr.column_indices, permutation, values}});
+  with_flaws(exec, Primitive::sort_csr, [&](const Flaws& flaws) {
+    sort_segments(exec, {{csr.row_offsets, entries, csr.base},
+                         static_cast<Index>(csr.rows),
+                         {},
+                         memory.keys(),
+                         memory.spare_keys(),
+                         true,
+                         values.as_input(),
+                         values.at(saved.get()),
+                         {{}, csr.column_indices, permutation, values},
+                         flaws,
+                         csr.columns});
+  });
 }
 
 void sort_in_place(const Execution& exec, const MutableCooPattern& coo, Order order,
@@ -158,6 +174,7 @@ void sort_in_place(const Execution& exec, const MutableCooPattern& coo, Order or
   if (coo.entries() == 0) return;
   const bool by_row = order == Order::row_major;
   const Offset major_count = by_row ? coo.rows : coo.columns;
+  const Offset minor_count = by_row ? coo.columns : coo.rows;
   const Indices& majors = by_row ? coo.row_indices : coo.column_indices;
   const Indices& minors = by_row ? coo.column_indices : coo.row_indices;
   // No more segments than entries, however large the matrix.
@@ -168,19 +185,27 @@ void sort_in_place(const Execution& exec, const MutableCooPattern& coo, Order or
   const auto bytes = static_cast<Offset>(values.bytes());
   const Scratch<char> saved(exec, bytes);
   Kokkos::deep_copy(exec, saved.view(), Array<char>(values.words.as<char>(), bytes));
-  sort_triplets(exec, {major_count, majors, minors, values.at(saved.data()).as_input(), coo.base},
-                KeyMemory(exec, coo.entries()), offsets.view(),
-                {majors, minors, permutation, values}, format);
+  with_flaws(exec, Primitive::sort_coo, [&](const Flaws& flaws) {
+    sort_triplets(exec,
+                  {major_count, minor_count, majors, minors, values.at(saved.data()).as_input(),
+                   coo.base, flaws},
+                  KeyMemory(exec, coo.entries()), offsets.view(),
+                  {majors, minors, permutation, values}, format);
+  });
 }
 
 void transpose(const Execution& exec, const CsrPattern& csr, const ValueWords<const void>& values,
-               const Indices& column_offsets, const SortedEntries& sorted) {
+               const Indices& column_offsets, const SortedEntries& sorted, Contents contents) {
   check_offsets(column_offsets, csr.columns, csr.entries(), csr.base, "column_offsets");
   check_array(sorted.minors, csr.entries(), "row_indices");
   const KeyMemory memory(exec, csr.entries());
-  expand_rows(exec, csr.rows, csr.row_offsets, memory.row_indices(), csr.base);
-  sort_triplets(exec, {csr.columns, csr.column_indices, memory.row_indices(), values, csr.base},
-                memory, column_offsets, sorted);
+  with_flaws_if(contents, exec, Primitive::csr_to_csc, [&](const Flaws& flaws) {
+    queue_expansion(exec, csr.rows, csr.row_offsets, memory.row_indices(), csr.base, flaws);
+    sort_triplets(
+        exec,
+        {csr.columns, csr.rows, csr.column_indices, memory.row_indices(), values, csr.base, flaws},
+        memory, column_offsets, sorted);
+  });
 }
 
 void check_sortable(const CsrPattern& csr) {
@@ -192,20 +217,35 @@ CsrPattern as_input(const MutableCsrPattern& csr) {
   return {csr.rows, csr.columns, csr.row_offsets, csr.column_indices, csr.base};
 }
 
-}  // namespace
+/// Calls visit(k) for a thread's share of the entries.
+template <class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_own_entries(Offset thread, Offset entries,
+                                                 const Visit& visit) {
+  constexpr Offset per_warp = entries_per_thread * tuning::warp_size;
+  const Offset first = thread / tuning::warp_size * per_warp;
+  const Offset end = smaller(first + per_warp, entries);
+  for (Offset k = first + thread % tuning::warp_size; k < end; k += tuning::warp_size) visit(k);
+}
 
-void compress_rows(const Execution& exec, Offset rows, const ConstIndices& row_indices,
-                   const Indices& row_offsets, int base) {
-  check_rows(rows, row_indices, row_offsets, base);
-  if (row_offsets.size() == 0) return;
+void queue_compression(const Execution& exec, Offset rows, const ConstIndices& row_indices,
+                       const Indices& row_offsets, int base, const Flaws& flaws) {
   // Each thread searches all the entries for the start of one group of rows. The other rows need
   // only a short search between two such starts. Few rows take least time with no groups.
   const int group_bits = !tuning::on_gpu ? 5 : (rows < 1 << 18 ? 0 : 3);
   constexpr int warp_groups = tuning::on_gpu ? tuning::warp_size - 1 : 1;
   const int warp_rows = warp_groups << group_bits;
+  const Offset searchers = divide_up<Offset>(rows + 1, warp_rows) * tuning::warp_size;
+  const Offset checked = flaws.word != nullptr ? row_indices.size() : 0;
   for_whole_teams(
-      exec, "polychrome::compress_rows", divide_up<Offset>(rows + 1, warp_rows) * tuning::warp_size,
+      exec, "polychrome::compress_rows",
+      larger(searchers, threads_sharing(checked, entries_per_thread)),
       KOKKOS_LAMBDA(Offset thread) {
+        for_own_entries(thread, checked, [&](Offset k) {
+          const Offset row = row_indices[k];
+          const Offset next = row_indices[smaller(k + 1, checked - 1)];
+          if (flaws.check_index(row, base, rows, k) && next < row) flaws.note(Flaw::order, k + 1);
+        });
+        if (thread >= searchers) return;
         const auto start_of = [&](Offset row, Offset low, Offset high) {
           return first_failing(low, high,
                                [&](Offset k) { return low_bits(row_indices, k) < row + base; });
@@ -226,19 +266,19 @@ void compress_rows(const Execution& exec, Offset rows, const ConstIndices& row_i
       });
 }
 
-void expand_rows(const Execution& exec, Offset rows, const ConstIndices& row_offsets,
-                 const Indices& row_indices, int base) {
-  check_rows(rows, row_indices, row_offsets, base);
+}  // namespace
+
+void queue_expansion(const Execution& exec, Offset rows, const ConstIndices& row_offsets,
+                     const Indices& row_indices, int base, const Flaws& flaws) {
   const Offset entries = row_indices.size();
-  constexpr Offset per_warp = expanded_per_thread * tuning::warp_size;
+  const Offset checked = flaws.word != nullptr ? rows : 0;
+  const Offset threads = larger(threads_sharing(entries, entries_per_thread),
+                                threads_sharing(checked, Flaws::rows_per_thread));
   for_whole_teams(
-      exec, "polychrome::expand_rows", divide_up(entries, per_warp) * tuning::warp_size,
-      KOKKOS_LAMBDA(Offset thread) {
-        const Offset first = thread / tuning::warp_size * per_warp;
-        const Offset end = smaller(first + per_warp, entries);
+      exec, "polychrome::expand_rows", threads, KOKKOS_LAMBDA(Offset thread) {
         Offset row = 0;
         Offset step = rows;
-        for (Offset k = first + thread % tuning::warp_size; k < end; k += tuning::warp_size) {
+        for_own_entries(thread, entries, [&](Offset k) {
           const auto ends_before = [&](Offset i) { return row_offsets[i + 1] <= k + base; };
           while (row + step < rows && ends_before(row + step - 1)) {
             row += step;
@@ -247,8 +287,26 @@ void expand_rows(const Execution& exec, Offset rows, const ConstIndices& row_off
           row = first_failing(row, smaller(row + step, rows) - 1, ends_before);
           row_indices.set(k, row + base);
           step = 1;
-        }
+        });
+        flaws.check_rows({row_offsets, entries, base}, rows, thread);
       });
+}
+
+void compress_rows(const Execution& exec, Offset rows, const ConstIndices& row_indices,
+                   const Indices& row_offsets, int base, Contents contents) {
+  check_rows(rows, row_indices, row_offsets, base);
+  if (row_offsets.size() == 0) return;
+  with_flaws_if(contents, exec, Primitive::compress_rows, [&](const Flaws& flaws) {
+    queue_compression(exec, rows, row_indices, row_offsets, base, flaws);
+  });
+}
+
+void expand_rows(const Execution& exec, Offset rows, const ConstIndices& row_offsets,
+                 const Indices& row_indices, int base) {
+  check_rows(rows, row_indices, row_offsets, base);
+  with_flaws(exec, Primitive::expand_rows, [&](const Flaws& flaws) {
+    queue_expansion(exec, rows, row_offsets, row_indices, base, flaws);
+  });
 }
 
 template <class Scalar>
@@ -261,9 +319,13 @@ void coo_to_csr(const Execution& exec, const CooPattern& coo, const ConstArray<S
   check_array(column_indices, coo.entries(), "The CSR matrix's column_indices");
   check_array(csr_values, coo.entries(), "csr_values");
   check_apart(values, csr_values, "values and csr_values");
-  sort_triplets(exec, {coo.rows, coo.row_indices, coo.column_indices, words_of(values), coo.base},
-                KeyMemory(exec, coo.entries()), row_offsets,
-                {{}, column_indices, {}, words_of(csr_values)});
+  with_flaws(exec, Primitive::coo_to_csr, [&](const Flaws& flaws) {
+    sort_triplets(exec,
+                  {coo.rows, coo.columns, coo.row_indices, coo.column_indices, words_of(values),
+                   coo.base, flaws},
+                  KeyMemory(exec, coo.entries()), row_offsets,
+                  {{}, column_indices, {}, words_of(csr_values)});
+  });
 }
 
 template <class Scalar>
@@ -304,14 +366,14 @@ void csr_to_csc(const Execution& exec, const CsrPattern& csr, const ConstArray<S
   check_array(csc_values, csr.entries(), "csc_values");
   check_apart(values, csc_values, "values and csc_values");
   transpose(exec, csr, words_of(values), column_offsets,
-            {{}, row_indices, {}, words_of(csc_values)});
+            {{}, row_indices, {}, words_of(csc_values)}, Contents::checked);
 }
 
 void csr_to_csc_pattern(const Execution& exec, const CsrPattern& csr, const Indices& column_offsets,
-                        const Indices& row_indices, const Indices& permutation) {
+                        const Indices& row_indices, const Indices& permutation, Contents contents) {
   check_sortable(csr);
   check_permutation(permutation, csr.entries());
-  transpose(exec, csr, {}, column_offsets, {{}, row_indices, permutation, {}});
+  transpose(exec, csr, {}, column_offsets, {{}, row_indices, permutation, {}}, contents);
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                             \

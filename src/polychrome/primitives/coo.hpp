@@ -1,13 +1,16 @@
 // Putting entries in another order: coordinates (COO) to CSR, sorting, and transposition.
 //
 // Every call is queued, and none waits. Entries at one position stay apart, in their given order.
-// A sort takes fewer than 2^31 - 1 entries. coo_to_csr() leaves out an entry whose row is out of
-// range, and csr_to_csc() one whose column is; the last offset then shows how many are left.
+// A sort takes fewer than 2^31 - 1 entries. wait.hpp says when bad offsets and indices are
+// reported.
 #pragma once
 
 #include <polychrome/primitives/arrays.hpp>
 
 namespace polychrome::primitives {
+
+/// Whether a call reports what is wrong inside its arrays.
+enum class Contents { checked, unchecked };
 
 /// The row and column of each entry, counted from `base`, in any order.
 template <class Span>
@@ -35,7 +38,7 @@ struct MutableCsrPattern {
 
 /// Ascending row indices to the rows + 1 offsets of CSR. Both count from `base`.
 void compress_rows(const Execution& exec, Offset rows, const ConstIndices& row_indices,
-                   const Indices& row_offsets, int base = 0);
+                   const Indices& row_offsets, int base = 0, Contents contents = Contents::checked);
 /// The reverse.
 void expand_rows(const Execution& exec, Offset rows, const ConstIndices& row_offsets,
                  const Indices& row_indices, int base = 0);
@@ -67,7 +70,10 @@ template <class Scalar>
 void csr_to_csc(const Execution& exec, const CsrPattern& csr, const ConstArray<Scalar>& values,
                 const Indices& column_offsets, const Indices& row_indices,
                 const Array<Scalar>& csc_values);
+/// Unchecked, it leaves out an entry whose column is out of range; the last offset then shows how
+/// many are left.
 void csr_to_csc_pattern(const Execution& exec, const CsrPattern& csr, const Indices& column_offsets,
-                        const Indices& row_indices, const Indices& permutation = {});
+                        const Indices& row_indices, const Indices& permutation = {},
+                        Contents contents = Contents::checked);
 
 }  // namespace polychrome::primitives

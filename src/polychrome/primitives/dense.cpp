@@ -177,6 +177,7 @@ void queue_conversion(const Execution& exec, const DenseLines& lines, const Scal
 /// Runs queue(writer of the offsets), and waits for the count.
 template <class Queue>
 Offset await_count(const Execution& exec, const Indices& offsets, int base, const Queue& queue) {
+  check_queued(exec);
   Mailbox total;
   queue(OffsetWriter{offsets, base, Indices(total.slot(), 1), no_limit});
   const Offset entries = total.await(exec);
@@ -287,10 +288,14 @@ void sparse_to_dense(const Execution& exec, const CompressedMatrix<const Scalar>
                             threads_sharing(lines.elements(), word_bits), least_threaded_words,
                             expand::Clear<Scalar>{as_stored, dense.values.data()});
   using PlaceEntries = expand::PlaceEntries<Scalar>;
-  for_each_thread<resident>(exec, "polychrome::dense::place_entries",
-                            threads_sharing(sparse.indices.size(), PlaceEntries::share), 8,
-                            PlaceEntries{lines, sparse.offsets, sparse.indices,
-                                         sparse.values.data(), sparse.base, dense.values.data()});
+  const Offset threads = larger(threads_sharing(sparse.indices.size(), PlaceEntries::share),
+                                threads_sharing(lines.count, Flaws::rows_per_thread));
+  with_flaws(exec, Primitive::sparse_to_dense, [&](const Flaws& flaws) {
+    for_each_thread<resident>(
+        exec, "polychrome::dense::place_entries", threads, 8,
+        PlaceEntries{lines, sparse.offsets, sparse.indices, sparse.values.data(), sparse.base,
+                     dense.values.data(), flaws});
+  });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                        \

@@ -79,7 +79,7 @@ void dense_to_sparse(const Execution& exec, const DenseMatrix<const Scalar>& den
                      const CompressedMatrix<Scalar>& sparse, const Indices& count);
 
 /// Queues the writing of every element of `dense`. A line's entries may come in any order, but
-/// must not repeat. One that lies outside the matrix, or in no line, is left out.
+/// must not repeat. Bad offsets or indices are an error (see wait.hpp).
 template <class Scalar>
 void sparse_to_dense(const Execution& exec, const CompressedMatrix<const Scalar>& sparse,
                      const DenseMatrix<Scalar>& dense);

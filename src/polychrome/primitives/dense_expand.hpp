@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polychrome/primitives/dense_lines.hpp>
+#include <polychrome/primitives/flaws.hpp>
 
 namespace polychrome::primitives::expand {
 
@@ -29,6 +30,7 @@ struct PlaceEntries {
   const Scalar* values;
   int base;
   Scalar* dense;
+  Flaws flaws;
 
   /// The last line from `low` to `high` that starts no later than the entry, or else `low`.
   KOKKOS_FORCEINLINE_FUNCTION Index line_of(Offset entry, Index low, Index high) const {
@@ -39,6 +41,10 @@ struct PlaceEntries {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     const Crew warp = Crew::warp();
     const Offset first = Offset{thread - warp.member()} * share;
+    // The arrays may have room to spare, as dense_to_sparse() leaves them.
+    const Offset used = RowSpans{offsets, indices.size(), base}.start(lines.count);
+    flaws.check_rows({offsets, used, base}, lines.count, thread);
+    if (first >= indices.size()) return;
     const Offset end = smaller(first + share * warp.size(), indices.size());
     // Two members search side by side for the warp's first and last lines.
     const Index found = line_of(warp.leads() ? first : end - 1, 0, lines.count - 1);
@@ -49,7 +55,7 @@ struct PlaceEntries {
       const Scalar value = values[entry];
       if (offsets[line + 1] <= entry + base) line = line_of(entry, line, last_line);
       const bool is_in_line = offsets[line] <= entry + base && entry + base < offsets[line + 1];
-      if (is_in_line && index >= base && index - base < lines.length)
+      if (is_in_line && flaws.check_index(index, base, lines.length, entry))
         dense[line * lines.line_stride + (index - base) * lines.position_stride] = value;
     }
   }

@@ -3,6 +3,7 @@
 #include <polychrome/core/crew.hpp>
 #include <polychrome/core/thread_loop.hpp>
 #include <polychrome/primitives/faults.hpp>
+#include <polychrome/primitives/flaws.hpp>
 #include <polychrome/primitives/scatter.hpp>
 
 namespace polychrome::primitives {
@@ -26,6 +27,7 @@ struct Transfer {
   const void* from;
   void* to;
   std::size_t element_bytes;
+  Flaws flaws;
 };
 
 /// A Word is a whole element, or else one byte of an element that is not aligned to its size.
@@ -51,8 +53,9 @@ struct MoveElements {
     const Word* const from = static_cast<const Word*>(transfer.from);
     Word* const to = static_cast<Word*>(transfer.to);
     const std::size_t words = is_whole ? 1 : transfer.element_bytes;
+    const Offset index = transfer.indices[entry];
     // Unsigned, so that an index below the base is past the end.
-    const auto place = static_cast<std::uint64_t>(transfer.indices[entry]) - transfer.base;
+    const auto place = static_cast<std::uint64_t>(index) - transfer.base;
     const bool is_inside = place < static_cast<std::uint64_t>(transfer.dense_size);
     for (std::size_t word = 0; word < words; ++word) {
       if (direction == Direction::scatter) {
@@ -62,6 +65,7 @@ struct MoveElements {
         to[entry * words + word] = from[place * words + word];
       }
     }
+    if (!is_inside && index >= 0) transfer.flaws.note(Flaw::index, entry);
   }
 };
 
@@ -118,15 +122,19 @@ void check_vectors(const ConstIndices& indices, const ElementSpan<ValuesVoid>& v
 void scatter_vector(const Execution& exec, const ConstIndices& indices, const ConstElements& values,
                     const Elements& dense, int base) {
   check_vectors(indices, values, dense, base);
-  queue<Direction::scatter>(
-      exec, {indices, base, dense.size, values.data, dense.data, dense.element_bytes});
+  with_flaws(exec, Primitive::scatter, [&](const Flaws& flaws) {
+    queue<Direction::scatter>(
+        exec, {indices, base, dense.size, values.data, dense.data, dense.element_bytes, flaws});
+  });
 }
 
 void gather_vector(const Execution& exec, const ConstIndices& indices, const Elements& values,
                    const ConstElements& dense, int base) {
   check_vectors(indices, values, dense, base);
-  queue<Direction::gather>(
-      exec, {indices, base, dense.size, dense.data, values.data, dense.element_bytes});
+  with_flaws(exec, Primitive::gather, [&](const Flaws& flaws) {
+    queue<Direction::gather>(
+        exec, {indices, base, dense.size, dense.data, values.data, dense.element_bytes, flaws});
+  });
 }
 
 }  // namespace polychrome::primitives

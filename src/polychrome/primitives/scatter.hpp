@@ -28,12 +28,12 @@ struct ElementSpan {
 using Elements = ElementSpan<void>;
 using ConstElements = ElementSpan<const void>;
 
-/// Queues dense[indices[k] - base] = values[k]. An index outside `dense` is passed over. Indices
-/// may come in any order, but must not repeat.
+/// Queues dense[indices[k] - base] = values[k]. A negative index is passed over, and any other
+/// outside `dense` is an error (see wait.hpp). Indices may come in any order, but must not repeat.
 void scatter_vector(const Execution& exec, const ConstIndices& indices, const ConstElements& values,
                     const Elements& dense, int base = 0);
 
-/// Queues values[k] = dense[indices[k] - base]. An index outside `dense` leaves its value as it is.
+/// Queues values[k] = dense[indices[k] - base]. A negative index leaves its value as it is.
 void gather_vector(const Execution& exec, const ConstIndices& indices, const Elements& values,
                    const ConstElements& dense, int base = 0);
 

@@ -10,6 +10,7 @@
 
 #include <polychrome/core/bitonic.hpp>
 #include <polychrome/core/row_loops.hpp>
+#include <polychrome/primitives/flaws.hpp>
 #include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/value_words.hpp>
 #include <polychrome/primitives/work_list.hpp>
@@ -106,6 +107,9 @@ struct SegmentSort {
   ValueWords<const void> values;
   ValueWords<void> saved_values;
   SortedEntries sorted;
+  /// For entries that are in place: their offsets are checked, and their indices against the count.
+  Flaws flaws{};
+  Offset minor_count = 0;
   WorkList<Run> runs{};
 
   /// Bad offsets can leave a slot of `keys` unwritten.
@@ -154,6 +158,9 @@ struct SegmentSort {
       load_all(own, [&](int i) {
         return KeyFormat().key(0, low_bits(sorted.minors, first + i), first + i);
       });
+      for_own([&](int i) {
+        flaws.check_index(sorted.minors[first + i], segments.base, minor_count, first + i);
+      });
     } else {
       load_all(own, [&](int i) { return keys[first + i]; });
     }
@@ -175,6 +182,8 @@ struct SegmentSort {
     const Crew crew = Crew::in_step(crew_size);
     const Index segment = row_of(thread, segment_count, crew_size);
     const EntrySpan span = segment != no_index ? segments[segment] : EntrySpan();
+    if (is_in_place && segment != no_index && crew.leads())
+      flaws.check_row(segments, segment_count, segment);
     const bool is_short = span.size() <= slots * crew.size();
     if (!is_short && crew.leads()) {
       runs.add(divide_up(span.size(), Offset{run_length}), [&](Offset i) {

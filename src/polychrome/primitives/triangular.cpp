@@ -1,8 +1,10 @@
 #include <cstdint>
 
+#include <polychrome/core/call_scope.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/triangular_ilu0.hpp>
 #include <polychrome/primitives/triangular_schedules.hpp>
+#include <polychrome/primitives/wait.hpp>
 
 namespace polychrome::primitives {
 namespace {
@@ -59,14 +61,18 @@ std::size_t TriangularAnalysis::workspace_bytes(Offset rows, Offset entries,
   return scalars * scalar_bytes;
 }
 
-TriangularAnalysis::TriangularAnalysis(const Execution& exec, const CsrPattern& pattern)
-    : state_(std::make_unique<State>(exec, pattern)) {
+TriangularAnalysis::TriangularAnalysis(const Execution& exec, const CsrPattern& pattern) {
+  const CallScope scope(exec);
+  check_queued(exec);
+  state_ = std::make_unique<State>(exec, pattern);
   state_->schedules.plan_ilu0();
 }
 
 TriangularAnalysis::TriangularAnalysis(const Execution& exec, const CsrPattern& pattern,
-                                       Triangle triangle)
-    : state_(std::make_unique<State>(exec, pattern)) {
+                                       Triangle triangle) {
+  const CallScope scope(exec);
+  check_queued(exec);
+  state_ = std::make_unique<State>(exec, pattern);
   add(triangle);
 }
 
@@ -75,6 +81,8 @@ TriangularAnalysis& TriangularAnalysis::operator=(TriangularAnalysis&&) noexcept
 TriangularAnalysis::~TriangularAnalysis() = default;
 
 void TriangularAnalysis::add(Triangle triangle) {
+  const CallScope scope(state_->pattern.exec());
+  check_queued(state_->pattern.exec());
   state_->schedules.plan_solve(triangle);
 }
 
@@ -83,6 +91,7 @@ void TriangularAnalysis::factor_ilu0(const Array<Scalar>& values,
                                      const std::optional<Boost<Scalar>>& boost,
                                      const Workspace& workspace) {
   const TriangularPattern& pattern = state_->pattern;
+  const CallScope scope(pattern.exec());
   const PatternRows& rows = pattern.rows();
   check_array(values, pattern.entries(), "values");
   if (boost && !(boost->threshold >= 0 && is_finite(boost->value))) {
@@ -111,6 +120,7 @@ void TriangularAnalysis::solve(Triangle triangle, Diagonal diagonal,
                                const ConstArray<Scalar>& values, const ConstArray<Scalar>& b,
                                const Array<Scalar>& x, std::remove_const_t<Scalar> alpha) {
   const TriangularPattern& pattern = state_->pattern;
+  const CallScope scope(pattern.exec());
   const PatternRows& rows = pattern.rows();
   check_array(values, pattern.entries(), "values");
   check_array(b, rows.rows, "b");
@@ -125,6 +135,7 @@ void TriangularAnalysis::solve(Triangle triangle, Diagonal diagonal,
 }
 
 Offset TriangularAnalysis::zero_pivot(PivotOf work) const {
+  check_queued(state_->pattern.exec());
   state_->pattern.collect();
   return first_zero(state_->pattern.findings(), work, state_->has_no_pivots(work));
 }

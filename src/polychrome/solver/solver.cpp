@@ -17,6 +17,7 @@
 #include <polychrome/solver/fallback.hpp>
 #include <polychrome/solver/host_factors.hpp>
 #include <polychrome/solver/solver.hpp>
+#include <polychrome/solver/solver_call.hpp>
 #include <polychrome/solver/solver_kernels.hpp>
 
 namespace polychrome {
@@ -136,6 +137,13 @@ class Solver<Scalar>::State final : public StageRunner {
         options_(settle(comm(), options, system_.given(), system_.matrix.has_value(),
                         default_tolerance(std::is_same_v<Real<Scalar>, float>))),
         fallback_(*this, options_, system_.partition.global_rows(), epsilon) {}
+
+  static std::unique_ptr<State> create(System<Scalar> system, const Options& options) {
+    const SolverCall call(system.partition.comm(), system.exec);
+    return std::make_unique<State>(std::move(system), options);
+  }
+
+  SolverCall begin_call() const { return {comm(), system_.exec}; }
 
   Fallback& fallback() { return fallback_; }
 
@@ -359,22 +367,22 @@ Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options)
 template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        LinearMap<Scalar> preconditioner)
-    : state_(std::make_unique<State>(system_of(matrix, std::move(preconditioner)), options)) {}
+    : state_(State::create(system_of(matrix, std::move(preconditioner)), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        const std::vector<CoarseLevel<Scalar>>& levels)
-    : state_(std::make_unique<State>(system_of<Scalar>(matrix, {}, levels), options)) {}
+    : state_(State::create(system_of<Scalar>(matrix, {}, levels), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        const NearNullspace<Scalar>& nullspace)
-    : state_(std::make_unique<State>(system_of(matrix, nullspace), options)) {}
+    : state_(State::create(system_of(matrix, nullspace), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const MatrixFree<Scalar>& matrix, const Options& options,
                        LinearMap<Scalar> preconditioner)
-    : state_(std::make_unique<State>(system_of(matrix, std::move(preconditioner)), options)) {}
+    : state_(State::create(system_of(matrix, std::move(preconditioner)), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(Solver&&) noexcept = default;
@@ -385,11 +393,13 @@ Solver<Scalar>::~Solver() = default;
 
 template <class Scalar>
 Result Solver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x) {
+  const SolverCall call = state_->begin_call();
   return state_->solve(b, x);
 }
 
 template <class Scalar>
 void Solver<Scalar>::update_values(const ConstArray<Scalar>& values) {
+  const SolverCall call = state_->begin_call();
   state_->update_values(values);
 }
 
