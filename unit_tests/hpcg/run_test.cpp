@@ -85,17 +85,33 @@ TEST(HpcgAcrossRanks, RepeatsBitForBitWithGraphColoursAndUnevenLayers) {
   EXPECT_EQ(first.set_residuals, second.set_residuals);
 }
 
-TEST(HpcgAcrossRanks, StaysWithinItsMemoryEstimate) {
-  if (POLYCHROME_GPU) GTEST_SKIP() << "A GPU also holds idle arrays, which it frees when it must";
-  if (world().size() > 2) GTEST_SKIP() << "One neighbour is enough, and quicker";
+/// The most bytes that a run's arrays take, over its estimate of them.
+double peak_over_estimate() {
   Parameters parameters = with_box({48, 40, 32});
   parameters.profile = world().size() == 1 ? Profile::fast : Profile::official;
   MemoryBudget budget = memory_budget(world(), parameters.profile);
   budget.runtime_bytes = 0;
-  const double estimate = estimate_memory(make_grid(parameters, world().size()), budget);
-  const double peak = polychrome::test::allocations_during([&] { run(parameters); }).peak_bytes;
-  EXPECT_LE(peak, estimate);
-  EXPECT_GE(peak, 0.8 * estimate);
+  return polychrome::test::allocations_during([&] { run(parameters); }).peak_bytes /
+         estimate_memory(make_grid(parameters, world().size()), budget);
+}
+
+TEST(HpcgAcrossRanks, StaysWithinItsMemoryEstimate) {
+  if (world().size() > 2) GTEST_SKIP() << "One neighbour is enough, and quicker";
+#if POLYCHROME_GPU
+  // First with a cache of arrays that is as small beside this run as the usual one is beside a
+  // full-size run, and then with none, where the estimate must be close too.
+  polychrome::ArrayCache& cache = polychrome::device_array_cache();
+  const std::size_t capacity = cache.capacity();
+  cache.set_capacity(std::size_t{4} << 20);
+  EXPECT_LE(peak_over_estimate(), 1);
+  cache.set_capacity(0);
+#endif
+  const double share = peak_over_estimate();
+  EXPECT_LE(share, 1);
+  EXPECT_GE(share, 0.8);
+#if POLYCHROME_GPU
+  cache.set_capacity(capacity);
+#endif
 }
 
 }  // namespace

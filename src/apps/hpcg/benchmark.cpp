@@ -129,7 +129,9 @@ void run_timed_sets(System& system, double run_seconds, double set_seconds, Reco
   record.mean_reduction_seconds = comm.reduce(Reduction::sum, reductions) / comm.size();
 }
 
-double estimate_for_all_ranks(const Grid& grid, const MemoryBudget& budget) {
+double estimate_for_all_ranks(const Grid& grid, MemoryBudget budget) {
+  // Idle arrays are no part of the problem.
+  budget.idle_bytes = 0;
   double column = 0;
   for (GlobalIndex layer = 0; layer < grid.ranks.z; ++layer)
     column += estimate_memory(grid.box_in_layer(layer), grid.ranks, budget);

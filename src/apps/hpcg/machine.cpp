@@ -22,6 +22,14 @@ double ranks_sharing_memory(const Communicator& comm) {
   return static_cast<double>(std::count(identities.begin(), identities.end(), mine));
 }
 
+double idle_array_bytes() {
+#if POLYCHROME_GPU
+  return static_cast<double>(polychrome::device_array_cache().capacity());
+#else
+  return 0;
+#endif
+}
+
 /// The median of several rounds, each timed on its slowest rank.
 template <class Kernel>
 double bytes_per_second(const System& system, double bytes, const Kernel& kernel) {
@@ -48,8 +56,12 @@ void measure_stream(const System& system, Record& record) {
 MemoryBudget memory_budget(const Communicator& comm, Profile profile) {
   const double sharers = ranks_sharing_memory(comm);
   const double share = static_cast<double>(polychrome::available_memory()) / sharers;
-  return {comm.reduce(Reduction::min, share), on_gpu ? 200e6 : 0, polychrome::tuning::slice_width,
-          on_gpu, profile};
+  return {comm.reduce(Reduction::min, share),
+          on_gpu ? 200e6 : 0,
+          polychrome::tuning::slice_width,
+          on_gpu,
+          profile,
+          idle_array_bytes()};
 }
 
 double installed_memory(const Communicator& comm) {

@@ -117,7 +117,7 @@ void check_box(const Triple& box, const Triple& ranks, const MemoryBudget& budge
 
 double estimate_memory(const Triple& box, const Triple& ranks, const MemoryBudget& budget) {
   // b in both orders, x, and CG's four vectors.
-  double bytes = 7 * 8 * Sides(box).volume() + budget.runtime_bytes;
+  double bytes = 7 * 8 * Sides(box).volume() + budget.runtime_bytes + budget.idle_bytes;
   for (int level = 0; level < level_count; ++level) {
     bytes += level_bytes(Sides(box, 1.0 / (1 << level)), ranks, budget);
   }

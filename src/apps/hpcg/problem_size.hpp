@@ -16,6 +16,8 @@ struct MemoryBudget {
   int slice_width;
   bool on_gpu;
   Profile profile = Profile::official;
+  /// The most that the library keeps of arrays that the run has finished with.
+  double idle_bytes = 0;
 };
 
 /// The most bytes that one rank with this box holds at any time in a run.
