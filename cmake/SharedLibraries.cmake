@@ -12,14 +12,17 @@ endif()
 get_target_property(kokkos_type Kokkos::kokkoscore TYPE)
 if(kokkos_type STREQUAL STATIC_LIBRARY)
   get_target_property(kokkos_archive Kokkos::kokkoscore LOCATION)
-  # One argument, since nvcc_wrapper would reorder several.
-  set(whole_kokkos "LINKER:--whole-archive,${kokkos_archive},--no-whole-archive")
-  check_linker_flag(CXX "-shared;${whole_kokkos}" POLYCHROME_KOKKOS_IS_POSITION_INDEPENDENT)
+  check_linker_flag(CXX "-shared;LINKER:--whole-archive,${kokkos_archive},--no-whole-archive"
+                    POLYCHROME_KOKKOS_IS_POSITION_INDEPENDENT)
   if(NOT POLYCHROME_KOKKOS_IS_POSITION_INDEPENDENT)
     message(STATUS "Leaving out libpolychrome.so, which needs a Kokkos built with "
                    "BUILD_SHARED_LIBS or CMAKE_POSITION_INDEPENDENT_CODE")
     return()
   endif()
+  # As one object file, since nvcc moves a link's --whole-archive behind its libraries.
+  set(whole_kokkos ${PROJECT_BINARY_DIR}/whole_kokkos.o)
+  add_custom_command(OUTPUT ${whole_kokkos} DEPENDS ${kokkos_archive} VERBATIM
+                     COMMAND ${CMAKE_LINKER} -r --whole-archive ${kokkos_archive} -o ${whole_kokkos})
 endif()
 
 # polychrome_add_shared_library(NAME LANGUAGE STATIC_LIBRARY...) adds polychrome_NAME, which users
@@ -44,11 +47,14 @@ if(POLYCHROME_ENABLE_MPI)
   target_link_libraries(polychrome_shared PUBLIC MPI::MPI_CXX)
 endif()
 # The library ends Kokkos and MPI when the program exits, so dlclose() must not unmap it.
-target_link_options(polychrome_shared PRIVATE ${whole_kokkos} LINKER:-z,nodelete)
+target_link_options(polychrome_shared PRIVATE LINKER:-z,nodelete)
 if(whole_kokkos)
-  # Puts the library first on a program's link line, even where the program names the archive first.
-  target_link_options(polychrome_shared INTERFACE
-    "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:Polychrome::shared>,--pop-state")
+  target_sources(polychrome_shared PRIVATE ${whole_kokkos})
+  # A program's link must meet the library before the archive, in whichever order the program names
+  # them. nvcc moves versioned libraries and -Wl options behind archives, but not --for-linker.
+  set(first -L$<TARGET_FILE_DIR:Polychrome::shared> --push-state --no-as-needed -lpolychrome --pop-state)
+  list(TRANSFORM first REPLACE "^(.+)$" "$<$<LINK_LANG_AND_ID:CXX,GNU,Clang>:--for-linker=\\1>")
+  target_link_options(polychrome_shared INTERFACE ${first})
 endif()
 
 if(TARGET polychrome_fortran)
