@@ -21,6 +21,14 @@ bool has_bounded_inverse(Factors<Value>& factors, Index size) {
                      [](const Value& value) { return std::abs(value) < largest; });
 }
 
+/// Scaling by powers of two rounds no entry, which a very ill-conditioned matrix would feel.
+Arrangement with_exact_scales(Arrangement lines) {
+  for (auto* side : {&lines.rows, &lines.columns}) {
+    for (Line& line : *side) line.scale = std::exp2(std::round(std::log2(line.scale)));
+  }
+  return lines;
+}
+
 }  // namespace
 
 template <class Value>
@@ -36,8 +44,8 @@ std::unique_ptr<Factors<Value>> factor_completely(const io::HostCsr<Value>& matr
   };
   const Analysis analysis = analyse(matrix);
   check(analysis.cost);
-  const Arrangement lines =
-      reordered(analysis.balanced ? *analysis.balanced : balance(matrix), analysis.order);
+  const Arrangement lines = with_exact_scales(
+      reordered(analysis.balanced ? *analysis.balanced : balance(matrix), analysis.order));
   if (lines.unmatched_row != no_index) {
     throw SingularMatrix(
         message("The matrix is singular: no order of the rows fills the diagonal, and row ",
