@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <polychrome/core/crew.hpp>
+#include <polychrome/core/hash.hpp>
 #include <polychrome/core/parallel.hpp>
 #include <polychrome/core/scalar.hpp>
 
@@ -158,7 +159,7 @@ class RowSums {
     for (int i = 0; i < count; ++i) {
       const Index column = columns[i];
       for (held[i] = columns_[slots[i]]; __builtin_expect((held[i] ^ column) > 0, 0);) {
-        slots[i] = (slots[i] + 1) & mask;
+        slots[i] = (slots[i] + probe_step(column)) & mask;
         held[i] = columns_[slots[i]];
       }
       columns_[slots[i]] = column;
@@ -186,6 +187,12 @@ class RowSums {
   KOKKOS_FORCEINLINE_FUNCTION void restart() { used_[shape_.slots] = count_ = 0; }
 
  private:
+  /// A CPU's consecutive columns fill long runs of slots, which a step of one would walk to their
+  /// end. So each column has its own step (double hashing), which is odd and so reaches every slot.
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t probe_step(Index column) {
+    return static_cast<std::uint32_t>(scramble(column)) | 1;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void add_at(Index slot, const T& term) const {
     sums_.add(parts * slot, real_part(term));
     if constexpr (is_complex<T>) sums_.add(parts * slot + 1, term.imag());
