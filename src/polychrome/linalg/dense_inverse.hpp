@@ -44,6 +44,21 @@ std::vector<Wide<Scalar>> assemble(const Matrix<Scalar>& matrix) {
   return whole;
 }
 
+/// Collective. Appends each row's `terms`, or zeros if there are none, times the machine epsilon.
+template <class Scalar>
+void append_noise(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& terms,
+                  std::vector<Wide<Scalar>>& whole) {
+  std::vector<double> noise;
+  matrix.comm().all_or_none([&] {
+    noise.resize(matrix.partition().global_rows());
+    GlobalIndex row = matrix.partition().first_row();
+    for (const Scalar& term : to_host(matrix.exec(), terms))
+      noise[row++] = std::numeric_limits<Real<Scalar>>::epsilon() * magnitude(term);
+  });
+  matrix.comm().reduce(Reduction::sum, noise.data(), static_cast<int>(noise.size()));
+  whole.insert(whole.end(), noise.begin(), noise.end());
+}
+
 /// Scales rows and columns alike, so that the diagonal has magnitude 1. Returns the factors.
 template <class T>
 std::vector<double> equilibrate(std::vector<T>& whole, Index size) {
@@ -56,11 +71,15 @@ std::vector<double> equilibrate(std::vector<T>& whole, Index size) {
     scales[i] = weight > 0 ? 1 / std::sqrt(weight) : 1;
   }
   for (Index k = 0; k < size * size; ++k) whole[k] = whole[k] * scales[k / size] * scales[k % size];
+  for (Index i = 0; i < size; ++i) whole[size * size + i] *= scales[i];
   return scales;
 }
 
 /// Gauss-Jordan elimination. Step k swaps the roles of unknown k and one equation. It reads one
 /// copy of the table and writes the other, so that its rows need not wait for each other.
+///
+/// The table's rows are followed by the rounding noise in each diagonal, which is eliminated like a
+/// right-hand side. So the last pivot of a singular part meets the noise of all that part's rows.
 template <class T>
 struct Elimination {
   static constexpr int team_size = tuning::on_gpu ? 1024 : 1;
@@ -70,6 +89,8 @@ struct Elimination {
   Index size;
   /// A pivot no larger than this counts as zero, and its unknown is left out.
   double negligible;
+  /// Those of equilibrate().
+  Array<double> scales;
   Array<T> tables[2];
   /// The row that each step chose, and the step that chose each row, or no_index.
   Array<Index> row_of_step;
@@ -101,11 +122,12 @@ struct Elimination {
   /// preferred, since that keeps symmetry.
   KOKKOS_INLINE_FUNCTION Index choose_pivot(Index step) const {
     const Crew warp = Crew::warp();
+    const double noise = magnitude(table_before(step)[size * size + step]);
     const auto candidate = [&](Index row) {
       const Index chosen_at = step_of_row(row);
-      return chosen_at == no_index || chosen_at == step
-                 ? magnitude(table_before(step)[row * size + step])
-                 : 0;
+      const double entry = magnitude(table_before(step)[row * size + step]);
+      return (chosen_at == no_index || chosen_at == step) && entry > noise * scales(row) ? entry
+                                                                                         : 0;
     };
     const double diagonal = candidate(step);
     if (diagonal >= diagonal_share) return step;
@@ -127,7 +149,10 @@ struct Elimination {
     const Crew warp = Crew::warp();
     const T* const __restrict__ before = table_before(step) + row * size;
     T* const __restrict__ after = table_before(step + 1) + row * size;
+    const T* const noise_before = table_before(step) + size * size;
+    T* const noise_after = table_before(step + 1) + size * size;
     if (pivot_row == no_index) {
+      if (warp.leads()) noise_after[row] = noise_before[row];
       for (Index i = warp.member(); i < size; i += warp.size()) after[i] = before[i];
       return;
     }
@@ -137,20 +162,24 @@ struct Elimination {
     const double kept = row == pivot_row ? 0 : 1;
     for (Index i = warp.member(); i < size; i += warp.size())
       after[i] = kept * before[i] - factor * (inverse * pivots[i]);
+    if (warp.leads())
+      noise_after[row] = kept * (noise_before[row] - factor * (inverse * noise_before[pivot_row]));
     if (warp.member() == step % warp.size()) after[step] = factor * inverse;
   }
 };
 
 template <class T>
-static Elimination<T> eliminate(const Execution& exec, const std::vector<T>& whole, Index size,
-                                double negligible) {
+static Elimination<T> eliminate(const Execution& exec, const std::vector<T>& whole,
+                                const Array<double>& scales, double negligible) {
+  const Index size = length(scales);
   // Up to this size, a step takes less time than a launch.
   constexpr Index most_rows_for_a_team = 128;
   using Work = Elimination<T>;
   Work work{size,
             negligible,
+            scales,
             {to_device(exec, "polychrome::dense::table", whole),
-             allocate<T>("polychrome::dense::table", Offset{size} * size)},
+             allocate<T>("polychrome::dense::table", Offset{size} * (size + 1))},
             allocate<Index>("polychrome::dense::pivot_rows", size),
             allocate_filled(exec, "polychrome::dense::pivot_steps", size, no_index)};
   const bool is_small = size <= most_rows_for_a_team;
@@ -166,13 +195,15 @@ static Elimination<T> eliminate(const Execution& exec, const std::vector<T>& who
 }
 
 /// Collective. The matrix is square, with fewer than 2^15 rows. If it is singular to rounding,
-/// the result still solves every system that has a solution.
+/// the result still solves every system that has a solution. For a matrix that was made by
+/// cancellation, `terms` holds what was added up in the diagonal of each own row.
 template <class Scalar>
-static Matrix<Scalar> inverse(const Matrix<Scalar>& matrix) {
+static Matrix<Scalar> inverse(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& terms = {}) {
   const Execution& exec = matrix.exec();
   const auto size = static_cast<Index>(matrix.partition().global_rows());
   const auto first = static_cast<Index>(matrix.partition().first_row());
   auto whole = assemble(matrix);
+  append_noise<Scalar>(matrix, terms, whole);
   IndexArray offsets;
   IndexArray columns;
   Array<Scalar> values;
@@ -180,7 +211,7 @@ static Matrix<Scalar> inverse(const Matrix<Scalar>& matrix) {
     // Well above rounding, which grows as products form the coarse matrices.
     const double negligible = std::pow(double{std::numeric_limits<Real<Scalar>>::epsilon()}, 0.65);
     const auto scales = to_device(exec, "polychrome::dense::scales", equilibrate(whole, size));
-    const auto done = eliminate(exec, whole, size, negligible);
+    const auto done = eliminate(exec, whole, scales, negligible);
     const Index entries = matrix.rows() * size;
     offsets = tabulate<Offset>(
         exec, "polychrome::dense::offsets", matrix.rows() + 1,

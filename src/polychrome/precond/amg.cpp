@@ -124,8 +124,10 @@ struct Amg<Scalar>::Hierarchy {
         rows.comm().all_or_none([&] { level.smoother->fill(rows, pattern); });
         if (const auto coarse = coarser_rows(index, rows, recipe))
           rows = settle_coarser(index, *coarse);
+      } else if (index == 0) {
+        level.invert(matrix, rows.diagonal);
       } else {
-        level.invert(index == 0 ? matrix : amg::as_matrix<Scalar>(rows));
+        level.invert(amg::as_matrix<Scalar>(rows), level.r);
       }
       product->exec().fence();
       level.summary.setup_seconds = watch.seconds();

@@ -29,12 +29,13 @@ struct Level {
     });
   }
 
-  /// Collective. Makes the inverse, or gives it new values.
-  void invert(const Matrix<Scalar>& matrix) {
+  /// Collective. Makes the inverse, or gives it new values. `terms` are dense::inverse()'s.
+  void invert(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& terms) {
+    const auto inverted = dense::inverse<Scalar>(matrix, part(terms, 0, matrix.rows()));
     if (inverse) {
-      inverse->update_values(dense::inverse(matrix));
+      inverse->update_values(inverted);
     } else {
-      inverse.emplace(dense::inverse(matrix), space, space);
+      inverse.emplace(inverted, space, space);
     }
   }
 

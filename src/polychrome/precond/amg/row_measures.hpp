@@ -73,7 +73,7 @@ struct MeasureRow {
 };
 
 /// Collective. The unknowns of a system may have different units. So its sums are weighted, and
-/// dominance says little.
+/// only the dominance of a penalty leaves a row to the smoother.
 template <class Scalar>
 MeasuredRows<Scalar> measured(const LevelRows<Scalar>& rows, bool is_scalar) {
   const char* const label = "polychrome::amg::measure";
@@ -88,7 +88,7 @@ MeasuredRows<Scalar> measured(const LevelRows<Scalar>& rows, bool is_scalar) {
   });
   MeasureRow<Scalar> pass{rows.graph,
                           rows.values.data(),
-                          is_scalar ? 0.2 : 1e-10,
+                          is_scalar ? 0.2 : 1e-4,
                           nullptr,
                           result.diagonal.data(),
                           weights.data(),
