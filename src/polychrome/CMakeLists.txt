@@ -75,6 +75,7 @@ add_library(polychrome STATIC
   precond/gauss_seidel.cpp
   precond/incomplete_factors.cpp
   precond/injection.cpp
+  precond/order_choice.cpp
   precond/jacobi.cpp
   precond/multigrid.cpp
   precond/amg/coarsening.cpp

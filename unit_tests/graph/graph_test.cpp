@@ -88,7 +88,9 @@ TEST(Ordering, SeparatesNeighboursInAnyGraph) {
   for (const auto& [name, matrix] : samples) {
     const auto neighbours = serial::neighbours(matrix);
     for (const RowOrder order : {RowOrder::automatic, RowOrder::colour, RowOrder::natural}) {
-      const auto groups = groups_of(order_rows(Execution(), whole_csr(matrix).graph(), order));
+      const Ordering ordering = order_rows(Execution(), whole_csr(matrix).graph(), order);
+      // The rows of a serial ordering take turns within their groups too.
+      const auto groups = ordering.is_serial ? on_host(ordering.positions) : groups_of(ordering);
       int wrong = 0;
       for (int row = 0; row < static_cast<int>(matrix.size()); ++row) {
         for (const int other : neighbours[row]) {

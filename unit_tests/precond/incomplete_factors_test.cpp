@@ -82,7 +82,7 @@ testing::AssertionResult matches_textbook(const serial::Matrix& whole, RowOrder 
   }
   const Matrix<Scalar> first(spread.matrix.pattern(), on_device(doubled));
   OrderedMatrix<Scalar> ordered(first, order, {ColumnStorage::narrow, precision});
-  IncompleteFactors<Scalar> factors(ordered, kind);
+  IncompleteFactors<Scalar> factors(first, ordered, kind);
   const auto second = first.with_values(on_device(values));
   ordered.update_values(second);
   factors.update_values(second);
@@ -124,6 +124,20 @@ TEST(IncompleteFactorsAcrossRanks, MatchTheTextbookInEachType) {
                                                         Precision::single));
 }
 
+TEST(IncompleteFactorsAcrossRanks, MatchTheTextbookWhereRowsOfASliceNeedEachOther) {
+  const auto turned = [](double value) { return HostComplex(value, 0.3 * std::abs(value)); };
+  constexpr RowOrder order = RowOrder::natural;
+  serial::Matrix with_wide_row = serial::grid(900, 1);
+  for (int column = 0; column < 900; column += 2) with_wide_row[601].emplace_back(column, 1e-3);
+  for (const auto& whole : {serial::grid(3, 500), with_wide_row}) {
+    EXPECT_TRUE(Spread(whole).by_level().own().ordering.is_serial || world().size() > 1);
+    EXPECT_TRUE(matches_textbook<float>(whole, order, Factorisation::lu, unchanged));
+    EXPECT_TRUE(
+        matches_textbook<double>(whole, order, Factorisation::lu, unchanged, Precision::single));
+    EXPECT_TRUE(matches_textbook<Kokkos::complex<double>>(whole, order, Factorisation::lu, turned));
+  }
+}
+
 TEST(IncompleteFactorsAcrossRanks, AreExactForABadlyScaledMatrix) {
   auto whole = serial::random_matrix(500, serial::Symmetry::unsymmetric, 5);
   for (std::size_t row = 0; row < whole.size(); ++row) {
@@ -134,7 +148,7 @@ TEST(IncompleteFactorsAcrossRanks, AreExactForABadlyScaledMatrix) {
 
 IncompleteFactors<double> factors_of(const serial::Matrix& whole, Factorisation kind) {
   const Spread spread(whole);
-  return {spread.by_level(), kind};
+  return {spread.matrix, spread.by_level(), kind};
 }
 
 TEST(IncompleteFactors, NameTheRowThatStopsThem) {

@@ -258,7 +258,7 @@ TEST(AmgAcrossRanks, SuitsDiffusionAlone) {
 }
 
 TEST(Amg, IsTheAutomaticChoiceWhereItSuits) {
-  const auto matrix = gallery::model_matrix({}, "poisson5", amg::least_suited_rows(1) + 1000);
+  const auto matrix = gallery::model_matrix({}, "poisson5", amg::least_suited_rows + 1000);
   EXPECT_EQ(Solver(matrix).preconditioner_name(), "amg");
   EXPECT_EQ(Solver(gallery::model_matrix({}, "poisson5", 1000)).preconditioner_name(), "ic0");
   SystemTraits traits{true, true, true, true, false, true};

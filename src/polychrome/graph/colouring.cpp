@@ -42,7 +42,7 @@ struct NextLevel {
   }
 };
 
-/// Edges between rows of one class of length.
+/// Edges between rows of one class.
 struct WithinClass {
   const std::uint8_t* classes;
 
@@ -51,9 +51,12 @@ struct WithinClass {
   }
 };
 
+using Diagonals = std::map<Index, Index>;
+
 /// How often each distance from the diagonal occurs in a sample of the rows. Nothing if there are
-/// many distances.
-std::optional<std::map<Index, Index>> sample_diagonals(const Execution& exec, const Graph& graph) {
+/// more than `most_distances`.
+std::optional<Diagonals> sample_diagonals(const Execution& exec, const Graph& graph,
+                                          std::size_t most_distances) {
   constexpr Index most = 128;
   const Index rows = graph.rows();
   const Index samples = std::min(rows, std::clamp(rows / 8192, 32, 256));
@@ -65,48 +68,30 @@ std::optional<std::map<Index, Index>> sample_diagonals(const Execution& exec, co
         if (column == no_index) return 0;
         return column < row ? row - column : column - row;
       });
-  std::map<Index, Index> counts;
+  Diagonals counts;
   for (const Index distance : to_host(exec, distances)) {
     if (distance > 0) ++counts[distance];
-    if (counts.size() > most) return std::nullopt;
+    if (counts.size() > most_distances) return std::nullopt;
   }
   return counts;
 }
 
-}  // namespace
-
-Array<Index> colour_graph(const Execution& exec, const Graph& graph) {
-  using Order = std::conditional_t<tuning::on_gpu, ScrambledOrder, NaturalOrder>;
-  return number_rows<Order, LowestFreeColour>(exec, "polychrome::graph::colours",
-                                              undirected(exec, graph));
+/// Those that many of the sampled rows have an entry on, if they hold most of the entries.
+std::optional<Diagonals> common_diagonals(const Execution& exec, const Graph& graph) {
+  constexpr std::size_t most_distances = 1024;
+  constexpr Index least_count = 16;
+  const auto all = sample_diagonals(exec, graph, most_distances);
+  if (!all) return std::nullopt;
+  Diagonals common;
+  Index surplus = 0;
+  for (const auto& [distance, count] : *all) {
+    if (count >= least_count) common[distance] = count;
+    surplus += count >= least_count ? count : -2 * count;
+  }
+  return surplus > 0 ? std::optional(common) : std::nullopt;
 }
 
-// Each class of length has colours of its own, so edges between classes can be dropped. What is
-// left of the long rows is short, and they no longer hold each other up.
-Array<Index> colour_by_length(const Execution& exec, const Graph& graph) {
-  const Graph both_ways = undirected(exec, graph);
-  const RowLengths lengths = both_ways.lengths();
-  const Index rows = graph.rows();
-  const auto classes = tabulate<std::uint8_t>(
-      exec, "polychrome::graph::classes", rows, KOKKOS_LAMBDA(Index row) {
-        std::uint8_t size_class = 0;
-        for (Offset rest = lengths(row); rest > tuning::wide_row; rest /= 4) ++size_class;
-        return size_class;
-      });
-  const WithinClass keep{classes.data()};
-  const auto offsets = kept_offsets(exec, both_ways, keep);
-  const auto colours = colour_graph(
-      exec, {offsets, kept_entries<Index>(exec, both_ways, keep, offsets, both_ways.columns)});
-  const Index count = 1 + max_of(exec, "polychrome::graph::count_colours", rows, 0, colours);
-  for_each(
-      exec, "polychrome::graph::separate_classes", rows,
-      KOKKOS_LAMBDA(Index row) { colours(row) += classes(row) * count; });
-  return colours;
-}
-
-std::optional<ColourPeriod> colour_period(const Execution& exec, const Graph& graph) {
-  const auto diagonals = sample_diagonals(exec, graph);
-  if (!diagonals) return std::nullopt;
+std::optional<ColourPeriod> best_period(const Diagonals& diagonals) {
   // Along a diagonal, a share (distance mod period) / period of the edges is swept backwards. All
   // or none is as good as the natural order. Each colour lengthens a sweep's chain of waits.
   constexpr Index longest_period = 64;
@@ -117,7 +102,7 @@ std::optional<ColourPeriod> colour_period(const Execution& exec, const Graph& gr
     double disorder = 0;
     double edges = 0;
     bool separates = true;
-    for (const auto& [distance, count] : *diagonals) {
+    for (const auto& [distance, count] : diagonals) {
       const Index step = distance % period;
       separates = separates && step != 0;
       disorder += static_cast<double>(count) * std::min(step, period - step) / period;
@@ -131,11 +116,72 @@ std::optional<ColourPeriod> colour_period(const Execution& exec, const Graph& gr
   if (!best) return std::nullopt;
   Index commonest = 0;
   Index reach = 0;
-  for (const auto& [distance, count] : *diagonals) {
+  for (const auto& [distance, count] : diagonals) {
     commonest = std::max(commonest, count);
     if (count > commonest / 4) reach = distance;
   }
   return ColourPeriod{*best, reach};
+}
+
+Array<Index> colour_greedily(const Execution& exec, const Graph& both_ways) {
+  using Order = std::conditional_t<tuning::on_gpu, ScrambledOrder, NaturalOrder>;
+  return number_rows<Order, LowestFreeColour>(exec, "polychrome::graph::colours", both_ways);
+}
+
+/// Each class has colours of its own, in the order of the classes, so edges between classes can be
+/// dropped.
+Array<Index> colour_by_class(const Execution& exec, const Graph& both_ways,
+                             const ConstArray<std::uint8_t>& classes) {
+  const Index rows = both_ways.rows();
+  const WithinClass keep{classes.data()};
+  const auto offsets = kept_offsets(exec, both_ways, keep);
+  const auto colours = colour_greedily(
+      exec, {offsets, kept_entries<Index>(exec, both_ways, keep, offsets, both_ways.columns)});
+  const Index count = 1 + max_of(exec, "polychrome::graph::count_colours", rows, 0, colours);
+  for_each(
+      exec, "polychrome::graph::separate_classes", rows,
+      KOKKOS_LAMBDA(Index row) { colours(row) += classes(row) * count; });
+  return colours;
+}
+
+}  // namespace
+
+Array<Index> colour_graph(const Execution& exec, const Graph& graph) {
+  return colour_greedily(exec, undirected(exec, graph));
+}
+
+Array<Index> colour_around_strays(const Execution& exec, const Graph& graph) {
+  const Graph both_ways = undirected(exec, graph);
+  const bool has_strays = both_ways.entries() > graph.entries();
+  const auto diagonals = has_strays ? common_diagonals(exec, graph) : std::nullopt;
+  const auto found = diagonals ? best_period(*diagonals) : std::nullopt;
+  if (!found) return colour_greedily(exec, both_ways);
+  const Index period = found->period;
+  return colour_by_class(
+      exec, both_ways,
+      tabulate<std::uint8_t>(
+          exec, "polychrome::graph::classes", graph.rows(),
+          KOKKOS_LAMBDA(Index row) { return static_cast<std::uint8_t>(row % period); }));
+}
+
+// What is left of the long rows within their class is short, so they no longer hold each other up.
+Array<Index> colour_by_length(const Execution& exec, const Graph& graph) {
+  const Graph both_ways = undirected(exec, graph);
+  const RowLengths lengths = both_ways.lengths();
+  const Index rows = graph.rows();
+  const auto classes = tabulate<std::uint8_t>(
+      exec, "polychrome::graph::classes", rows, KOKKOS_LAMBDA(Index row) {
+        std::uint8_t size_class = 0;
+        for (Offset rest = lengths(row); rest > tuning::wide_row; rest /= 4) ++size_class;
+        return size_class;
+      });
+  return colour_by_class(exec, both_ways, classes);
+}
+
+std::optional<ColourPeriod> colour_period(const Execution& exec, const Graph& graph) {
+  constexpr std::size_t most_distances = 128;
+  const auto diagonals = sample_diagonals(exec, graph, most_distances);
+  return diagonals ? best_period(*diagonals) : std::nullopt;
 }
 
 Index first_clash(const Execution& exec, const Graph& graph, const ConstArray<Index>& colours) {

@@ -11,6 +11,10 @@ namespace polychrome {
 /// on a GPU. There is no cap on the number of colours, and they do not depend on the thread count.
 Array<Index> colour_graph(const Execution& exec, const Graph& graph);
 
+/// The same, unless stray entries make the pattern unsymmetric and the rest lie on a few diagonals.
+/// Then the colours are those of colour_period() for the rest, split where a stray needs it.
+Array<Index> colour_around_strays(const Execution& exec, const Graph& graph);
+
 /// The same for a graph with some very long rows, which get the last colours. Some go unused.
 Array<Index> colour_by_length(const Execution& exec, const Graph& graph);
 

@@ -21,6 +21,9 @@ struct Ordering {
   Offset wide_row = 0;
   /// Whether each group needs the one before it, as levels do.
   bool is_chain = false;
+  /// Whether the rows are in natural order, in groups of tuning::lockstep_rows positions. Only then
+  /// may a row need others of its own group.
+  bool is_serial = false;
 };
 
 /// Sorts each run of `window` rows of a group by descending length.

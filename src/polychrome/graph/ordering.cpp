@@ -138,6 +138,29 @@ Ordering place_rows(const Execution& exec, const Graph& graph, Grouping grouping
   return ordering;
 }
 
+/// Whether levels, each padded to whole slices, would be mostly padding.
+bool are_narrow(const Grouping& levels) {
+  constexpr Offset least_level_rows = std::max(8, tuning::slice_width / 2);
+  return Offset{levels.largest_key} * least_level_rows > length(levels.keys);
+}
+
+/// Natural order, with no padding but that around wide rows.
+Ordering place_serially(const Execution& exec, const Graph& graph, const RowShape& shape) {
+  const RowLengths lengths = graph.lengths();
+  const Offset wide_row = shape.wide_row;
+  const auto wide_rows_before = offsets_of<Index>(
+      exec, "polychrome::ordering::serial_keys", graph.rows(),
+      KOKKOS_LAMBDA(Index row) { return lengths(row) > wide_row ? 1 : 0; });
+  Ordering ordering =
+      place_rows(exec, graph, group_by_key(exec, part(wide_rows_before, 0, graph.rows())), shape,
+                 RowOrder::natural);
+  ordering.is_serial = true;
+  ordering.group_starts.clear();
+  for (Offset start = 0; start <= length(ordering.rows); start += tuning::lockstep_rows)
+    ordering.group_starts.push_back(static_cast<Index>(start));
+  return ordering;
+}
+
 /// Nothing if the period does not hold beyond the sample that it came from.
 std::optional<Grouping> group_by_period(const Execution& exec, const Graph& graph,
                                         const ColourPeriod& found) {
@@ -162,14 +185,17 @@ std::optional<Grouping> group_by_period(const Execution& exec, const Graph& grap
 
 /// Nothing unless the levels are so large that sweeping them costs no more than sweeping colours.
 std::optional<Grouping> group_by_large_levels(const Execution& exec, const Graph& graph,
-                                              Index reach) {
+                                              Index reach, GlobalIndex other_rows) {
   const int threads = host_thread_count();
   const Offset enough =
       threads == 1 ? 8 * tuning::slice_width : threads * tuning::level_rows_per_thread;
   // Rows that are `reach` apart are neighbours, which keeps levels smaller than that.
   if (tuning::on_gpu || reach < enough) return std::nullopt;
   Grouping levels = group_by_key(exec, level_sets(exec, graph));
-  if (levels.largest_key * enough > graph.rows()) return std::nullopt;
+  // A lone thread waits at no barrier, so it chooses as it would for the whole matrix, which has
+  // one more level for each `reach` rows.
+  const GlobalIndex rest = threads == 1 ? other_rows : 0;
+  if ((levels.largest_key + rest / reach) * enough > graph.rows() + rest) return std::nullopt;
   return levels;
 }
 
@@ -203,26 +229,28 @@ Ordering order_by_colour(const Execution& exec, const Graph& graph,
   return place_rows(exec, graph, group_by_stage(exec, graph, by_colour, wavefront), {exec, graph});
 }
 
-Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order) {
+Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order,
+                    GlobalIndex other_rows) {
   const RowShape shape(exec, graph);
   const auto period = shape.has_wide_rows ? std::nullopt : colour_period(exec, graph);
+  std::optional<Grouping> levels;
+  if (order == RowOrder::natural) {
+    levels = group_by_key(exec, level_sets(exec, graph));
+  } else if (order == RowOrder::automatic && period) {
+    levels = group_by_large_levels(exec, graph, period->reach, other_rows);
+  }
+  if (levels && are_narrow(*levels)) return place_serially(exec, graph, shape);
   // Rows on a few diagonals have like lengths already, and a sort would scatter their gathers.
   if (period) {
-    if (order == RowOrder::automatic) {
-      const auto levels = group_by_large_levels(exec, graph, period->reach);
-      if (levels) return place_rows(exec, graph, *levels, shape, RowOrder::natural);
-    }
-    const auto grouping = order == RowOrder::natural ? group_by_key(exec, level_sets(exec, graph))
-                                                     : group_by_period(exec, graph, *period);
+    if (levels) return place_rows(exec, graph, *levels, shape, RowOrder::natural);
+    const auto grouping = group_by_period(exec, graph, *period);
     if (grouping) return place_rows(exec, graph, *grouping, shape, order);
   }
 
   const Locality locality = find_locality(exec, graph, tuning::uncached_rows);
-  const auto number_rows = order == RowOrder::natural
-                               ? level_sets
-                               : (shape.has_wide_rows ? colour_by_length : colour_graph);
-  Grouping grouping = group_by_key(exec, number_rows(exec, graph));
-  if (number_rows == colour_graph && length(locality.order) == 0)
+  const auto colour = shape.has_wide_rows ? colour_by_length : colour_around_strays;
+  Grouping grouping = levels ? *levels : group_by_key(exec, colour(exec, graph));
+  if (!levels && !shape.has_wide_rows && length(locality.order) == 0)
     grouping = group_by_stage(exec, graph, grouping, Wavefront::tuned());
   grouping.visit_order = locality.order;
   grouping.sorts = sorts_by_length(exec, graph, grouping.keys, shape);

@@ -27,7 +27,10 @@ Ordering order_by_colour(const Execution& exec, const Graph& graph,
                          const ConstArray<Index>& colours,
                          const Wavefront& wavefront = Wavefront::tuned());
 
-/// An ordering for any graph. Natural order goes level by level, with a serial sweep's arithmetic.
-Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order);
+/// An ordering for any graph. Natural order has a serial sweep's arithmetic. It goes level by
+/// level, or row by row if the levels are narrow. The graph may be one rank's block of a matrix
+/// with `other_rows` elsewhere.
+Ordering order_rows(const Execution& exec, const Graph& graph, RowOrder order,
+                    GlobalIndex other_rows = 0);
 
 }  // namespace polychrome

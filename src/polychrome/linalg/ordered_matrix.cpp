@@ -8,7 +8,8 @@ Ordering order_own_rows(const Matrix<Scalar>& matrix, RowOrder order) {
   Ordering ordering;
   matrix.comm().all_or_none([&] {
     if (!matrix.is_square()) throw Error("Only a square matrix can be ordered for sweeps.");
-    ordering = order_rows(matrix.exec(), matrix.own().graph(), order);
+    ordering = order_rows(matrix.exec(), matrix.own().graph(), order,
+                          matrix.partition().global_rows() - matrix.rows());
   });
   return ordering;
 }

@@ -19,8 +19,10 @@ enum class Factorisation {
 template <class Scalar>
 class IncompleteFactors final : public Preconditioner<Scalar> {
  public:
-  /// Collective.
-  IncompleteFactors(const OrderedMatrix<Scalar>& ordered, Factorisation kind);
+  /// Collective. `ordered` was made from `matrix`. The factors of a Hermitian matrix are Hermitian,
+  /// whatever is stored in one of its triangles alone.
+  IncompleteFactors(const Matrix<Scalar>& matrix, const OrderedMatrix<Scalar>& ordered,
+                    Factorisation kind);
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   void update_values(const Matrix<Scalar>& matrix) override;

@@ -14,6 +14,7 @@
 #include <polychrome/precond/chebyshev.hpp>
 #include <polychrome/precond/incomplete_factors.hpp>
 #include <polychrome/precond/multigrid.hpp>
+#include <polychrome/precond/order_choice.hpp>
 #include <polychrome/solver/fallback.hpp>
 #include <polychrome/solver/host_factors.hpp>
 #include <polychrome/solver/solver.hpp>
@@ -185,7 +186,7 @@ class Solver<Scalar>::State final : public StageRunner {
     traits.fits_host_factors = ranks_too_large == 0;
     traits.suits_amg =
         picks_preconditioner && traits.has_one_sign_on_diagonal &&
-        system_.partition.global_rows() >= amg::least_suited_rows(comm().size()) &&
+        system_.partition.global_rows() >= amg::least_suited_rows &&
         amg::suits(*matrix.pattern(), ValueReader(matrix.own().values),
                    ValueReader(matrix.external().entries.values), traits.may_be_definite);
     return traits;
@@ -262,6 +263,12 @@ class Solver<Scalar>::State final : public StageRunner {
                                          });
   }
 
+  RowOrder ordering_for(Preconditioning swept) const {
+    if (swept == Preconditioning::multigrid) return options_.ordering;
+    const bool is_factored = swept == Preconditioning::ilu0 || swept == Preconditioning::ic0;
+    return choose_order(*system_.matrix, options_.ordering, is_factored);
+  }
+
   void set_up_operator(const Stage& stage) {
     operator_.reset();
     std::shared_ptr<Operator<Scalar>> made;
@@ -270,7 +277,7 @@ class Solver<Scalar>::State final : public StageRunner {
                                                         std::cref(system_.product));
     } else if (sweeps_rows(stage.preconditioner)) {
       made = std::make_shared<OrderedMatrix<Scalar>>(
-          *system_.matrix, options_.ordering,
+          *system_.matrix, ordering_for(stage.preconditioner),
           SweepSettings{options_.column_storage, options_.preconditioner_precision,
                         options_.carry_sums, options_.compressible_memory});
     } else {
@@ -295,9 +302,10 @@ class Solver<Scalar>::State final : public StageRunner {
       case Preconditioning::ssor:
         return std::make_unique<SymmetricGaussSeidel<Scalar>>(*ordered(), options_.relaxation);
       case Preconditioning::ilu0:
-        return std::make_unique<IncompleteFactors<Scalar>>(*ordered(), Factorisation::lu);
+        return std::make_unique<IncompleteFactors<Scalar>>(*matrix, *ordered(), Factorisation::lu);
       case Preconditioning::ic0:
-        return std::make_unique<IncompleteFactors<Scalar>>(*ordered(), Factorisation::cholesky);
+        return std::make_unique<IncompleteFactors<Scalar>>(*matrix, *ordered(),
+                                                           Factorisation::cholesky);
       case Preconditioning::ilut:
       case Preconditioning::direct:
         return std::make_unique<HostFactors<Scalar>>(*matrix, *operator_, options_, stage);

@@ -125,7 +125,10 @@ Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
 #if POLYCHROME_GPU
   const auto stored = static_cast<Offset>(matrix_.values.extent(0));
   const auto groups = static_cast<Index>(ordering.group_starts.size() - 1);
-  EliminationPlan plan(nullptr, 0, size, elimination_crew_size(stored, size, groups));
+  // The rows of a warp must not need each other.
+  EliminationPlan plan(
+      nullptr, 0, size,
+      ordering.is_serial ? tuning::warp_size : elimination_crew_size(stored, size, groups));
   Offset first_handed = 0;
   if (ordering.longest_row > plan.longest_row()) {
     plan.add_long_rows(exec_,
@@ -150,7 +153,34 @@ Index Ilu0<Scalar>::factor(PivotRule rule, double shift) const {
   return FirstRow{read_element(exec_, progress_, 0)}.row();
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar) template class Ilu0<Scalar>;
+template <class Scalar>
+Array<Index> mirrored_columns(const Execution& exec, const Graph& graph,
+                              const SplitMatrix<Scalar>& split) {
+  const auto mirrored = allocate<Index>("polychrome::ilu0::mirrored_columns", graph.entries());
+  const SlicedRuns lower = runs_of(split.lower);
+  const SlicedRuns upper = runs_of(split.upper);
+  const Index* const positions = split.ordering.positions.data();
+  const Index* const sorted = split.columns.data();
+  for_each_row(
+      exec, "polychrome::ilu0::find_mirrors", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        const Index wanted = positions[row];
+        graph.for_each_entry(row, crew, [&](Offset entry) {
+          const Index column = mirrored(entry) = graph.columns(entry);
+          if (column == no_index || column == row) return;
+          const Index other = positions[column];
+          const auto run = wanted < other ? lower.row(other, false) : upper.row(other, true);
+          const Index k =
+              partition_point(run.size, [&](Index i) { return sorted[run.entry(i)] < wanted; });
+          if (k == run.size || sorted[run.entry(k)] != wanted) mirrored(entry) = no_index;
+        });
+      });
+  return mirrored;
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar)                                   \
+  template class Ilu0<Scalar>;                                           \
+  template Array<Index> mirrored_columns(const Execution&, const Graph&, \
+                                         const SplitMatrix<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

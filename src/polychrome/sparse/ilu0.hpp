@@ -34,4 +34,10 @@ class Ilu0 {
   Array<Index> progress_;
 };
 
+/// The columns of `graph`, with no_index for each entry whose mirror image is not stored. `split`
+/// was made from it.
+template <class Scalar>
+Array<Index> mirrored_columns(const Execution& exec, const Graph& graph,
+                              const SplitMatrix<Scalar>& split);
+
 }  // namespace polychrome

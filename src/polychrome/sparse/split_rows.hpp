@@ -137,6 +137,13 @@ class Slices {
             unit_};
   }
 
+  /// For a kernel that walks the entries of single rows.
+  KOKKOS_FORCEINLINE_FUNCTION RowPlace place_of(Index row) const { return {offsets_, row}; }
+  KOKKOS_FORCEINLINE_FUNCTION Index column(Offset entry) const { return columns_[entry]; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar value(Offset entry) const {
+    return scalar_cast<Scalar>(values_[entry]) * unit_;
+  }
+
  private:
   const Offset* offsets_;
   const Index* columns_;

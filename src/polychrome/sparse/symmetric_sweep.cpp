@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <polychrome/sparse/rounded_values.hpp>
+#include <polychrome/sparse/serial_sums.hpp>
 #include <polychrome/sparse/split_rows.hpp>
 #include <polychrome/sparse/sweep_schedule.hpp>
 #include <polychrome/sparse/symmetric_sweep.hpp>
@@ -64,7 +65,7 @@ struct SweptVectors {
 };
 
 /// Computes y.
-template <class Scalar, class Stored>
+template <class Scalar, class Stored, bool is_serial>
 struct ForwardRows {
   WholeRows<Scalar, Stored> rows;
   SweptVectors<Scalar> vectors;
@@ -75,7 +76,14 @@ struct ForwardRows {
     const auto above = vectors.guess.of(rows.upper, first);
     const auto lower_rows = rows.lower.rows_from(first);
     const auto scale = reciprocals(pivots);
-    const auto below = lower_rows.template times<swept_source>(vectors.y);
+    const auto below =
+        is_serial && !lower_rows.is_wide
+            ? serial_sums<Direction::forward>(
+                  rows.lower, first, vectors.y,
+                  [&](int lane, Scalar sum) {
+                    return (b[lane] * vectors.rhs_weight - sum - above[lane]) * scale[lane];
+                  })
+            : lower_rows.template times<swept_source>(vectors.y);
     for (int lane = 0; lane < rows_per_item; ++lane) {
       b[lane] = b[lane] * vectors.rhs_weight - below[lane];
       store_swept(vectors.y + first + lane, (b[lane] - above[lane]) * scale[lane]);
@@ -87,7 +95,7 @@ struct ForwardRows {
   }
 };
 
-template <class Scalar, class Stored>
+template <class Scalar, class Stored, bool is_serial>
 struct BackwardRows {
   Slices<Scalar, Stored> upper;
   const Scalar* diagonal;
@@ -100,7 +108,12 @@ struct BackwardRows {
     const auto pivots = ItemValues<Scalar>::load(diagonal + first);
     const auto upper_rows = upper.rows_from(first);
     const auto scale = reciprocals(pivots);
-    const auto above = upper_rows.template times<swept_source>(x);
+    const auto above =
+        is_serial && !upper_rows.is_wide
+            ? serial_sums<Direction::backward>(
+                  upper, first, x,
+                  [&](int lane, Scalar sum) { return start[lane] - sum * scale[lane]; })
+            : upper_rows.template times<swept_source>(x);
     for (int lane = 0; lane < rows_per_item; ++lane) {
       store_swept(x + first + lane, start[lane] - above[lane] * scale[lane]);
     }
@@ -109,9 +122,12 @@ struct BackwardRows {
   }
 };
 
-template <class Scalar, class Stored>
+template <bool is_serial = false, class Scalar, class Stored>
 void sweep_both_ways(const Execution& exec, const Ordering& ordering, const Array<Index>& schedule,
                      const WholeRows<Scalar, Stored>& rows, const SweptVectors<Scalar>& vectors) {
+  if constexpr (!is_serial) {
+    if (ordering.is_serial) return sweep_both_ways<true>(exec, ordering, schedule, rows, vectors);
+  }
   using Bounds = SplitBounds<Stored>;
   auto* const counters = reinterpret_cast<SweepCounters*>(schedule.data());
   const Index teams = (length(schedule) - counter_words) / 2;
@@ -119,12 +135,13 @@ void sweep_both_ways(const Execution& exec, const Ordering& ordering, const Arra
     return teams > 0 ? schedule.data() + counter_words + first : nullptr;
   };
   sweep<Direction::forward, Bounds>(exec, "polychrome::sweep::forward", ordering.group_starts,
-                                    ForwardRows<Scalar, Stored>{rows, vectors},
+                                    ForwardRows<Scalar, Stored, is_serial>{rows, vectors},
                                     Handover<Scalar>{counters, vectors.y, vectors.x, gates(0)});
   const Scalar* const kept = vectors.kept != nullptr ? vectors.kept : vectors.y;
   sweep<Direction::backward, Bounds>(
       exec, "polychrome::sweep::backward", ordering.group_starts,
-      BackwardRows<Scalar, Stored>{rows.upper, rows.diagonal, kept, vectors.x, vectors.carried},
+      BackwardRows<Scalar, Stored, is_serial>{rows.upper, rows.diagonal, kept, vectors.x,
+                                              vectors.carried},
       Handover<Scalar>{counters, vectors.x, vectors.y, gates(teams)});
 }
 

@@ -5,11 +5,8 @@
 
 namespace polychrome::amg {
 
-/// Below this, the set-up takes longer than the iterations that it saves. Across ranks it
-/// also has many small messages to wait for.
-constexpr GlobalIndex least_suited_rows(int ranks) {
-  return ranks == 1 ? 50'000 : 200'000;
-}
+/// Below this, the set-up takes longer than the iterations that it saves.
+inline constexpr GlobalIndex least_suited_rows = 50'000;
 
 /// Collective. The matrix is square, and has one sign on its diagonal. It suits if it has
 /// at most a few hubs, and most of its rows add up to nearly nothing, as those of diffusion and
