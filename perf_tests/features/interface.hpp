@@ -1,6 +1,7 @@
 // What a program can ask of the library, in terms that its C++ and C interfaces share.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
