@@ -71,7 +71,9 @@ endif()
 # Last, so that quickstart can tell when Kokkos is all that it has to get.
 include(cmake/Kokkos.cmake)
 if(POLYCHROME_BUILD_TESTS OR POLYCHROME_BUILD_PERF_TESTS)
-  find_package(KokkosKernels QUIET HINTS ${Kokkos_DIR}/../KokkosKernels)
+  # The two are released together. An older one, such as quickstart's, would not compile.
+  find_package(KokkosKernels ${Kokkos_VERSION_MAJOR}.${Kokkos_VERSION_MINOR} QUIET
+               HINTS ${Kokkos_DIR}/../KokkosKernels)
 endif()
 message(STATUS "Polychrome's Fortran module: ${POLYCHROME_ENABLE_FORTRAN}; tests: "
                "${POLYCHROME_BUILD_TESTS}; benchmarks: ${POLYCHROME_BUILD_PERF_TESTS}")
