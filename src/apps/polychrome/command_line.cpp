@@ -103,7 +103,10 @@ void define_generate(CLI::App& command, GenerateRequest& request) {
     names.push_back(model.name);
     list += fmt::format("\n  {:<22}{}", model.name, model.description);
   }
-  command.footer(list);
+  // Not as a footer, whose columns newer versions of CLI11 run together.
+  command.formatter_fn([list, plain = command.get_formatter()](auto... arguments) {
+    return plain->make_help(arguments...) + '\n' + list + '\n';
+  });
   command.add_option("model", request.model, "One of those below")
       ->check(CLI::IsMember(names).description(""))
       ->required();
