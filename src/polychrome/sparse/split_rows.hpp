@@ -82,14 +82,16 @@ struct SliceRows {
     } else {
       const int lane = lane_of(first);
       const int place = lane - highest_bit(up_to(starts, lane));
-      RunColumns runs{columns};
+      // Filled in place: a copy would stall on the stores just before it.
+      Rows<RunColumns> rows{{columns}, values, steps};
+      RunColumns& runs = rows.columns;
       for (int next = 1; next < tuning::rows_per_item; ++next) {
         const bool begins = (starts >> (lane + next) & 1) != 0;
         runs.distance[next] = runs.distance[next - 1] + (begins ? width : 0);
         runs.shift[next] = begins ? -place : runs.shift[next - 1] + 1;
       }
       prefetch_ahead(columns);
-      sums = Rows<RunColumns>{runs, values, steps}.template times<source>(opaque(x + place));
+      sums = rows.template times<source>(opaque(x + place));
     }
     if constexpr (!std::is_same_v<Scalar, Stored>) {
       for (int lane = 0; lane < tuning::rows_per_item; ++lane) sums[lane] *= unit;
