@@ -148,7 +148,8 @@ bool takes_natural_order(const Matrix<double>& matrix, bool is_factored = true) 
 
 TEST(OrderChoiceAcrossRanks, IsNaturalOnlyWhereColoursDiscardFarMore) {
   EXPECT_TRUE(takes_natural_order(Rig(tridiagonal(2000, -1, 2, -1)).matrix()));
-  EXPECT_TRUE(takes_natural_order(Rig(grid(40, 2002, -1000, -1000)).matrix()));
+  // This saves too few iterations to pay for a GPU's wait at each level.
+  EXPECT_EQ(takes_natural_order(Rig(grid(40, 2002, -1000, -1000)).matrix()), !tuning::on_gpu);
   EXPECT_TRUE(takes_natural_order(Rig(tridiagonal(2000, -1, 1, 0)).matrix(), false));
   // Gauss-Seidel is exact for a triangular matrix alone.
   EXPECT_FALSE(takes_natural_order(Rig(tridiagonal(2000, -1, 2, -1)).matrix(), false));
@@ -248,6 +249,14 @@ void expect_no_noise_inverted(const std::vector<int>& sides, double contrast, Pr
     largest = std::max(largest, std::abs(value));
   // A unit load on each node of a body that is held at one point moves it by about n log n.
   EXPECT_LT(largest, 10.0 * matrix.rows) << matrix.rows << " rows, contrast " << contrast;
+}
+
+// The pivots of some of these leave the diagonal.
+TEST(FloatingBodies, GiveAmgNoPivotsThatAreNoiseAtAnySize) {
+  for (int side = 30; side < 110; side += 2) {
+    expect_no_noise_inverted<double>({side, 45 + side % 7, 30 - side % 11, 10 + side % 5}, 1e9,
+                                     Precision::full);
+  }
 }
 
 TEST(FloatingBodiesAcrossRanks, GiveAmgNoPivotsThatAreNoise) {

@@ -122,12 +122,11 @@ struct Elimination {
   /// preferred, since that keeps symmetry.
   KOKKOS_INLINE_FUNCTION Index choose_pivot(Index step) const {
     const Crew warp = Crew::warp();
-    const double noise = magnitude(table_before(step)[size * size + step]);
     const auto candidate = [&](Index row) {
       const Index chosen_at = step_of_row(row);
       const double entry = magnitude(table_before(step)[row * size + step]);
-      return (chosen_at == no_index || chosen_at == step) && entry > noise * scales(row) ? entry
-                                                                                         : 0;
+      const double noise = magnitude(table_before(step)[size * size + row]) * scales(step);
+      return (chosen_at == no_index || chosen_at == step) && entry > noise ? entry : 0;
     };
     const double diagonal = candidate(step);
     if (diagonal >= diagonal_share) return step;
