@@ -68,7 +68,7 @@ int main() try {
   std::cout << result.solver << " with " << result.preconditioner << " took " << result.iterations
             << " iterations on " << result.levels.size() << " levels; the tip sags by " << sag
             << '\n';
-  return result.converged() && sag > 0 ? 0 : 1;
+  return result.succeeded() && sag > 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

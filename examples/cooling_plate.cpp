@@ -76,7 +76,7 @@ int main() try {
     // The last temperatures are the right-hand side, and also the guess.
     Kokkos::deep_copy(before, temperatures);
     const Result result = solver.solve(before, temperatures);
-    if (!result.converged()) return 1;
+    if (!result.succeeded()) return 1;
     exact /= 1 + step * (4 - 2 * std::cos(across) - 2 * std::cos(along));
     if (comm.rank() == 0)
       std::cout << "step of " << step << ": " << result.iterations << " iterations\n";

@@ -38,7 +38,7 @@ program damped_wave
   if (rank == 0) force(1) = 1
   wave = 0
   call check(polychrome_solver_solve(solver, force, wave, result))
-  if (.not. result%converged) error stop result%description
+  if (.not. result%succeeded) error stop result%description
   if (rank == 0) then
     print '(a, f8.6, a, i0, 4a)', 'amplitude ', abs(wave(n/2)), ' at point 50, after ', &
       result%iterations, ' iterations of ', result%solver, ' with ', result%preconditioner

@@ -42,7 +42,7 @@ int main() try {
   const double exact = runtime.world().size() * rows / 2.0;
   std::cout << result.solver << " with " << result.preconditioner << " took " << result.iterations
             << " iterations; the first point is at " << first << '\n';
-  return result.converged() && std::abs(first - exact) < 1e-4 ? 0 : 1;
+  return result.succeeded() && std::abs(first - exact) < 1e-4 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

@@ -62,7 +62,7 @@ int main(void) {
     for (int i = 0; i < rows; ++i) before[i] = heat[i];
     check(polychrome_solver_solve(solver, polychrome_host_array(POLYCHROME_DOUBLE, rows, before),
                                   polychrome_host_array(POLYCHROME_DOUBLE, rows, heat), &result));
-    if (result.reason != POLYCHROME_CONVERGED) {
+    if (!result.succeeded) {
       fprintf(stderr, "Step %d: %s\n", step, result.description);
       return 1;
     }

@@ -58,7 +58,10 @@ add_library(polychrome STATIC
   sparse/spmv.cpp
   sparse/symmetric_sweep.cpp
   sparse/triple_product.cpp
+  linalg/checksum.cpp
   linalg/coo_input.cpp
+  linalg/exact_residual.cpp
+  linalg/floating_components.cpp
   linalg/host_input.cpp
   linalg/matrix.cpp
   linalg/matrix_product.cpp
@@ -66,6 +69,8 @@ add_library(polychrome STATIC
   linalg/ordered_matrix.cpp
   linalg/pattern.cpp
   linalg/product.cpp
+  linalg/row_survey.cpp
+  linalg/subspace.cpp
   linalg/transfer.cpp
   linalg/transposition.cpp
   linalg/vector_ops.cpp
@@ -87,8 +92,14 @@ add_library(polychrome STATIC
   krylov/gmres.cpp
   krylov/monitor.cpp
   krylov/result.cpp
+  solver/accuracy.cpp
+  solver/error_estimate.cpp
   solver/fallback.cpp
+  solver/null_space.cpp
+  solver/observers.cpp
   solver/solver.cpp
+  solver/system.cpp
+  solver/system_runner.cpp
   gallery/hierarchy.cpp
   gallery/models.cpp
   gallery/stencil.cpp

@@ -14,7 +14,7 @@ extern "C" {
 
 /// Why a solve stopped.
 typedef enum polychrome_reason POLYCHROME_ENUM_BASE {
-  /// The true residual meets the tolerance.
+  /// The true residual meets the tolerance, with the rows as given and equilibrated.
   POLYCHROME_CONVERGED = 0,
   /// Rounding keeps the true residual above the tolerance.
   POLYCHROME_STAGNATED = 1,
@@ -22,7 +22,14 @@ typedef enum polychrome_reason POLYCHROME_ENUM_BASE {
   POLYCHROME_INDEFINITE = 3,
   POLYCHROME_BREAKDOWN = 4,
   POLYCHROME_TOO_SLOW = 5,
-  POLYCHROME_NOT_FINITE = 6
+  POLYCHROME_NOT_FINITE = 6,
+  /// A success: rounding keeps the residual above the default tolerance, but x is accurate.
+  POLYCHROME_ROUNDING_LIMIT = 7,
+  /// Part of b is out of the range of a singular matrix, and x is the least-squares solution.
+  POLYCHROME_INCONSISTENT = 8,
+  POLYCHROME_SINGULAR = 9,
+  /// CG was named for a matrix that is not symmetric or Hermitian.
+  POLYCHROME_NOT_HERMITIAN = 10
 } polychrome_reason;
 
 typedef struct polychrome_matrix_s* polychrome_matrix;
@@ -91,7 +98,7 @@ typedef struct polychrome_result {
   double relative_residual;
   double rhs_norm;
   polychrome_times seconds;
-  /// The reason, as a sentence.
+  /// The reason in words, with any remedy.
   const char* description;
   /// The method that ran last.
   const char* solver;
@@ -106,6 +113,14 @@ typedef struct polychrome_result {
   const polychrome_level_summary* levels;
   /// The entries of all the levels over those of the finest, or 1 if there are none.
   double operator_complexity;
+  /// relative_residual, after each row of A and b is divided by A's largest entry in it.
+  double scaled_residual;
+  /// Of the error of x over x, in the 2-norm. Infinite if nothing bounds it.
+  double error_estimate;
+  /// The share of b's norm that is known to lie outside the range of a singular matrix.
+  double out_of_range;
+  /// 1 if the reason is POLYCHROME_CONVERGED or POLYCHROME_ROUNDING_LIMIT, and otherwise 0.
+  int succeeded;
 } polychrome_result;
 
 /// Sets y = A x or y = M x on this rank's `rows` rows, and returns 0, or else a code of its own for
@@ -212,6 +227,13 @@ polychrome_status polychrome_solver_solve(polychrome_solver solver, polychrome_a
 /// values are copied, and device values are borrowed until the next update.
 polychrome_status polychrome_solver_update_values(polychrome_solver solver,
                                                   polychrome_array values);
+/// Collective. Declares `vector_count` vectors with A v = 0, or none, beside the constant ones that
+/// the solver finds. `vectors` holds this rank's rows of each in turn, and is copied.
+/// `left_vectors` is null, or points to as many with A^H w = 0. Only a matrix-free A that is not
+/// Hermitian needs those.
+polychrome_status polychrome_solver_set_null_space(polychrome_solver solver, int vector_count,
+                                                   polychrome_array vectors,
+                                                   const polychrome_array* left_vectors);
 /// The method that the next solve starts with. The texts last until the next such call.
 polychrome_status polychrome_solver_get_method(polychrome_solver solver, const char** method,
                                                const char** preconditioner);

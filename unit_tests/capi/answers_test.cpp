@@ -437,6 +437,30 @@ TYPED_TEST(CTypesAcrossRanks, TakesVectorsOfItsTypeAndRealCoordinates) {
   expect_answer();
 }
 
+TEST_F(CAnswersAcrossRanks, GivesTheLeastSquaresXForADeclaredNullSpace) {
+  // The null vector is (1, -2, 1), on both sides.
+  const Dense a{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}};
+  matrix = matrix_of(a);
+  ASSERT_OK(polychrome_solver_create(matrix, nullptr, &solver));
+  const auto b = own({6.0 + 1, 15.0 - 2, 24.0 + 1});
+  const std::vector<double> found(b.size());
+  ASSERT_OK(polychrome_solver_solve(solver, host(b), host(found), &result));
+  EXPECT_EQ(result.reason, POLYCHROME_SINGULAR);
+  const auto null_vector = own({1, -2, 1});
+  const polychrome_array vector = host(null_vector);
+  for (const polychrome_array* left : {&vector, static_cast<const polychrome_array*>(nullptr)}) {
+    const std::vector<double> least(b.size());
+    ASSERT_OK(polychrome_solver_set_null_space(solver, 1, vector, left));
+    ASSERT_OK(polychrome_solver_solve(solver, host(b), host(least), &result));
+    EXPECT_EQ(result.reason, POLYCHROME_INCONSISTENT);
+    EXPECT_EQ(result.succeeded, 0);
+    EXPECT_NEAR(result.out_of_range, std::sqrt(6.0 / 843), 1e-10);
+    EXPECT_TRUE(agree(least, own({1, 1, 1}), 1e-7));
+  }
+  EXPECT_TRUE(gives(POLYCHROME_SIZE_MISMATCH,
+                    polychrome_solver_set_null_space(solver, 2, vector, nullptr), "vectors"));
+}
+
 TEST_F(CAnswersAcrossRanks, ReadsAFile) {
   const std::string path =
       world().broadcast_text(message(testing::TempDir(), "capi", getpid(), ".mtx"));

@@ -49,6 +49,7 @@ program fortran_test
   call test_sections_and_addresses()
   call test_callbacks()
   call test_amg()
+  call test_null_space()
   call test_multigrid()
   call test_texts_and_errors()
   call ok(polychrome_options_destroy(options))
@@ -198,6 +199,27 @@ contains
                polychrome_solver_create_near_nullspace(matrix, real(vectors, sp), solver))
     call gives(POLYCHROME_SIZE_MISMATCH, polychrome_solver_create_rigid_body( &
                matrix, 2, polychrome_array(POLYCHROME_DOUBLE), solver))
+  end subroutine
+
+  subroutine test_null_space()
+    real(dp), parameter :: null_vector(2, 1) = reshape([2, -1], [2, 1])
+    real(dp) :: x(2)
+    integer :: k
+    call ok(polychrome_matrix_create_csr(context, [1, 3, 5], [1, 2, 1, 2], &
+                                         [1.0_dp, 2.0_dp, 2.0_dp, 4.0_dp], matrix))
+    call ok(polychrome_solver_create(matrix, solver))
+    do k = 1, 2
+      if (k == 1) call ok(polychrome_solver_set_null_space(solver, null_vector))
+      if (k == 2) call ok(polychrome_solver_set_null_space(solver, null_vector, null_vector))
+      x = 0
+      call ok(polychrome_solver_solve(solver, [7.0_dp, 9.0_dp], x, result))
+      call require(result%reason == POLYCHROME_INCONSISTENT .and. .not. result%succeeded .and. &
+                   all(abs(x - [1, 2]) < 1e-7), 'least squares')
+      call require(abs(result%out_of_range**2 - 5/130.0_dp) < 1e-9, 'out of range')
+    end do
+    call ok(polychrome_solver_solve(solver, [5.0_dp, 10.0_dp], x, result))
+    call require(result%succeeded .and. result%error_estimate < 1e-6 .and. &
+                 result%scaled_residual < 1e-8, 'in range')
   end subroutine
 
   subroutine test_texts_and_errors()

@@ -163,6 +163,7 @@ TEST_F(CMisuseAcrossRanks, NullDestroyedAndForeignHandles) {
         polychrome_solver_create_rigid_body(m, nullptr, 3, v, &new_solver),
         polychrome_solver_solve(s, host(b), v, &result),
         polychrome_solver_update_values(s, v),
+        polychrome_solver_set_null_space(s, 1, v, nullptr),
         polychrome_solver_get_method(s, &text, &text),
         polychrome_solver_on_progress(s, nullptr, nullptr),
         polychrome_solver_on_fallback(s, nullptr, nullptr)};

@@ -342,6 +342,8 @@ TEST(GivingUp, JudgesByTheRecentRate) {
   const auto hump = [](int k) { return k * std::exp(-k / 370.0) * (1 + k % 7); };
   EXPECT_EQ(iterations_allowed(hump), 10000);
   EXPECT_EQ(iterations_allowed([](int k) { return 1e-3 * (1 + k % 7); }), 2000);
+  // A residual that does not even waver is given up soon after it goes flat.
+  EXPECT_NEAR(iterations_allowed([](int k) { return std::max(std::pow(0.95, k), 2e-6); }), 360, 30);
 }
 
 TEST(StopReasons, HaveNamesAndSentences) {

@@ -41,6 +41,39 @@ matrix_market laplacian.mtx "coordinate real symmetric" "3 3 5" "1 1 0.1" "2 1 -
 expect 0 "since A*1 is zero" "${solve[@]}" laplacian.mtx --out x.mtx
 check holds "abs($(sed -n 3p x.mtx) - ($(sed -n 5p x.mtx)) - sin(1) + sin(3)) < 1e-6"
 
+check holds "$(json true_error) < 1e-7"
+
+# The error of x, estimated and true.
+expect 0 "True error" "${solve[@]}" rod.mtx --out x.mtx --report run.html
+error=$(awk 'NR > 2 { sum += ($1 - 1) ^ 2 } END { print sqrt(sum / 200) }' x.mtx)
+check holds "abs($(json true_error) - $error) <= 1e-3 * $error && $(json error_estimate) < 1e-6"
+check grep -q "Estimated error" run.html
+
+# A penalised row hides no other, in either precision.
+matrix_market penalty.mtx "coordinate real symmetric" "3 3 5" "1 1 1e30" "2 1 -1" "2 2 2" "3 2 -1" "3 3 1"
+matrix_market penalty_b.mtx "array real general" "3 1" 1e30 1 1
+for precision in single double; do
+  expect 0 "Converged" "${solve[@]}" penalty.mtx --rhs penalty_b.mtx --out x.mtx --precond jacobi \
+    --precision $precision
+  check holds "abs($(sed -n 4p x.mtx) - 3) + abs($(sed -n 5p x.mtx) - 4) < 1e-4"
+done
+
+# Rounding keeps this residual up, but x is right.
+matrix_market stiff.mtx "coordinate real symmetric" "2 2 3" "1 1 10000000001" "2 1 -1e10" "2 2 1e10"
+matrix_market stiff_b.mtx "array real general" "2 1" 0.1 0.7
+expect 0 "rounding limit" "${solve[@]}" stiff.mtx --rhs stiff_b.mtx --out x.mtx
+check test "$(json reason) $(json succeeded) $(json converged)" = "rounding_limit ON OFF"
+check holds "abs($(sed -n 3p x.mtx) - 0.8) < 1e-4"
+expect 1 "NOT CONVERGED" "${solve[@]}" stiff.mtx --rhs stiff_b.mtx --tol 1e-8
+
+# Verdicts name the cause, and a method that gives up is no bad input.
+expect 1 "out of range is 9.26e-01" "${solve[@]}" laplacian.mtx --unconverged-out x.mtx --rhs <(
+  matrix_market /dev/stdout "array real general" "3 1" 1 2 3)
+check test "$(json reason)" = inconsistent
+check holds "abs($(sed -n 3p x.mtx) + 25 / 3) < 1e-6"
+expect 1 "not symmetric" "${solve[@]}" real.mtx --solver cg
+expect 1 "max-factor-entries" "${solve[@]}" real.mtx --precond direct --max-factor-entries 10
+
 # The hierarchy of AMG.
 expect 0 "8,000 rows" "$polychrome" generate poisson7 8000 cube.mtx
 expect 0 "cg with amg" "${solve[@]}" cube.mtx --precond amg --out x.mtx --report run.html

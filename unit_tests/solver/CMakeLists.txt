@@ -12,3 +12,7 @@ polychrome_add_test(solver_host THREADS 1 COMMAND $<TARGET_FILE:solver_host_test
 polychrome_add_suite(solver SOURCES fallback_test.cpp solver_test.cpp RANKS 2 4 LIBRARIES test_systems)
 polychrome_add_suite(amg SOURCES amg_test.cpp RANKS 3 8 LIBRARIES test_systems)
 polychrome_add_suite(structure SOURCES structure_test.cpp RANKS 3 LIBRARIES test_systems)
+polychrome_add_suite(accuracy SOURCES accuracy_test.cpp scaling_test.cpp singular_test.cpp RANKS 3
+                     LIBRARIES test_systems)
+polychrome_add_suite(sequences SOURCES reuse_test.cpp sequences_test.cpp RANKS 3
+                     LIBRARIES test_systems)

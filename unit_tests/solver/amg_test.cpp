@@ -217,12 +217,24 @@ TEST(AmgAcrossRanks, LeavesRowsThatStandAloneToTheSmoother) {
   }
 }
 
+/// A x, for a random x whose unknowns have the units that the diagonal implies. Any other x would
+/// be lost in the rounding of b, if rows and columns are scaled alike.
+Vector rhs_in_units(const Entries& matrix) {
+  Vector x = random_vector(matrix.rows, 1);
+  for (int row = 0; row < matrix.rows; ++row)
+    x[row] /= std::sqrt(matrix.find(row, row).value_or(1));
+  return product_of(matrix, x);
+}
+
 TEST(AmgAcrossRanks, IsBlindToSignAndScale) {
   const Entries matrix = grid(50);
   const int plain = iterations_for(matrix);
   for (const double factor : {-1.0, 1e-40, -1e40})
     EXPECT_EQ(iterations_for(scaled_and_shifted(matrix, factor, 0)), plain) << factor;
-  EXPECT_LE(iterations_for(with_rows_scaled(matrix, 3, true)), plain + 2);
+  const Entries in_units = with_rows_scaled(matrix, 3, true);
+  const Answer answer = Rig(in_units).solve(with_amg(), rhs_in_units(in_units));
+  EXPECT_TRUE(solves(answer, in_units, rhs_in_units(in_units)));
+  EXPECT_LE(all_iterations(answer), plain + 2);
   EXPECT_LE(iterations_for(with_rows_scaled(matrix, 3, false), with_amg(Method::gmres)), plain + 2);
   EXPECT_LT(iterations_for(layered(14, 1e6)), 25);
 }
@@ -235,7 +247,7 @@ TEST(AmgAcrossRanks, SinglePrecisionCostsNoAccuracyAtAnyScale) {
   for (const Entries& matrix :
        {scaled_and_shifted(grid(50), 1e-100, 0), scaled_and_shifted(grid(50), 1e100, 0),
         with_rows_scaled(grid(50), 25, true), layered(14, 1e8), neumann(50)}) {
-    const Vector b = product_of(matrix, random_vector(matrix.rows, 1));
+    const Vector b = rhs_in_units(matrix);
     const Answer answer = Rig(matrix).solve(single, b);
     EXPECT_TRUE(solves(answer, matrix, b, 1e-12));
     EXPECT_NEAR(answer.iterations, Rig(matrix).solve(full, b).iterations, 1);
@@ -321,7 +333,7 @@ TEST(AmgAcrossRanks, RigidBodyModesHelpABeamToBend) {
 
   const Vector b = product_of(beam, random_vector(beam.rows, 1));
   const auto iterations_with = [&](const NearNullspace<double>& nullspace) {
-    Solver solver(rig.matrix(), {}, nullspace);
+    Solver solver(rig.matrix(), {Method::automatic, Preconditioning::automatic, 1e-8}, nullspace);
     const Answer answer = rig.solve(solver, b);
     EXPECT_TRUE(solves(answer, beam, b));
     EXPECT_EQ(names_of(answer), "cg+amg");

@@ -9,16 +9,6 @@ namespace {
 using namespace systems;
 using P = Preconditioning;
 
-constexpr Method all_methods[] = {Method::cg, Method::gmres, Method::bicgstab};
-constexpr P built_in[] = {P::none, P::jacobi, P::chebyshev, P::symgs,  P::ssor,
-                          P::ilu0, P::ic0,    P::ilut,      P::direct, P::amg};
-
-int all_iterations(const Result& result) {
-  int total = result.iterations;
-  for (const Attempt& tried : result.abandoned) total += tried.iterations;
-  return total;
-}
-
 TEST(SolverAcrossRanks, EveryMethodAndPreconditionerAgreesWithADenseSolve) {
   for (const auto& [name, is_complex, tolerance, solve] : flavours) {
     const Complex east(-0.8, is_complex ? 0.5 : 0);
@@ -165,8 +155,7 @@ TEST(SolverAcrossRanks, ASystemWithNoSolutionEndsWithTheReasonAndSpoilsNothing) 
   Vector b = random_vector(matrix.rows, 16);
   for (Complex& value : b) value += 1;
   const Answer answer = rig.solve(solver, b);
-  EXPECT_FALSE(answer.converged());
-  EXPECT_NE(story_of(answer).find("singular"), std::string::npos) << story_of(answer);
+  EXPECT_EQ(answer.reason, StopReason::inconsistent) << story_of(answer);
   EXPECT_LE(answer.relative_residual, 1);
   b = product_of(matrix, b);
   EXPECT_TRUE(solves(rig.solve(solver, b), matrix, b));

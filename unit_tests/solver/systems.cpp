@@ -150,6 +150,66 @@ Entries random_sparse(int size, unsigned seed, bool is_complex) {
   return square(size, triples);
 }
 
+Entries strip(const Strip& form) {
+  Triples triples;
+  for (int point = 0; point < form.length * form.width; ++point) {
+    const bool is_at_side = point % form.width == 0;
+    triples.add(point, point, form.shift + (is_at_side && form.is_held ? form.across : 0));
+    if (!is_at_side) add_spring(triples, point, point - 1, form.across);
+    if (point < form.width) continue;
+    add_spring(triples, point, point - form.width, form.along);
+    triples.add(point, point, form.wind);
+    triples.add(point, point - form.width, -form.wind);
+  }
+  return square(form.length * form.width, triples);
+}
+
+Entries curl_curl(int side, double sigma) {
+  const int of_one_direction = side * (side + 1);
+  Triples triples;
+  for (int edge = 0; edge < 2 * of_one_direction; ++edge) triples.add(edge, edge, sigma);
+  for (int cell = 0; cell < side * side; ++cell) {
+    const int left = of_one_direction + cell + cell / side;
+    const int edges[] = {cell, left + 1, cell + side, left};
+    for (int i = 0; i < 16; ++i)
+      triples.add(edges[i / 4], edges[i % 4], i / 8 == i % 4 / 2 ? 1 : -1);
+  }
+  return square(2 * of_one_direction, triples);
+}
+
+Entries bending(int size) {
+  constexpr double stencil[] = {6, -4, 1};
+  Triples triples;
+  for (int row = 0; row < size; ++row) {
+    for (int column = std::max(row - 2, 0); column <= std::min(row + 2, size - 1); ++column)
+      triples.add(row, column, stencil[std::abs(row - column)]);
+  }
+  return square(size, triples);
+}
+
+Entries changed(Entries matrix, const std::function<Complex(int, int, Complex)>& change) {
+  for (int row = 0; row < matrix.rows; ++row) {
+    for (auto k = matrix.offsets[row]; k < matrix.offsets[row + 1]; ++k)
+      matrix.values[k] = change(row, matrix.columns[k], matrix.values[k]);
+  }
+  return matrix;
+}
+
+Entries side_by_side(const Entries& first, const Entries& second) {
+  Triples triples = triples_of(first);
+  const Triples more = triples_of(second);
+  for (std::size_t i = 0; i < more.rows.size(); ++i)
+    triples.add(first.rows + more.rows[i], first.rows + more.columns[i], more.values[i]);
+  return square(first.rows + second.rows, triples);
+}
+
+Entries renumbered(const Entries& matrix, const std::vector<int>& places) {
+  Triples triples = triples_of(matrix);
+  for (int& row : triples.rows) row = places[row];
+  for (int& column : triples.columns) column = places[column];
+  return square(matrix.rows, triples);
+}
+
 Entries repeated(const Entries& matrix, int copies) {
   const Triples one = triples_of(matrix);
   Triples triples;
@@ -191,12 +251,9 @@ Entries with_rows_scaled(const Entries& matrix, double decades, bool columns_too
 }
 
 Entries scaled_and_shifted(Entries matrix, double factor, double shift) {
-  const Triples triples = triples_of(matrix);
-  for (std::size_t i = 0; i < triples.rows.size(); ++i) {
-    matrix.values[i] =
-        factor * matrix.values[i] + (triples.rows[i] == triples.columns[i] ? shift : 0);
-  }
-  return matrix;
+  return changed(std::move(matrix), [&](int row, int column, Complex value) {
+    return factor * value + (row == column ? shift : 0);
+  });
 }
 
 Vector random_vector(int size, unsigned seed, bool is_complex) {

@@ -1,6 +1,7 @@
 // Whole matrices of the kinds that trouble solvers, and dense algebra to check answers with.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include <polychrome/io/host_matrix.hpp>
@@ -32,6 +33,31 @@ Entries truss(int length, int height);
 /// Unsymmetric in pattern and values, with a dominant diagonal.
 Entries random_sparse(int size, unsigned seed, bool is_complex = false);
 
+/// Five points on a strip that is `width` wide, with every entry stored even if it is zero.
+struct Strip {
+  int length;
+  int width;
+  /// The diffusion along the strip and across it.
+  double along = 1;
+  double across = 1;
+  /// Upwind convection along it.
+  double wind = 0;
+  double shift = 0;
+  /// Whether one long side is held. Otherwise the rows add up to `shift`.
+  bool is_held = true;
+};
+Entries strip(const Strip& form);
+/// curl curl + sigma on the edges of a square grid. Half of its eigenvalues are sigma.
+Entries curl_curl(int side, double sigma);
+/// The fourth differences of a clamped beam.
+Entries bending(int size);
+
+/// Each value becomes change(row, column, value).
+Entries changed(Entries matrix, const std::function<Complex(int, int, Complex)>& change);
+/// One after the other along the diagonal, unconnected.
+Entries side_by_side(const Entries& first, const Entries& second);
+/// Row and column i move to places[i].
+Entries renumbered(const Entries& matrix, const std::vector<int>& places);
 /// Unconnected copies along the diagonal.
 Entries repeated(const Entries& matrix, int copies);
 /// Every row whose number is a multiple of `period` becomes the identity's. The columns stay.

@@ -7,6 +7,19 @@
 
 namespace polychrome::test {
 
+inline constexpr Method all_methods[] = {Method::cg, Method::gmres, Method::bicgstab};
+inline constexpr Preconditioning built_in[] = {Preconditioning::none,      Preconditioning::jacobi,
+                                               Preconditioning::chebyshev, Preconditioning::symgs,
+                                               Preconditioning::ssor,      Preconditioning::ilu0,
+                                               Preconditioning::ic0,       Preconditioning::ilut,
+                                               Preconditioning::direct,    Preconditioning::amg};
+
+inline int all_iterations(const Result& result) {
+  int total = result.iterations;
+  for (const Attempt& tried : result.abandoned) total += tried.iterations;
+  return total;
+}
+
 inline std::string names_of(const Result& result) {
   return result.solver + "+" + result.preconditioner;
 }
@@ -25,6 +38,15 @@ inline testing::AssertionResult solves(const Answer& answer, const systems::Entr
   const double residual = systems::relative_residual(matrix, b, answer.x);
   if (answer.converged() && residual <= 1.1 * tolerance) return testing::AssertionSuccess();
   return testing::AssertionFailure() << story_of(answer) << "; recomputed " << residual;
+}
+
+/// Whether the solve succeeded, with an x within `bound` of the `exact` one.
+inline testing::AssertionResult finds(const Answer& answer, const systems::Vector& exact,
+                                      double bound) {
+  const double error = systems::relative_error(answer.x, exact);
+  if (answer.succeeded() && error <= bound) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << story_of(answer) << "; error " << error << ", estimated " << answer.error_estimate;
 }
 
 /// Solves for a random b, checks the answer, and returns it.

@@ -1,5 +1,6 @@
 # Arguments, files and reports. None of it needs Kokkos, so the host compiler builds it.
 add_library(polychrome_front_end STATIC
+  answer_checks.cpp
   charts.cpp
   command_line.cpp
   console.cpp

@@ -66,7 +66,7 @@ void define_solve(CLI::App& command, SolveRequest& request) {
   add_file(command, "--coordinates", request.coordinates,
            "Nodes by 2 or 3 columns. Picks amg, with their rigid body modes");
   add_file(command, "--out", request.out,
-           "Write x here if it meets the tolerance. Any output may be -");
+           "Write x here if the solve succeeds. Any output may be -");
   add_file(command, "--unconverged-out", request.unconverged_out, "Write x here if it does not");
   add_file(command, "--json", request.json, "Write the outcome, history and times as JSON");
   add_file(command, "--report", request.report, "Draw the pattern, convergence and times in HTML");

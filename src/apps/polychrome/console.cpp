@@ -64,18 +64,21 @@ void Console::report_fallback(const Attempt& attempt) {
 
 void Console::report_verdict(const SolveRecord& record) {
   const Result& result = record.result;
-  const std::string verdict =
-      fmt::format("{} {} of {}.\nTrue relative residual {:.2e}. Set-up {}, solve {}.",
-                  result.converged() ? "Converged in" : "NOT CONVERGED after",
-                  counted(result.iterations, "iteration", "iterations"),
-                  method_text(result.solver, result.preconditioner), result.relative_residual,
-                  duration_text(result.setup_seconds), duration_text(result.seconds.total));
-  if (result.converged()) return say(verdict);
+  const char* const outcome = result.converged()   ? "Converged in"
+                              : result.succeeded() ? "Solved to the rounding limit in"
+                                                   : "NOT CONVERGED after";
+  std::string verdict = fmt::format(
+      "{} {} of {}.\nTrue relative residual {:.2e}. Set-up {}, solve {}.\n"
+      "Scaled residual {:.2e}. Estimated error {}.",
+      outcome, counted(result.iterations, "iteration", "iterations"),
+      method_text(result.solver, result.preconditioner), result.relative_residual,
+      duration_text(result.setup_seconds), duration_text(result.seconds.total),
+      result.scaled_residual, estimate_text(result.error_estimate));
+  if (record.true_error) verdict += fmt::format(" True error {:.1e}.", *record.true_error);
+  if (!result.converged()) verdict += '\n' + explain(result);
+  if (result.succeeded()) return say(verdict);
   clear_progress();
-  (kind_ == ConsoleKind::silent ? std::cerr : std::cout)
-      << verdict << '\n'
-      << polychrome::describe(result.reason) << '\n'
-      << std::flush;
+  (kind_ == ConsoleKind::silent ? std::cerr : std::cout) << verdict << '\n' << std::flush;
 }
 
 }  // namespace polychrome::cli

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <future>
+#include <iostream>
 
 #include <polychrome/solver/solver.hpp>
 
@@ -90,9 +91,18 @@ inline apps::ExitStatus solve(const Ranks& ranks, const SolveRequest& request,
 
   const auto in_single = system.is_complex ? solve_in<std::complex<float>> : solve_in<float>;
   const auto in_double = system.is_complex ? solve_in<io::Complex> : solve_in<double>;
-  (request.single_precision ? in_single : in_double)(comm, system, record, console);
+  try {
+    (request.single_precision ? in_single : in_double)(comm, system, record, console);
+  } catch (const FactorsTooLarge& error) {
+    // The input is sound. It is the named method that gives up.
+    ranks.on_first([&] {
+      std::cerr << "polychrome: " << error.what()
+                << " Raise --max-factor-entries, or leave the preconditioner to the solver.\n";
+    });
+    return apps::fell_short;
+  }
   ranks.on_first([&] { finish_solve(request, system, record, console, since_start); });
-  return comm.broadcast(record.result.converged()) ? apps::done : apps::fell_short;
+  return comm.broadcast(record.result.succeeded()) ? apps::done : apps::fell_short;
 }
 
 }  // namespace polychrome::cli

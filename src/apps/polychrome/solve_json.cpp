@@ -36,11 +36,16 @@ std::string solve_json(const SolveRecord& record) {
                       {"ranks", level.ranks},
                       {"setup_seconds", level.setup_seconds}});
   }
-  return text_of({{"converged", result.converged()},
+  return text_of({{"succeeded", result.succeeded()},
+                  {"converged", result.converged()},
                   {"reason", name_of(result.reason)},
-                  {"explanation", describe(result.reason)},
+                  {"explanation", explain(result)},
                   {"iterations", result.iterations},
                   {"relative_residual", result.relative_residual},
+                  {"scaled_residual", result.scaled_residual},
+                  {"error_estimate", result.error_estimate},
+                  {"true_error", record.true_error ? Json(*record.true_error) : Json()},
+                  {"out_of_range", result.out_of_range},
                   {"tolerance", record.tolerance},
                   {"solver", result.solver},
                   {"preconditioner", result.preconditioner},

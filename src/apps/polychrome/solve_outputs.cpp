@@ -1,9 +1,12 @@
 #include "solve_outputs.hpp"
 
+#include <algorithm>
+
 #include <polychrome/core/error.hpp>
 #include <polychrome/io/matrix_file.hpp>
 #include <polychrome/io/output_file.hpp>
 
+#include "answer_checks.hpp"
 #include "solve_json.hpp"
 #include "solve_report.hpp"
 
@@ -13,11 +16,18 @@ namespace {
 /// The solver has seen only rounded values, and the user's system is the one in the files.
 void judge_unrounded(System& system, SolveRecord& record) {
   Result& result = record.result;
-  result.relative_residual = adopt_single_answer(system);
-  if (result.relative_residual <= record.tolerance) {
+  const auto [plain, scaled] = adopt_single_answer(system);
+  const double error_per_residual =
+      result.scaled_residual > 0 ? result.error_estimate / result.scaled_residual : 1;
+  result.error_estimate = std::max(result.error_estimate, error_per_residual * scaled);
+  result.relative_residual = plain;
+  result.scaled_residual = scaled;
+  if (std::max(plain, scaled) <= record.tolerance) {
     result.reason = StopReason::converged;
-  } else if (result.converged()) {
-    result.reason = StopReason::stagnated;
+  } else if (result.succeeded()) {
+    const bool is_accurate = result.error_estimate <= error_bounds(true).accurate;
+    result.reason = is_accurate && !record.options.tolerance ? StopReason::rounding_limit
+                                                             : StopReason::stagnated;
   }
 }
 
@@ -26,6 +36,7 @@ void judge_unrounded(System& system, SolveRecord& record) {
 void finish_solve(const SolveRequest& request, System& system, SolveRecord& record,
                   Console& console, const Stopwatch& since_start) {
   if (request.single_precision) judge_unrounded(system, record);
+  record.true_error = true_error(system);
   console.report_verdict(record);
 
   std::string failures;
@@ -38,13 +49,13 @@ void finish_solve(const SolveRequest& request, System& system, SolveRecord& reco
       failures += message(failures.empty() ? "" : " ", error.what());
     }
   };
-  const bool converged = record.result.converged();
-  write(converged ? request.out : request.unconverged_out, [&](const std::string& file) {
+  const bool succeeded = record.result.succeeded();
+  write(succeeded ? request.out : request.unconverged_out, [&](const std::string& file) {
     const Stopwatch writing;
     io::write_vector(take_answer(system), file);
     record.seconds.write = writing.seconds();
   });
-  if (!converged && request.out && !request.unconverged_out)
+  if (!succeeded && request.out && !request.unconverged_out)
     console.say(
         message("Did not write ", *request.out, ". --unconverged-out FILE keeps such an x."));
   record.seconds.total = since_start.seconds();

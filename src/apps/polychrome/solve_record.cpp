@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace polychrome::cli {
 
@@ -37,6 +38,10 @@ std::string size_text(Index rows, Offset entries) {
 std::string duration_text(double seconds) {
   if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
   return fmt::format("{:.{}f} ms", seconds * 1e3, seconds < 0.01 ? 2 : 0);
+}
+
+std::string estimate_text(double error_estimate) {
+  return std::isfinite(error_estimate) ? fmt::format("{:.1e}", error_estimate) : "unknown";
 }
 
 std::string method_text(const std::string& solver, const std::string& preconditioner) {

@@ -1,6 +1,7 @@
 // All that is told of a solve: on the terminal, in JSON and in HTML.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct SolveRecord {
   Options options;
   double tolerance = 0;
   Result result;
+  /// Of x, where b was made from a known one.
+  std::optional<double> true_error;
   ProgramTimes seconds;
 
   const char* field() const { return is_complex ? "complex" : "real"; }
@@ -53,6 +56,8 @@ std::string counted(Offset count, const char* one, const char* many);
 std::string size_text(Index rows, Offset entries);
 /// Such as "1.25 ms" and "3.40 s".
 std::string duration_text(double seconds);
+/// Such as "3.2e-09", or "unknown".
+std::string estimate_text(double error_estimate);
 /// Such as "cg with ic0".
 std::string method_text(const std::string& solver, const std::string& preconditioner);
 

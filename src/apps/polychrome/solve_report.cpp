@@ -72,6 +72,7 @@ std::string headline_figures(const SolveRecord& record) {
       figure("Method", method_text(result.solver, result.preconditioner)) +
       figure("Iterations", fmt::to_string(result.iterations)) +
       figure("True relative residual", fmt::format("{:.2e}", result.relative_residual)) +
+      figure("Estimated error", estimate_text(result.error_estimate)) +
       figure("Total time", duration_text(record.seconds.total)));
 }
 
@@ -143,6 +144,8 @@ std::string facts(const SolveRecord& record) {
       fact("Values", fmt::format("{}, {} precision", record.field(), record.precision())) +
       fact("Tolerance", fmt::format("{:g}", record.tolerance)) +
       fact("Ranks", fmt::to_string(record.ranks)) + fact("Device", record.device);
+  rows += fact("Scaled residual", fmt::format("{:.2e}", record.result.scaled_residual));
+  if (record.true_error) rows += fact("True error", fmt::format("{:.1e}", *record.true_error));
   for (const OptionInfo& option : option_table()) {
     const std::string value = get_option(record.options, option.name);
     if (value != get_option({}, option.name)) rows += fact("--" + option.name, value);
@@ -169,8 +172,11 @@ std::string solve_report(const SolveRecord& record, const System& system) {
 </html>
 )",
       escaped(std::filesystem::path(record.matrix_file).filename().string()), style,
-      result.converged() ? "converged" : "failed",
-      result.converged() ? "Converged" : "Not converged", escaped(describe(result.reason)),
+      result.succeeded() ? "converged" : "failed",
+      result.converged()   ? "Converged"
+      : result.succeeded() ? "Solved"
+                           : "Not converged",
+      escaped(explain(result)),
       headline_figures(record) + abandoned_methods(result) + drawings(record, system) +
           hierarchy(result) + side_by_side(times(record) + facts(record)));
 }

@@ -18,23 +18,10 @@ using io::Complex;
 constexpr io::Sharing all_cores;
 
 template <class Value>
-using Single = std::conditional_t<std::is_same_v<Value, Complex>, std::complex<float>, float>;
-
-template <class Value>
 std::vector<Value> as(io::HostVector vector) {
   if (auto* const same = std::get_if<std::vector<Value>>(&vector)) return std::move(*same);
   const auto& real = std::get<std::vector<double>>(vector);
   return io::vector_of<Value>(all_cores, real.size(), [&](Offset i) { return real[i]; });
-}
-
-/// Row `row` of A times the vector whose elements `element` gives.
-template <class Value, class Element>
-Value row_product(const System& system, const std::vector<Value>& values, Offset row,
-                  const Element& element) {
-  Value sum = 0;
-  for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
-    sum += values[entry] * element(system.columns[entry]);
-  return sum;
 }
 
 template <class Value, class Element>
@@ -55,10 +42,8 @@ bool are_only_rounding(const std::vector<Value>& row_sums, const System& system,
   std::atomic are_small = true;
   io::for_each_run_of_rows(all_cores, system.offsets, [&](Index first_row, Index end_row) {
     for (Index row = first_row; row < end_row && are_small; ++row) {
-      double largest = 0;
-      for (Offset entry = system.offsets[row]; entry < system.offsets[row + 1]; ++entry)
-        largest = std::max(largest, std::abs(values[entry]));
-      if (std::abs(row_sums[row]) > rounding * largest) are_small = false;
+      if (std::abs(row_sums[row]) > rounding * largest_in_row(system, values, row))
+        are_small = false;
     }
   });
   return are_small;
@@ -68,24 +53,25 @@ template <class Value>
 void set_default_rhs(System& system) {
   Numbers<Value>& numbers = system.numbers<Value>();
   system.rhs_source = "A*1";
+  system.known_x = KnownX::ones;
   numbers.b = product(system, numbers.matrix, [](Index) { return 1.0; });
   if (system.columns.empty() || !are_only_rounding(numbers.b, system, numbers.matrix)) return;
   // As for a graph's Laplacian. Solving for zero, or for rounding errors, would tell nothing.
   system.rhs_source = "A*v with v(i) = sin(i), since A*1 is zero";
-  const auto v =
-      io::vector_of<double>(all_cores, system.rows(), [](Offset row) { return std::sin(row + 1); });
+  system.known_x = KnownX::sines;
+  const auto v = io::vector_of<double>(all_cores, system.rows(), known_sine);
   numbers.b = product(system, numbers.matrix, [&](Index column) { return v[column]; });
 }
 
 template <class Value>
-std::vector<Single<Value>> rounded(const std::vector<Value>& values, const char* name) {
-  return io::vector_of<Single<Value>>(all_cores, values.size(), [&](Offset i) {
+std::vector<Rounded<Value>> rounded(const std::vector<Value>& values, const char* name) {
+  return io::vector_of<Rounded<Value>>(all_cores, values.size(), [&](Offset i) {
     const Value& value = values[i];
     if (std::max(std::abs(std::real(value)), std::abs(std::imag(value))) >
         std::numeric_limits<float>::max()) {
       throw Error(message(name, " holds ", value, ", which is too large for single precision."));
     }
-    return static_cast<Single<Value>>(value);
+    return static_cast<Rounded<Value>>(value);
   });
 }
 
@@ -106,31 +92,9 @@ void set_numbers(System& system, const SolveRequest& request, io::HostVector mat
     numbers.coordinates = std::move(nodes.values);
   }
   if (!request.single_precision) return;
-  system.numbers<Single<Value>>() = {rounded(numbers.matrix, "The matrix"), rounded(numbers.b, "b"),
-                                     rounded(numbers.x, "The guess"),
-                                     rounded(numbers.coordinates, "The file of coordinates")};
-}
-
-template <class Value>
-double adopt_answer(System& system) {
-  Numbers<Value>& numbers = system.numbers<Value>();
-  const auto& answer = system.numbers<Single<Value>>().x;
-  numbers.x.assign(answer.begin(), answer.end());
-  const auto sums = io::vector_of<Value>(all_cores, system.rows(), [&](Offset row) {
-    return row_product(system, numbers.matrix, row,
-                       [&](Index column) { return numbers.x[column]; });
-  });
-  // Long doubles, so that the squares of a b too small for single precision are not lost.
-  long double residual_squared = 0;
-  long double rhs_squared = 0;
-  const auto squared = [](const Value& value) {
-    return std::norm(std::complex<long double>(value));
-  };
-  for (Index row = 0; row < system.rows(); ++row) {
-    residual_squared += squared(numbers.b[row] - sums[row]);
-    rhs_squared += squared(numbers.b[row]);
-  }
-  return residual_squared == 0 ? 0 : static_cast<double>(std::sqrt(residual_squared / rhs_squared));
+  system.numbers<Rounded<Value>>() = {rounded(numbers.matrix, "The matrix"),
+                                      rounded(numbers.b, "b"), rounded(numbers.x, "The guess"),
+                                      rounded(numbers.coordinates, "The file of coordinates")};
 }
 
 }  // namespace
@@ -178,10 +142,6 @@ std::vector<RowShare> share_rows(const System& system, int ranks) {
     shares.push_back({row - first, offsets[first], offsets[row] - offsets[first]});
   }
   return shares;
-}
-
-double adopt_single_answer(System& system) {
-  return system.is_complex ? adopt_answer<Complex>(system) : adopt_answer<double>(system);
 }
 
 io::HostVector take_answer(System& system) {

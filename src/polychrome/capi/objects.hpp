@@ -85,18 +85,27 @@ struct MatrixUser : Object {
   bool has_entries = true;
 };
 
+/// Null or near-null vectors, one after another.
+struct Modes {
+  int count;
+  polychrome_array values;
+};
+
 struct AnySolver : MatrixUser {
   using Handle = polychrome_solver;
   static constexpr const char* kind = "solver";
 
   /// Collective.
   virtual Result solve(const polychrome_array& b, const polychrome_array& x) = 0;
+  /// Collective.
+  virtual void set_null_space(const Modes& right, const Modes& left) = 0;
   virtual void on_progress(ProgressObserver observer) = 0;
   virtual void on_fallback(std::function<void(const Attempt&)> observer) = 0;
   virtual std::pair<std::string, std::string> method_names() const = 0;
 
   /// What the caller's pointers lead to.
   Result result;
+  std::string description;
   std::vector<polychrome_attempt> abandoned;
   std::vector<polychrome_level_summary> levels;
   std::pair<std::string, std::string> names;
@@ -109,12 +118,6 @@ struct Level {
   std::shared_ptr<const AnyMatrix> prolongation;
   std::shared_ptr<const AnyMatrix> restriction;
   std::shared_ptr<const AnyMatrix> matrix;
-};
-
-/// Near-nullspace vectors, one after another.
-struct Modes {
-  int count;
-  polychrome_array values;
 };
 
 /// The nodes of an elastic body.

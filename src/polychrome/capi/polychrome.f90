@@ -21,7 +21,7 @@ module polychrome
   public :: polychrome_solver_create_multigrid, polychrome_solver_destroy
   public :: polychrome_solver_create_near_nullspace, polychrome_solver_create_rigid_body
   public :: polychrome_solver_solve, polychrome_solver_update_values, polychrome_solver_get_method
-  public :: polychrome_solver_on_progress
+  public :: polychrome_solver_on_progress, polychrome_solver_set_null_space
   public :: polychrome_apply_callback, polychrome_progress_callback
 
   integer, parameter, public :: POLYCHROME_SUCCESS = 0
@@ -68,6 +68,10 @@ module polychrome
   integer, parameter, public :: POLYCHROME_BREAKDOWN = 4
   integer, parameter, public :: POLYCHROME_TOO_SLOW = 5
   integer, parameter, public :: POLYCHROME_NOT_FINITE = 6
+  integer, parameter, public :: POLYCHROME_ROUNDING_LIMIT = 7
+  integer, parameter, public :: POLYCHROME_INCONSISTENT = 8
+  integer, parameter, public :: POLYCHROME_SINGULAR = 9
+  integer, parameter, public :: POLYCHROME_NOT_HERMITIAN = 10
 
   type, public, bind(c) :: polychrome_context
     type(c_ptr) :: handle = c_null_ptr
@@ -128,7 +132,8 @@ module polychrome
     real(c_double), allocatable :: history(:)
     type(polychrome_attempt), allocatable :: abandoned(:)
     type(polychrome_level_summary), allocatable :: levels(:)
-    real(c_double) :: operator_complexity
+    real(c_double) :: operator_complexity, scaled_residual, error_estimate, out_of_range
+    logical :: succeeded = .false.
   end type
 
   type, bind(c) :: c_attempt
@@ -146,7 +151,8 @@ module polychrome
     type(c_ptr) :: abandoned
     integer(c_int) :: level_count
     type(c_ptr) :: levels
-    real(c_double) :: operator_complexity
+    real(c_double) :: operator_complexity, scaled_residual, error_estimate, out_of_range
+    integer(c_int) :: succeeded
   end type
 
   ! A Fortran array as C takes it. A section with gaps is packed into `copy`.
@@ -187,6 +193,9 @@ module polychrome
   end interface
   interface polychrome_solver_create_rigid_body
     module procedure create_rigid_body, create_rigid_body_at
+  end interface
+  interface polychrome_solver_set_null_space
+    module procedure set_null_space, set_null_space_at
   end interface
   interface polychrome_solver_solve
     module procedure solve, solve_at
@@ -254,6 +263,14 @@ module polychrome
   procedure(c_update), bind(c, name='polychrome_solver_update_values') :: c_update_solver
 
   interface
+    integer(c_int) function c_set_null_space(solver, vector_count, vectors, left_vectors) &
+        bind(c, name='polychrome_solver_set_null_space')
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: vector_count
+      type(polychrome_array), value :: vectors
+      type(polychrome_array), intent(in), optional :: left_vectors
+    end function
     integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
       import
       type(c_ptr), value :: text
@@ -526,9 +543,13 @@ contains
     type(polychrome_level_summary), pointer :: levels(:)
     integer :: i
     result%converged = plain%reason == POLYCHROME_CONVERGED
+    result%succeeded = plain%succeeded /= 0
     result%reason = plain%reason
     result%iterations = plain%iterations
     result%relative_residual = plain%relative_residual
+    result%scaled_residual = plain%scaled_residual
+    result%error_estimate = plain%error_estimate
+    result%out_of_range = plain%out_of_range
     result%rhs_norm = plain%rhs_norm
     result%seconds = plain%seconds
     result%description = from_c(plain%description)
@@ -843,6 +864,29 @@ contains
     type(argument), target :: packed
     call pack_table(vectors, packed)
     status = create_near_nullspace_at(matrix, size(vectors, 2), packed%array, solver, options)
+  end function
+
+  integer function set_null_space_at(solver, vector_count, vectors, left_vectors) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    integer, intent(in) :: vector_count
+    type(polychrome_array), value :: vectors
+    type(polychrome_array), intent(in), optional :: left_vectors
+    status = c_set_null_space(solver%handle, int(vector_count, c_int), vectors, left_vectors)
+  end function
+
+  ! A column for each vector.
+  integer function set_null_space(solver, vectors, left_vectors) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    class(*), intent(in) :: vectors(:, :)
+    class(*), intent(in), optional :: left_vectors(:, :)
+    type(argument), target :: right, left
+    call pack_table(vectors, right)
+    if (present(left_vectors)) then
+      call pack_table(left_vectors, left)
+      status = set_null_space_at(solver, size(vectors, 2), right%array, left%array)
+    else
+      status = set_null_space_at(solver, size(vectors, 2), right%array)
+    end if
   end function
 
   integer function create_rigid_body_at(matrix, dimensions, coordinates, solver, options) &

@@ -118,6 +118,14 @@ polychrome_reason reason_for_c(StopReason reason) {
       return POLYCHROME_BREAKDOWN;
     case StopReason::too_slow:
       return POLYCHROME_TOO_SLOW;
+    case StopReason::rounding_limit:
+      return POLYCHROME_ROUNDING_LIMIT;
+    case StopReason::inconsistent:
+      return POLYCHROME_INCONSISTENT;
+    case StopReason::singular:
+      return POLYCHROME_SINGULAR;
+    case StopReason::not_hermitian:
+      return POLYCHROME_NOT_HERMITIAN;
     case StopReason::not_finite:
       break;
   }
@@ -132,6 +140,7 @@ polychrome_attempt attempt_for_c(const Attempt& attempt) {
 /// Points into the solver.
 polychrome_result result_for_c(AnySolver& solver) {
   const Result& result = solver.result;
+  solver.description = explain(result);
   solver.abandoned.clear();
   for (const Attempt& attempt : result.abandoned)
     solver.abandoned.push_back(attempt_for_c(attempt));
@@ -145,7 +154,7 @@ polychrome_result result_for_c(AnySolver& solver) {
           result.rhs_norm,
           {result.setup_seconds, times.total, times.preconditioner, times.matrix, times.dots,
            times.updates, times.reductions},
-          describe(result.reason),
+          solver.description.c_str(),
           result.solver.c_str(),
           result.preconditioner.c_str(),
           result.history.data(),
@@ -154,7 +163,11 @@ polychrome_result result_for_c(AnySolver& solver) {
           solver.abandoned.data(),
           static_cast<int>(solver.levels.size()),
           solver.levels.data(),
-          operator_complexity(result.levels)};
+          operator_complexity(result.levels),
+          result.scaled_residual,
+          result.error_estimate,
+          result.out_of_range,
+          result.succeeded() ? 1 : 0};
 }
 
 }  // namespace
@@ -250,6 +263,23 @@ polychrome_status polychrome_solver_update_values(polychrome_solver solver,
                                                   polychrome_array values) {
   return guard(POLYCHROME_CALL(solver, values),
                [&] { check_and_update(*SolverInUse(solver), values); });
+}
+
+polychrome_status polychrome_solver_set_null_space(polychrome_solver solver, int vector_count,
+                                                   polychrome_array vectors,
+                                                   const polychrome_array* left_vectors) {
+  return guard(POLYCHROME_CALL(solver, vector_count, vectors, left_vectors), [&] {
+    const SolverInUse self(solver);
+    const bool has_left = left_vectors != nullptr;
+    together(self->context->comm(), [&] {
+      check_count(vector_count, "vector_count");
+      const std::int64_t length = vector_count * self->info.rows;
+      check_values(vectors, self->info.type, length, "vectors");
+      if (has_left) check_values(*left_vectors, self->info.type, length, "left_vectors");
+    });
+    self->set_null_space({vector_count, vectors},
+                         has_left ? Modes{vector_count, *left_vectors} : Modes{});
+  });
 }
 
 polychrome_status polychrome_solver_get_method(polychrome_solver solver, const char** method,

@@ -71,21 +71,29 @@ ConstArray<Scalar> values_to_keep(const Context& context, const polychrome_array
 
 /// Collective. Copies them, since a solver may read them again at any later solve.
 template <class Scalar>
-NearNullspace<Scalar> nullspace_of(const Context& context, const Modes& modes) {
-  NearNullspace<Scalar> nullspace;
+std::vector<ConstArray<Scalar>> vectors_of(const Context& context, const Modes& modes) {
+  std::vector<ConstArray<Scalar>> vectors;
   together(context.comm(), [&] {
-    if (modes.count > nullspace.most_vectors) {
-      throw Refusal(POLYCHROME_BAD_VALUE, "vector_count is ", modes.count, ", but at most ",
-                    nullspace.most_vectors, " are allowed.");
-    }
     polychrome_array vector = modes.values;
-    vector.length /= modes.count;
+    if (modes.count > 0) vector.length /= modes.count;
     for (int i = 0; i < modes.count; ++i) {
-      nullspace.vectors.push_back(copy_of<Scalar>(context.queue().exec, vector));
+      vectors.push_back(copy_of<Scalar>(context.queue().exec, vector));
       vector.data = static_cast<const char*>(vector.data) + size_of(vector);
     }
   });
-  return nullspace;
+  return vectors;
+}
+
+/// Collective.
+template <class Scalar>
+NearNullspace<Scalar> nullspace_of(const Context& context, const Modes& modes) {
+  constexpr int most = NearNullspace<Scalar>::most_vectors;
+  together(context.comm(), [&] {
+    if (modes.count <= most) return;
+    throw Refusal(POLYCHROME_BAD_VALUE, "vector_count is ", modes.count, ", but at most ", +most,
+                  " are allowed.");
+  });
+  return {vectors_of<Scalar>(context, modes)};
 }
 
 /// Collective.
@@ -121,6 +129,11 @@ class TypedSolver : public AnySolver {
 
   void update_values(const polychrome_array& values) override {
     solver_.update_values(values_to_keep<Scalar>(*context, values));
+  }
+
+  void set_null_space(const Modes& right, const Modes& left) override {
+    const auto vectors = vectors_of<Scalar>(*context, right);
+    solver_.set_null_space(vectors, vectors_of<Scalar>(*context, left));
   }
 
   void on_progress(ProgressObserver observer) override { solver_.on_progress(std::move(observer)); }

@@ -49,9 +49,13 @@ class HaloReturn {
 
   /// Waits for the messages, and queues the additions.
   void finish(const Execution& exec, Scalar* own) const {
-    if (!has_neighbours_) return;
+    if (has_neighbours_) add_arrivals<Scalar>(exec, rows_, arrivals_, arrivals(exec), own);
+  }
+
+  /// In place of finish(), on a rank with neighbours: a value for each of the plan's send_rows.
+  const Scalar* arrivals(const Execution& exec) const {
     messages_.finish(exec);
-    add_arrivals<Scalar>(exec, rows_, arrivals_, messages_.incoming.values().data(), own);
+    return messages_.incoming.values().data();
   }
 
  private:

@@ -130,14 +130,16 @@ struct Stabilise : RowKernel {
   }
 };
 
-/// x += alpha M p + omega M s; r = s - omega t; p = r + beta (p - omega v); and r . r.
+/// x += alpha M p + omega M s; r = s - omega t; p = r + beta (p - omega v); and the lengths of r
+/// and of the change to x.
 template <class Scalar>
 struct Advance : RowKernel {
-  static constexpr int sum_count = 1;
+  static constexpr int sum_count = 2;
   static constexpr bool concludes = true;
 
   Watch watch;
   const Factors<Scalar>* factors;
+  double scale;
   const Scalar* preconditioned_p;
   const Scalar* preconditioned_s;
   const Scalar* t;
@@ -153,18 +155,21 @@ struct Advance : RowKernel {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
-    const auto halfway = plus_scaled(load_item(x + i), by.of_p, load_item(preconditioned_p + i));
-    const auto improved = plus_scaled(halfway, by.of_s, load_item(preconditioned_s + i));
+    const auto move = plus_scaled(scaled(by.of_p, load_item(preconditioned_p + i)), by.of_s,
+                                  load_item(preconditioned_s + i));
+    const auto improved = plus_scaled(load_item(x + i), Real<Scalar>{1}, move);
     const auto residual = plus_scaled(load_item(r + i), by.minus_omega, load_item(t + i));
     const auto kept = plus_scaled(load_item(p + i), by.minus_omega, load_item(v + i));
     store_item(x + i, improved);
     store_item(r + i, residual);
     store_item(p + i, plus_scaled(residual, by.beta, kept));
     add_dot(sums[0], residual, residual);
+    add_squares(sums[1], move, scale);
   }
 
   KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
     if (!squad.leads() || !watch.is_running()) return;
+    watch.progress->move_dot_move = real_part(totals[1]);
     watch.count_step(real_part(totals[0]));
     if (factors->is_last) watch.end_pass(PassState::breakdown);
   }
@@ -225,6 +230,7 @@ class BiCgStabDriver final : public Driver<Scalar> {
               Advance<Scalar>{{},
                               pass,
                               factors_.data(),
+                              1 / this->unscale(),
                               first.data(),
                               second.data(),
                               t_.data(),

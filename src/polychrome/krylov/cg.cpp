@@ -71,6 +71,10 @@ struct Turn : RowKernel {
 /// x += alpha p, for a step that no Turn follows.
 template <class Scalar>
 struct LastMove : RowKernel {
+  static constexpr int sum_count = 1;
+  static constexpr bool concludes = true;
+
+  Progress* progress;
   const LastStep* last;
   double unscale;
   const Scalar* p;
@@ -82,15 +86,22 @@ struct LastMove : RowKernel {
     return alpha != 0;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    store_item(x + i, plus_scaled(load_item(x + i), alpha, load_item(p + i)));
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
+    const auto direction = load_item(p + i);
+    store_item(x + i, plus_scaled(load_item(x + i), alpha, direction));
+    add_dot(sums[0], direction, direction);
+  }
+
+  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+    if (squad.leads()) progress->move_dot_move = last->alpha * last->alpha * real_part(totals[0]);
   }
 };
 
-/// r -= alpha q, and r . r. It then decides whether the step stands.
-template <class Scalar>
+/// r -= alpha q, and r . r. It then decides whether the step stands. With weights it finds the
+/// scaled norm first and the plain one second, and tracks the larger.
+template <class Scalar, bool has_weights>
 struct UpdateResidual : RowKernel {
-  static constexpr int sum_count = 1;
+  static constexpr int sum_count = has_weights ? 2 : 1;
   static constexpr bool concludes = true;
   static constexpr bool descends = true;
 
@@ -98,17 +109,25 @@ struct UpdateResidual : RowKernel {
   const Wide<Scalar>* p_dot_q;
   const Scalar* q;
   Scalar* r;
+  const Real<Scalar>* weights = nullptr;
   Real<Scalar> minus_alpha = 0;
+  double plain_weight = 1;
 
   KOKKOS_FORCEINLINE_FUNCTION bool start(int /*group*/) {
     minus_alpha = static_cast<Real<Scalar>>(-scalars.r_dot_z() / real_part(*p_dot_q));
+    if constexpr (has_weights) plain_weight = scalars.watch.progress->plain_weight;
     return scalars.watch.is_running() && is_finite(minus_alpha);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
     const auto residual = plus_scaled(load_item(r + i), minus_alpha, load_item(q + i));
+    if constexpr (has_weights) {
+      add_squares(sums[0], weighted(load_item(weights + i), residual), 1);
+      add_squares(sums[1], residual, plain_weight);
+    } else {
+      add_dot(sums[0], residual, residual);
+    }
     store_item(r + i, residual);
-    add_dot(sums[0], residual, residual);
   }
 
   KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
@@ -131,7 +150,7 @@ struct UpdateResidual : RowKernel {
       watch.end_pass(PassState::indefinite);
     }
     last = {r_dot_z, watch.is_running() ? alpha : 0};
-    if (watch.is_running()) watch.count_step(r_dot_r);
+    if (watch.is_running()) watch.count_step(::fmax(r_dot_r, real_part(totals[sum_count - 1])));
   }
 };
 
@@ -140,7 +159,7 @@ class CgDriver final : public Driver<Scalar> {
  public:
   // The error falls in every step even while the residual does not, so only a standstill counts.
   explicit CgDriver(std::shared_ptr<const Operator<Scalar>> product)
-      : Driver<Scalar>(std::move(product), {100, 0.5, 30}) {
+      : Driver<Scalar>(std::move(product), {100, 0.5, 30, true}) {
     this->matrix().comm().all_or_none([&] {
       for (Array<Scalar>* vector : {&r_, &p_, &q_}) *vector = this->matrix().make_vector();
       last_ = this->template make_record<LastStep>("polychrome::cg::last_step");
@@ -149,6 +168,7 @@ class CgDriver final : public Driver<Scalar> {
 
  private:
   void allocate_for_preconditioner() override { z_ = this->matrix().make_vector(); }
+  Equilibration equilibration() const override { return Equilibration::in_norms; }
   Array<Scalar> residual() override { return r_; }
 
   // Beside the preconditioner and the matrix, a step makes 10 passes over vectors.
@@ -162,14 +182,25 @@ class CgDriver final : public Driver<Scalar> {
     this->update("polychrome::cg::turn",
                  Turn<Scalar>{{}, scalars, this->unscale(), z.data(), p_.data(), this->solution()});
     const auto* const p_dot_q = this->multiply_with_dot(p_, q_, p_);
-    this->sum("polychrome::cg::update_residual",
-              UpdateResidual<Scalar>{{}, scalars, p_dot_q, q_.data(), r_.data()},
-              this->seconds().updates);
+    const auto update_residual = [&](auto has_weights) {
+      this->sum("polychrome::cg::update_residual",
+                UpdateResidual<Scalar, decltype(has_weights)::value>{
+                    {}, scalars, p_dot_q, q_.data(), r_.data(), this->norm_weights()},
+                this->seconds().updates);
+    };
+    if (this->norm_weights() != nullptr) {
+      update_residual(std::true_type{});
+    } else {
+      update_residual(std::false_type{});
+    }
   }
 
   void end_pass(int /*steps*/) override {
-    this->update("polychrome::cg::last_move",
-                 LastMove<Scalar>{{}, last_.data(), this->unscale(), p_.data(), this->solution()});
+    this->sum(
+        "polychrome::cg::last_move",
+        LastMove<Scalar>{
+            {}, this->watch().progress, last_.data(), this->unscale(), p_.data(), this->solution()},
+        this->seconds().updates);
   }
 
   Array<Scalar> r_;

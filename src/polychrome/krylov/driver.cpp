@@ -8,33 +8,16 @@
 namespace polychrome {
 namespace {
 
-/// Turns r from A x into scale (b - A x), and starts a pass from it.
+/// The power of two that brings `largest` near 1.
 template <class Scalar>
-struct TrueResidual : RowKernel {
-  static constexpr int sum_count = 2;
-  static constexpr bool concludes = true;
+double scale_for(double largest) {
+  constexpr int most = std::numeric_limits<Real<Scalar>>::max_exponent - 2;
+  return largest == 0 ? 1 : std::ldexp(1.0, std::clamp(-std::ilogb(largest), -most, most));
+}
 
-  Progress* progress;
-  Real<Scalar> scale;
-  const Scalar* b;
-  Scalar* r;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
-    const auto rhs = scaled(scale, load_item(b + i));
-    const auto residual = plus_scaled(rhs, -scale, load_item(r + i));
-    store_item(r + i, residual);
-    add_dot(sums[0], rhs, rhs);
-    add_dot(sums[1], residual, residual);
-  }
-
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
-    if (!squad.leads()) return;
-    progress->state = PassState::running;
-    progress->steps = 0;
-    progress->rhs_norm = ::sqrt(real_part(totals[0]));
-    progress->first_r_dot_r = progress->r_dot_r = real_part(totals[1]);
-  }
-};
+bool is_within(double norm, double factor) {
+  return norm > 1 / factor && norm < factor;
+}
 
 }  // namespace
 
@@ -64,18 +47,24 @@ Driver<Scalar>::Driver(std::shared_ptr<const Operator<Scalar>> matrix, const Pat
 
 template <class Scalar>
 Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                             const Preconditioner<Scalar>* preconditioner,
-                             const Stopping& stopping) {
+                             const Preconditioner<Scalar>* preconditioner, const Stopping& stopping,
+                             const RowWeights<Scalar>& weights) {
   const Stopwatch watch;
   const Communicator& comm = matrix_->comm();
   check_stopping(comm, stopping);
+  preconditioner_ = preconditioner;
+  weights_ = weights.values;
+  equilibration_ = weights.equilibrates ? equilibration() : Equilibration::none;
   comm.all_or_none([&] {
     matrix_->check_apart(b, x);
-    if (preconditioner == nullptr || ready_for_preconditioner_) return;
+    if (!has_preconditioner()) return;
+    if (equilibration_ == Equilibration::of_system && length(unweighted_) == 0) {
+      unweighted_ = matrix_->make_vector();
+    }
+    if (ready_for_preconditioner_) return;
     allocate_for_preconditioner();
     ready_for_preconditioner_ = true;
   });
-  preconditioner_ = preconditioner;
   x_ = x.data();
   steps_queued_ = 0;
   // A recording holds addresses, Kokkos's own scratch among them, that may not outlast a solve.
@@ -90,7 +79,7 @@ Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
   Monitor monitor(stopping, patience_, global_rows_, epsilon_of<Scalar>, result);
   PassState last_pass = PassState::running;
   std::optional<StopReason> stop = monitor.judge(last_pass, first_residual(b, x));
-  result.rhs_norm = host_progress_(0).rhs_norm / scale_;
+  result.rhs_norm = host_progress_(0).norms.rhs / scales_.plain;
   while (!stop) {
     last_pass = run_pass(monitor, last_pass == PassState::breakdown);
     stop = monitor.judge_by_recurrence(last_pass);
@@ -106,35 +95,63 @@ Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
 // A b that is far from 1 is scaled by a power of two, which changes no rounding. If b is zero, so
 // is x.
 template <class Scalar>
-double Driver<Scalar>::first_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x) {
+Standing Driver<Scalar>::first_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x) {
+  // A norm that the method does not iterate in only has to keep its square in range.
   constexpr double harmless = 0x1p30;
-  scale_ = 1;
-  const double residual = true_residual(b, x);
-  const double rhs_norm = host_progress_(0).rhs_norm;
-  if (rhs_norm > 1 / harmless && rhs_norm < harmless) return residual;
+  constexpr double in_range = 0x1p300;
+  scales_ = {};
+  const Standing standing = true_residual(b, x);
+  const Progress& progress = host_progress_(0);
+  if (is_within(progress.rhs_norm, harmless) && is_within(progress.norms.rhs, in_range) &&
+      is_within(progress.norms.scaled_rhs, in_range)) {
+    return standing;
+  }
 
-  const double largest = VectorOps<Scalar>{matrix_->exec(), matrix_->comm()}.max_norm(b);
-  if (!std::isfinite(largest)) return largest;
+  const VectorOps<Scalar> ops{matrix_->exec(), matrix_->comm()};
+  const double largest = ops.max_norm(b);
+  if (!std::isfinite(largest)) return {largest, largest, largest, largest, 0};
   if (largest == 0) {
     Kokkos::deep_copy(matrix_->exec(), x, Scalar{0});
-    return 0;
+    return {};
   }
-  constexpr int most = std::numeric_limits<Real<Scalar>>::max_exponent - 2;
-  scale_ = std::ldexp(1.0, std::clamp(-std::ilogb(largest), -most, most));
+  scales_.plain = scales_.scaled = scale_for<Scalar>(largest);
+  if (length(weights_) > 0) {
+    weigh(b, residual());
+    scales_.scaled = scale_for<Scalar>(ops.max_norm(residual()));
+  }
   return true_residual(b, x);
 }
 
 template <class Scalar>
-double Driver<Scalar>::true_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x) {
+Standing Driver<Scalar>::true_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x) {
   const Array<Scalar> r = residual();
   set_timing(times_all_);
-  multiply(x, r);
+  matrix_->apply(x, r);
+  charge(seconds_.matrix);
   sum("polychrome::krylov::true_residual",
-      TrueResidual<Scalar>{
-          {}, progress_.data(), static_cast<Real<Scalar>>(scale_), b.data(), r.data()},
+      TrueResidual<Scalar>{{},
+                           progress_.data(),
+                           equilibration_,
+                           scales_,
+                           length(weights_) > 0 ? weights_.data() : nullptr,
+                           b.data(),
+                           x.data(),
+                           r.data()},
       seconds_.updates);
   const Progress& progress = look();
-  return std::sqrt(progress.r_dot_r) / progress.rhs_norm;
+  const TrueNorms& norms = progress.norms;
+  const double plain = norms.residual / norms.rhs;
+  const double scaled = norms.scaled_residual / norms.scaled_rhs;
+  const double leading = equilibration_ == Equilibration::none ? plain : scaled;
+  return {plain, scaled, leading,
+          equilibration_ == Equilibration::in_norms ? std::max(plain, scaled) : leading,
+          std::sqrt(progress.move_dot_move) * (unscale() * scales_.scaled) / norms.x};
+}
+
+template <class Scalar>
+void Driver<Scalar>::weigh(const ConstArray<Scalar>& x, const Array<Scalar>& y, bool is_inverse) {
+  update("polychrome::krylov::weigh",
+         Weigh<Scalar>{{}, weights_.data(), is_inverse, x.data(), y.data()});
 }
 
 template <class Scalar>
@@ -179,8 +196,15 @@ void Driver<Scalar>::queue_or_replay(int step) {
 
 template <class Scalar>
 Array<Scalar> Driver<Scalar>::precondition(const Array<Scalar>& r, const Array<Scalar>& z) {
-  if (preconditioner_ == nullptr) return r;
-  preconditioner_->apply(r, z);
+  if (!has_preconditioner()) return r;
+  if (preconditioner_ == nullptr) {
+    weigh(r, z);
+  } else if (equilibration_ == Equilibration::of_system) {
+    weigh(r, unweighted_, /*is_inverse=*/true);
+    preconditioner_->apply(unweighted_, z);
+  } else {
+    preconditioner_->apply(r, z);
+  }
   charge(seconds_.preconditioner);
   return z;
 }
@@ -189,13 +213,21 @@ template <class Scalar>
 void Driver<Scalar>::multiply(const ConstArray<Scalar>& x, const Array<Scalar>& y) {
   matrix_->apply(x, y);
   charge(seconds_.matrix);
+  if (equilibration_ == Equilibration::of_system) weigh(y, y);
 }
 
 template <class Scalar>
 const Wide<Scalar>* Driver<Scalar>::multiply_with_dot(const ConstArray<Scalar>& x,
                                                       const Array<Scalar>& y,
                                                       const ConstArray<Scalar>& with) {
-  matrix_->apply_with_dot(x, y, with, part(sums_, operator_slot, 1));
+  if (equilibration_ == Equilibration::of_system) {
+    matrix_->apply(x, y);
+    loops_.sum("polychrome::krylov::weigh_with_dot",
+               WeighWithDot<Scalar>{{}, weights_.data(), with.data(), y.data()}, 1,
+               sums_.data() + operator_slot, /*conclude_too=*/false);
+  } else {
+    matrix_->apply_with_dot(x, y, with, part(sums_, operator_slot, 1));
+  }
   charge(seconds_.matrix);
   if (matrix_->comm().size() > 1) add_across_ranks(operator_slot, 1);
   return sums_.data() + operator_slot;
@@ -262,8 +294,8 @@ KrylovMethod<Scalar>::~KrylovMethod() = default;
 template <class Scalar>
 Result KrylovMethod<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
                                    const Preconditioner<Scalar>* preconditioner,
-                                   const Stopping& stopping) {
-  return driver_->solve(b, x, preconditioner, stopping);
+                                   const Stopping& stopping, const RowWeights<Scalar>& weights) {
+  return driver_->solve(b, x, preconditioner, stopping, weights);
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) \

@@ -11,49 +11,13 @@
 
 #include <polychrome/core/replay.hpp>
 #include <polychrome/core/timeline.hpp>
-#include <polychrome/krylov/fused_loops.hpp>
 #include <polychrome/krylov/method.hpp>
-#include <polychrome/krylov/monitor.hpp>
+#include <polychrome/krylov/residual_kernels.hpp>
 
 namespace polychrome {
 
 template <class Scalar>
 inline constexpr double epsilon_of = std::numeric_limits<Real<Scalar>>::epsilon();
-
-/// How far the present pass has come. It lives on the device.
-struct Progress {
-  static constexpr int steps_kept = 64;
-
-  PassState state;
-  int steps;
-  double rhs_norm;
-  /// At the start of the pass, and after the latest step.
-  double first_r_dot_r;
-  double r_dot_r;
-  /// The relative residuals of the latest steps, in a ring.
-  double residuals[steps_kept];
-};
-
-/// A kernel's hold on the progress. Only the leader of a squad may change it.
-struct Watch {
-  Progress* progress;
-  double aim;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool is_running() const {
-    return progress->state == PassState::running;
-  }
-  /// The first reason to end a pass is the one that counts.
-  KOKKOS_FORCEINLINE_FUNCTION void end_pass(PassState state) const {
-    if (is_running()) progress->state = state;
-  }
-  KOKKOS_FORCEINLINE_FUNCTION void count_step(double r_dot_r) const {
-    const double residual = ::sqrt(r_dot_r) / progress->rhs_norm;
-    progress->r_dot_r = r_dot_r;
-    progress->residuals[progress->steps++ % Progress::steps_kept] = residual;
-    if (!is_finite(residual)) end_pass(PassState::not_finite);
-    if (residual <= aim) end_pass(PassState::met_aim);
-  }
-};
 
 template <class Scalar>
 class Driver {
@@ -63,7 +27,8 @@ class Driver {
   virtual ~Driver() = default;
 
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-               const Preconditioner<Scalar>* preconditioner, const Stopping& stopping);
+               const Preconditioner<Scalar>* preconditioner, const Stopping& stopping,
+               const RowWeights<Scalar>& weights);
 
  protected:
   /// Collective. A pass has at most `restart` steps, each with kernels of its own. If there is no
@@ -73,21 +38,33 @@ class Driver {
 
   /// Called once, before the first solve that has a preconditioner. Must not communicate.
   virtual void allocate_for_preconditioner() = 0;
+  /// How the method takes RowWeights::equilibrates.
+  virtual Equilibration equilibration() const { return Equilibration::of_system; }
   /// The vector in which a pass finds the true residual.
   virtual Array<Scalar> residual() = 0;
   virtual void begin_pass(bool /*after_breakdown*/) {}
   /// `step` counts from 0 in each pass, and is always 0 if there is no restart.
   virtual void queue_step(int step) = 0;
-  /// Brings x up to date with the steps that were taken, of which there is at least one.
+  /// Brings x up to date with the steps that were taken, of which there is at least one. By its
+  /// end, Progress::move_dot_move is that of the last of them.
   virtual void end_pass(int /*steps*/) {}
 
   const Operator<Scalar>& matrix() const { return *matrix_; }
   /// That of the constructor, or the number of rows if that is less.
   int restart() const { return static_cast<int>(replays_.size()); }
-  bool has_preconditioner() const { return preconditioner_ != nullptr; }
+  /// Under Equilibration::in_norms, D stands in for a missing one.
+  bool has_preconditioner() const {
+    return preconditioner_ != nullptr || equilibration_ == Equilibration::in_norms;
+  }
+  /// D's diagonal under Equilibration::in_norms, and otherwise null.
+  const Real<Scalar>* norm_weights() const {
+    return equilibration_ == Equilibration::in_norms ? weights_.data() : nullptr;
+  }
   Scalar* solution() const { return x_; }
   /// The residuals that a method sees are scaled. What it adds to x must be multiplied by this.
-  double unscale() const { return 1 / scale_; }
+  double unscale() const {
+    return 1 / (equilibration_ == Equilibration::none ? scales_.plain : scales_.scaled);
+  }
   Watch watch() const { return {progress_.data(), aim_}; }
   SolveTimes& seconds() { return seconds_; }
 
@@ -97,6 +74,7 @@ class Driver {
     return to_device(matrix_->exec(), label, std::vector<T>(1));
   }
 
+  // Under Equilibration::of_system, A stands for D A in the next three, and M for M D^-1.
   /// Queues z = M r and returns z, or returns r if there is no preconditioner.
   Array<Scalar> precondition(const Array<Scalar>& r, const Array<Scalar>& z);
   /// Queues y = A x.
@@ -135,8 +113,9 @@ class Driver {
   /// Places in sums_: the operator's dot, sums that later kernels read, and ones used at once.
   enum Slot { operator_slot, kept_slot, concluded_slot = kept_slot + FusedLoops<Sum>::group_sums };
 
-  double first_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
-  double true_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+  Standing first_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+  Standing true_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+  void weigh(const ConstArray<Scalar>& x, const Array<Scalar>& y, bool is_inverse = false);
   PassState run_pass(Monitor& monitor, bool after_breakdown);
   void queue_or_replay(int step);
   void add_across_ranks(int first, int count);
@@ -156,6 +135,8 @@ class Driver {
   Array<Progress> progress_;
   PinnedArray<Progress> host_progress_;
   Timeline timeline_;
+  /// D^-1 r, for the preconditioner.
+  Array<Scalar> unweighted_;
 
   // The rest belongs to the present solve.
   struct StepReplay {
@@ -165,7 +146,9 @@ class Driver {
   std::vector<StepReplay> replays_;
   const Preconditioner<Scalar>* preconditioner_ = nullptr;
   Scalar* x_ = nullptr;
-  double scale_ = 1;
+  ConstArray<Real<Scalar>> weights_;
+  Equilibration equilibration_ = Equilibration::none;
+  NormScales scales_;
   double aim_ = 0;
   std::int64_t steps_queued_ = 0;
   bool times_all_ = false;

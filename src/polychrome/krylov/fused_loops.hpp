@@ -37,6 +37,14 @@ KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> plus_scaled(ItemValues<Scalar> y,
   return y;
 }
 
+/// Each element of x times its own weight.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> weighted(const ItemValues<Real<Scalar>>& weights,
+                                                        ItemValues<Scalar> x) {
+  for (int lane = 0; lane < tuning::rows_per_item; ++lane) x[lane] = weights[lane] * x[lane];
+  return x;
+}
+
 /// A running sum for each lane, so that no addition waits for its neighbour's.
 template <class Scalar>
 using LaneSums = ItemValues<Wide<Scalar>>;
@@ -46,6 +54,15 @@ template <class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION void add_dot(LaneSums<Scalar>& sums, const ItemValues<Scalar>& x,
                                          const ItemValues<Scalar>& y) {
   for (int lane = 0; lane < tuning::rows_per_item; ++lane) sums[lane] += dot_term(x[lane], y[lane]);
+}
+
+/// Adds the terms of |factor x|^2.
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION void add_squares(LaneSums<Scalar>& sums, const ItemValues<Scalar>& x,
+                                             double factor) {
+  for (int lane = 0; lane < tuning::rows_per_item; ++lane) {
+    sums[lane] += squared_magnitude(factor * scalar_cast<Wide<Scalar>>(x[lane]));
+  }
 }
 
 #if POLYCHROME_GPU

@@ -47,19 +47,10 @@ struct Arnoldi {
   double* lengths;
   /// The factors of the next sum of vectors.
   Scalar* weights;
+  /// `target` with zeros before the last step's element, and the weights that follow from it.
+  Wide<Scalar>* last_target;
+  Scalar* last_weights;
 };
-
-template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> plus_weighted(ItemValues<Scalar> sum,
-                                                             const Scalar* weights,
-                                                             const Columns<Scalar>& vectors,
-                                                             int count, Index i) {
-  for (int k = 0; k < count; ++k) {
-    prefetch_ahead(vectors[k] + i);
-    sum = plus_scaled(sum, weights[k], load_item(vectors[k] + i));
-  }
-  return sum;
-}
 
 constexpr int vectors_per_group = 4;
 
@@ -152,7 +143,11 @@ struct Subtract : RowKernel {
   KOKKOS_FORCEINLINE_FUNCTION bool start(int /*group*/) { return watch.is_running(); }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
-    const auto next = plus_weighted({}, small.weights, basis, step + 2, i);
+    ItemValues<Scalar> next;
+    for (int k = 0; k < step + 2; ++k) {
+      prefetch_ahead(basis[k] + i);
+      next = plus_scaled(next, small.weights[k], load_item(basis[k] + i));
+    }
     store_item(basis[step + 1] + i, next);
     add_dot(sums[0], next, next);
   }
@@ -186,7 +181,8 @@ struct Subtract : RowKernel {
   }
 };
 
-/// Solves the triangular system for the weights by which x gains the preconditioned vectors.
+/// Solves the triangular system for the weights by which x gains the preconditioned vectors, and
+/// for the part of them that is due to the last step.
 template <class Scalar>
 struct BackSubstitute {
   Arnoldi<Scalar> small;
@@ -194,13 +190,24 @@ struct BackSubstitute {
   double unscale;
 
   KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* /*totals*/) const {
+    for (int i = squad.rank(); i < steps; i += Squad::size) {
+      small.last_target[i] = i == steps - 1 ? small.target[i] : Wide<Scalar>{0};
+    }
+    squad.barrier();
     for (int k = steps - 1; k >= 0; --k) {
       const Wide<Scalar>* const column = small.triangle[k];
       const Wide<Scalar> unknown = small.target[k] / real_part(column[k]);
-      for (int i = squad.rank(); i < k; i += Squad::size) small.target[i] -= column[i] * unknown;
+      const Wide<Scalar> last_unknown = small.last_target[k] / real_part(column[k]);
+      for (int i = squad.rank(); i < k; i += Squad::size) {
+        small.target[i] -= column[i] * unknown;
+        small.last_target[i] -= column[i] * last_unknown;
+      }
       // An overflow must not reach x. The true residual will show that the pass gained nothing.
       const auto weight = scalar_cast<Scalar>(unknown * unscale);
-      if (squad.leads()) small.weights[k] = is_finite(weight) ? weight : Scalar{0};
+      if (squad.leads()) {
+        small.weights[k] = is_finite(weight) ? weight : Scalar{0};
+        small.last_weights[k] = scalar_cast<Scalar>(last_unknown);
+      }
       squad.barrier();
     }
   }
@@ -208,14 +215,31 @@ struct BackSubstitute {
 
 template <class Scalar>
 struct Improve : RowKernel {
+  static constexpr int sum_count = 1;
+  static constexpr bool concludes = true;
+
+  Progress* progress;
   const Scalar* weights;
+  const Scalar* last_weights;
   Columns<Scalar> vectors;
   int steps;
   Scalar* x;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    const auto change = plus_weighted({}, weights, vectors, steps, i);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
+    ItemValues<Scalar> change;
+    ItemValues<Scalar> last_move;
+    for (int k = 0; k < steps; ++k) {
+      prefetch_ahead(vectors[k] + i);
+      const auto direction = load_item(vectors[k] + i);
+      change = plus_scaled(change, weights[k], direction);
+      last_move = plus_scaled(last_move, last_weights[k], direction);
+    }
     store_item(x + i, plus_scaled(load_item(x + i), Real<Scalar>{1}, change));
+    add_dot(sums[0], last_move, last_move);
+  }
+
+  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+    if (squad.leads()) progress->move_dot_move = real_part(totals[0]);
   }
 };
 
@@ -259,18 +283,23 @@ class GmresDriver final : public Driver<Scalar> {
       basis_ = VectorBlock<Scalar>(this->matrix(), this->restart() + 1);
       squares_ = allocate<Wide<Scalar>>("polychrome::gmres::squares", 2 * steps * steps);
       rotations_ = allocate<Rotation<Scalar>>("polychrome::gmres::rotations", steps);
-      target_ = allocate<Wide<Scalar>>("polychrome::gmres::target", steps + 1);
+      target_ = allocate<Wide<Scalar>>("polychrome::gmres::target", 2 * steps + 1);
       lengths_ = allocate<double>("polychrome::gmres::lengths", steps + 1);
-      weights_ = allocate<Scalar>("polychrome::gmres::weights", steps + 1);
+      weights_ = allocate<Scalar>("polychrome::gmres::weights", 2 * steps + 1);
     });
   }
 
  private:
   Arnoldi<Scalar> small() const {
     const Offset steps = this->restart();
-    return {{squares_.data(), steps}, {squares_.data() + steps * steps, steps},
-            rotations_.data(),        target_.data(),
-            lengths_.data(),          weights_.data()};
+    return {{squares_.data(), steps},
+            {squares_.data() + steps * steps, steps},
+            rotations_.data(),
+            target_.data(),
+            lengths_.data(),
+            weights_.data(),
+            target_.data() + steps + 1,
+            weights_.data() + steps + 1};
   }
 
   void allocate_for_preconditioner() override {
@@ -297,9 +326,15 @@ class GmresDriver final : public Driver<Scalar> {
   void end_pass(int steps) override {
     this->conclude("polychrome::gmres::back_substitute",
                    BackSubstitute<Scalar>{small(), steps, this->unscale()});
-    this->update(
-        "polychrome::gmres::improve",
-        Improve<Scalar>{{}, weights_.data(), directions().columns(), steps, this->solution()});
+    this->sum("polychrome::gmres::improve",
+              Improve<Scalar>{{},
+                              this->watch().progress,
+                              small().weights,
+                              small().last_weights,
+                              directions().columns(),
+                              steps,
+                              this->solution()},
+              this->seconds().updates);
   }
 
   VectorBlock<Scalar> basis_;

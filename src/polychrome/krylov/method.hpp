@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <polychrome/krylov/result.hpp>
+#include <polychrome/krylov/row_weights.hpp>
 #include <polychrome/linalg/operator.hpp>
 #include <polychrome/precond/preconditioner.hpp>
 
@@ -20,9 +21,10 @@ class KrylovMethod {
   virtual ~KrylovMethod();
 
   /// Collective. Improves x. Both vectors are ordered ones, and `preconditioner` may be null.
-  /// Allocates no device memory after the first solve with a preconditioner.
+  /// Allocates no device memory after the first solve with a preconditioner and such weights.
   virtual Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                       const Preconditioner<Scalar>* preconditioner, const Stopping& stopping = {});
+                       const Preconditioner<Scalar>* preconditioner, const Stopping& stopping = {},
+                       const RowWeights<Scalar>& weights = {});
 
  protected:
   explicit KrylovMethod(std::unique_ptr<Driver<Scalar>> driver);

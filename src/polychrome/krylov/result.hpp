@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -14,15 +15,18 @@ enum class ResidualTest {
   /// b - A x, recomputed. The method goes on from there if only the recurrence had met it.
   true_residual,
   /// The recurrence's, as HPCG specifies. It can fall far below the true one.
-  recurrence
+  recurrence,
+  /// The least that a combination of the iterates would have, by the recurrence. It differs from
+  /// the last only under CG, whose own residual need not fall.
+  smoothed_recurrence
 };
 
 /// Takes the number of an iteration, from 1, and its relative residual by the recurrence.
-/// It must not run kernels on the solve's execution space instance, nor throw on only some ranks.
+/// It must not run kernels on the solve's execution space instance.
 using ProgressObserver = std::function<void(int iteration, double relative_residual)>;
 
 struct Stopping {
-  /// Relative to the 2-norm of b.
+  /// Relative to the 2-norm of b. The true residual must also meet it under the RowWeights.
   double tolerance = 1e-8;
   int max_iterations = 10000;
   ResidualTest test = ResidualTest::true_residual;
@@ -50,7 +54,16 @@ enum class StopReason {
   /// Under Stopping::give_up_early.
   too_slow,
   /// A NaN or an infinity turned up.
-  not_finite
+  not_finite,
+  // Only a Solver gives the rest.
+  /// Rounding keeps the residual above the default tolerance, and the estimated error is small.
+  rounding_limit,
+  /// Part of b is out of the range of a singular matrix, and x is the least-squares solution.
+  inconsistent,
+  /// A factorisation found the matrix singular, and no method met the tolerance.
+  singular,
+  /// CG was named for a matrix that it does not suit.
+  not_hermitian
 };
 
 /// The enumerator's own name.
@@ -95,7 +108,14 @@ struct Result {
   double rhs_norm = 0;
   /// The last residual of the kind that was tested, over rhs_norm.
   double relative_residual = 0;
-  /// The recurrence's residual after each iteration, over rhs_norm.
+  /// |D (b - A x)| / |D b|, where D divides each row of A by its largest entry.
+  double scaled_residual = 0;
+  /// The same two for the guess.
+  double guess_residual = 0;
+  double guess_scaled_residual = 0;
+  /// Of |x - exact x| / |x|, in the 2-norm. Infinite if nothing bounds it.
+  double error_estimate = std::numeric_limits<double>::infinity();
+  /// The recurrence's relative residual after each iteration: the scaled one if rows differ widely.
   std::vector<double> history;
   SolveTimes seconds;
 
@@ -107,8 +127,18 @@ struct Result {
   std::vector<Attempt> abandoned;
   /// The hierarchy of amg, from fine to coarse. Empty under any other preconditioner.
   std::vector<LevelSummary> levels;
+  /// The share of b's norm that is known to lie outside the range of a singular matrix.
+  double out_of_range = 0;
 
   bool converged() const { return reason == StopReason::converged; }
+  /// Whether x is the answer.
+  bool succeeded() const { return converged() || reason == StopReason::rounding_limit; }
 };
+
+/// Makes `later`, which went on from where `earlier` ended, the result of both runs.
+void join_runs(const Result& earlier, Result& later);
+
+/// The reason as describe() gives it, with its figures and a remedy.
+std::string explain(const Result& result);
 
 }  // namespace polychrome

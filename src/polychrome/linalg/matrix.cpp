@@ -42,10 +42,8 @@ Matrix<Scalar>::Matrix(std::shared_ptr<const Pattern> pattern, const ConstArray<
       own_.values =
           gather_entries(exec(), "polychrome::matrix::values", values, pattern_->value_order);
     }
-    if (length(pattern_->external_sources) > 0) {
-      external_.entries.values = gather_entries(exec(), "polychrome::matrix::external_values",
-                                                own_.values, pattern_->external_sources);
-    } else if (pattern_->is_split()) {
+    copy_external_values();
+    if (pattern_->is_split()) {
       own_.values = part(values, 0, own_.entries());
       external_.entries.values = part(values, own_.entries(), external_.entries.entries());
     }
@@ -56,6 +54,20 @@ template <class Scalar>
 Matrix<Scalar> Matrix<Scalar>::with_values(const ConstArray<Scalar>& values) const {
   comm().all_or_none([&] { pattern_->check_values(ValueReader(values)); });
   return {pattern_, values};
+}
+
+template <class Scalar>
+void Matrix<Scalar>::copy_external_values() {
+  if (length(pattern_->external_sources) == 0) return;
+  external_.entries.values = gather_entries(exec(), "polychrome::matrix::external_values",
+                                            own_.values, pattern_->external_sources);
+}
+
+template <class Scalar>
+Matrix<Scalar> Matrix<Scalar>::refreshed() const {
+  Matrix fresh = *this;
+  comm().all_or_none([&] { fresh.copy_external_values(); });
+  return fresh;
 }
 
 template <class Scalar>
@@ -88,6 +100,14 @@ bool Matrix<Scalar>::is_hermitian() const {
   const CallScope scope(exec());
   return is_square() && symmetry::is_hermitian(*pattern_, ValueReader(own_.values),
                                                ValueReader(external_.entries.values));
+}
+
+template <class Scalar>
+double Matrix<Scalar>::asymmetry() const {
+  if (!is_square()) throw CollectiveError("Only a square matrix can be symmetric.");
+  return symmetry::asymmetry(*pattern_, ValueReader(own_.values),
+                             ValueReader(external_.entries.values),
+                             symmetry::FixedColumns::left_out);
 }
 
 template <class Scalar>

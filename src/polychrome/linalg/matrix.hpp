@@ -46,6 +46,9 @@ class Matrix {
   /// Collective. The same pattern and halo with other values, in the order first given.
   Matrix with_values(const ConstArray<Scalar>& values) const;
 
+  /// Collective. The same matrix, with any copy of shared values made again from them.
+  Matrix refreshed() const;
+
   /// The same matrix, with its work queued on `other`. Waits for the work queued so far.
   Matrix on(const Execution& other) const;
 
@@ -76,9 +79,13 @@ class Matrix {
 
   /// Collective. Whether the matrix is its own conjugate transpose, to rounding.
   bool is_hermitian() const;
+  /// Collective. About the share of a typical row that differs from its column. It leaves out the
+  /// columns of rows that have only a diagonal, as a Dirichlet condition leaves them.
+  double asymmetry() const;
 
  private:
   void check_global_columns(GlobalIndex stated) const;
+  void copy_external_values();
 
   std::shared_ptr<const Pattern> pattern_;
   Csr<Scalar> own_;

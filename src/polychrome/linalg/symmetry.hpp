@@ -1,6 +1,7 @@
 // Whether a distributed matrix is its own conjugate transpose, found without forming that.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include <polychrome/core/hash.hpp>
@@ -11,6 +12,9 @@ namespace polychrome::symmetry {
 
 /// Two sums that are taken in one pass.
 using Pair = Kokkos::complex<double>;
+
+/// Those of the rows that have nothing off the diagonal.
+enum class FixedColumns { counted, left_out };
 
 /// The own or the external entries.
 struct Block {
@@ -49,7 +53,7 @@ KOKKOS_INLINE_FUNCTION double weight(std::uint64_t bits, int field) {
 /// rows cannot hide small ones. The sums are linear in the values, so repeats add up.
 static inline void add_probes(const Execution& exec, const Block& block, GlobalIndex first_row,
                               const ConstArray<Pair>& sizes, const ConstArray<Pair>& column_sizes,
-                              const Array<Pair>& probes) {
+                              FixedColumns fixed, const Array<Pair>& probes) {
   sum_rows<Pair>(
       exec, "polychrome::symmetry::probes", block.graph,
       KOKKOS_LAMBDA(Index row, Offset k) {
@@ -61,7 +65,7 @@ static inline void add_probes(const Execution& exec, const Block& block, GlobalI
             block.slot_columns != nullptr ? block.slot_columns[column] : first_row + column;
         const double here = i == j ? sizes(own_row).imag() : sizes(own_row).real();
         const double there = i == j ? here : column_sizes(column).real();
-        if (here == 0) return Pair();
+        if (here == 0 || (there == 0 && fixed == FixedColumns::left_out)) return Pair();
         // A size that overflowed gives a NaN, and so the answer no.
         const double size = (there > 0 && there < here ? there : here) + 0 * here;
         const Pair value = block.values(k);
@@ -76,9 +80,10 @@ static inline void add_probes(const Execution& exec, const Block& block, GlobalI
       KOKKOS_LAMBDA(Index row, const Pair& sum) { probes(block.own_row(row)) += sum; });
 }
 
-/// Collective. The pattern is square.
-static inline bool is_hermitian(const Pattern& pattern, const ValueReader& own_values,
-                                const ValueReader& external_values) {
+/// Collective. The pattern is square. About the root mean square, over the rows, of the share that
+/// differs from the column.
+static inline double asymmetry(const Pattern& pattern, const ValueReader& own_values,
+                               const ValueReader& external_values, FixedColumns fixed) {
   const Execution& exec = pattern.exec;
   const RowPartition& partition = pattern.partition;
   const Block own{pattern.own, own_values, {}, nullptr};
@@ -97,19 +102,24 @@ static inline bool is_hermitian(const Pattern& pattern, const ValueReader& own_v
   add_sizes(exec, own, sizes);
   add_sizes(exec, external, sizes);
   halo.start(exec, sizes);
-  add_probes(exec, own, partition.first_row(), sizes, sizes, probes);
-  add_probes(exec, external, partition.first_row(), sizes, halo.finish(exec), probes);
+  add_probes(exec, own, partition.first_row(), sizes, sizes, fixed, probes);
+  add_probes(exec, external, partition.first_row(), sizes, halo.finish(exec), fixed, probes);
   const auto total = sum_of<Pair>(
       exec, "polychrome::symmetry::total", length(probes),
       KOKKOS_LAMBDA(Index row) { return probes(row); });
   double sums[] = {total.real(), total.imag()};
   partition.comm().reduce(Reduction::sum, sums, 2);
+  const auto rows = static_cast<double>(std::max<GlobalIndex>(partition.global_rows(), 1));
+  return std::hypot(sums[0], sums[1]) / std::sqrt(rows);
+}
 
+/// Collective. The pattern is square.
+static inline bool is_hermitian(const Pattern& pattern, const ValueReader& own_values,
+                                const ValueReader& external_values) {
   // Each row brings an error of a few roundings at most, with a random sign.
   const double row_error =
       own_values.is_double() ? 1e-13 : 8.0 * std::numeric_limits<float>::epsilon();
-  return std::hypot(sums[0], sums[1]) <=
-         row_error * std::sqrt(static_cast<double>(partition.global_rows()));
+  return asymmetry(pattern, own_values, external_values, FixedColumns::counted) <= row_error;
 }
 
 }  // namespace polychrome::symmetry

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <limits>
 
 #include <polychrome/core/hash.hpp>
@@ -59,6 +60,32 @@ double VectorOps<Scalar>::max_norm(const ConstArray<Scalar>& x) const {
       exec, "polychrome::vector::max_norm", length(x), 0.0,
       KOKKOS_LAMBDA(Index i)->double { return is_finite(x(i)) ? magnitude(x(i)) : +infinity; });
   return comm.reduce(Reduction::max, own);
+}
+
+template <class Scalar>
+Norms VectorOps<Scalar>::norms(const ConstArray<Scalar>& x,
+                               const ConstArray<Real<Scalar>>& weights) const {
+  const char* const label = "polychrome::vector::norms";
+  // Two sums in one pass. The first pass finds 1-norms, by which the second divides.
+  using Pair = Kokkos::complex<double>;
+  double units[] = {1, 1};
+  double sums[2] = {};
+  for (const bool squares : {false, true}) {
+    const double plain_unit = units[0];
+    const double scaled_unit = units[1];
+    const Pair own = sum_of<Pair>(
+        exec, label, length(x), KOKKOS_LAMBDA(Index i) {
+          const double size = magnitude(x(i));
+          const double plain = size / plain_unit;
+          const double scaled = (length(weights) > 0 ? weights(i) * size : size) / scaled_unit;
+          return squares ? Pair(plain * plain, scaled * scaled) : Pair(plain, scaled);
+        });
+    sums[0] = own.real();
+    sums[1] = own.imag();
+    comm.reduce(Reduction::sum, sums, 2);
+    for (int k = 0; !squares && k < 2; ++k) units[k] = sums[k] > 0 ? sums[k] : 1;
+  }
+  return {units[0] * std::sqrt(sums[0]), units[1] * std::sqrt(sums[1])};
 }
 
 template <class Scalar>

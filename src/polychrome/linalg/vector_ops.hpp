@@ -8,6 +8,12 @@
 
 namespace polychrome {
 
+/// The 2-norms of x and of D x, for a diagonal D.
+struct Norms {
+  double plain = 0;
+  double scaled = 0;
+};
+
 template <class Scalar>
 struct VectorOps {
   Execution exec;
@@ -25,6 +31,8 @@ struct VectorOps {
   Wide<Scalar> dot(const ConstArray<Scalar>& x, const ConstArray<Scalar>& y) const;
   /// The largest magnitude, or infinity if there is a NaN. Collective, and waits for the result.
   double max_norm(const ConstArray<Scalar>& x) const;
+  /// Safe from overflow. With no `weights`, D = I. Collective, and waits for the result.
+  Norms norms(const ConstArray<Scalar>& x, const ConstArray<Real<Scalar>>& weights = {}) const;
 
   /// `count` values in [low, low + 1), which depend on the seed and the rank.
   Array<Scalar> random(Index count, double low, std::uint64_t seed) const;

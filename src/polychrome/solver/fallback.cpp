@@ -1,42 +1,44 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <polychrome/comm/communicator.hpp>
 #include <polychrome/core/stopwatch.hpp>
-#include <polychrome/solver/fallback.hpp>
+#include <polychrome/solver/course.hpp>
+#include <polychrome/solver/failures.hpp>
 
 namespace polychrome {
 
-/// What one solve has met so far.
-struct Fallback::Course {
-  Result result;
-  int iterations_left = 0;
-  bool has_met_rounding = false;
-  bool is_at_rounding_limit = false;
-  /// The fastest of the stages that were only too slow, and its log gain in an iteration.
-  std::optional<std::size_t> fastest = std::nullopt;
-  double best_rate = 0;
-  bool has_resumed = false;
-};
-
-Fallback::Fallback(StageRunner& runner, const Options& options, GlobalIndex rows, double epsilon)
-    : runner_(runner), options_(options), rows_(rows), epsilon_(epsilon) {
+Fallback::Fallback(StageRunner& runner, const Options& options, GlobalIndex rows,
+                   bool is_single_precision)
+    : runner_(runner),
+      options_(options),
+      rows_(rows),
+      is_single_precision_(is_single_precision),
+      tolerance_(options.tolerance.value_or(default_tolerance(is_single_precision))),
+      epsilon_(is_single_precision ? std::numeric_limits<float>::epsilon()
+                                   : std::numeric_limits<double>::epsilon()) {
   const Stopwatch watch;
-  plan_ = plan_for(options_, runner_.examine());
+  examine();
   setup_seconds_ = watch.seconds();
   set_up_first_possible();
 }
 
-void Fallback::on_fallback(std::function<void(const Attempt&)> observer) {
-  on_fallback_ = std::move(observer);
-  if (!on_fallback_) return;
-  for (const Attempt& attempt : abandoned_) on_fallback_(attempt);
+void Fallback::examine() {
+  is_singular_ = is_direct_refused_ = false;
+  estimator_.reset();
+  traits_ = runner_.examine();
+  estimator_.emplace(runner_, traits_, rows_, default_tolerance(is_single_precision_),
+                     options_.tolerance.has_value());
+  plan_ = plan_for(options_, traits_);
 }
 
 std::optional<std::size_t> Fallback::next_stage(bool needs_speed) const {
+  if (proven_ && *proven_ > current_) return proven_;
   for (std::size_t index = current_ + 1; index < plan_.size(); ++index) {
     if (needs_speed && !plan_[index].cures_slowness) continue;
+    if (has_run_ && plan_[index].is_stopgap) continue;
     // A preconditioner that could not be set up fails under any method.
     if (is_set_up_ || !plan_[index].has_preconditioner_of(stage())) return index;
   }
@@ -57,14 +59,29 @@ void Fallback::abandon(const std::string& failure, int iterations, double second
   if (on_fallback_) on_fallback_(abandoned_.back());
 }
 
+void Fallback::abandon(const std::string& failure, const Result& result) {
+  abandon(failure, result.iterations, result.seconds.total);
+}
+
+void Fallback::set_up(const Stage& chosen) {
+  const Stopwatch watch;
+  try {
+    runner_.set_up(chosen);
+  } catch (const SingularMatrix&) {
+    is_singular_ = true;
+    throw;
+  }
+  is_set_up_ = true;
+  age_ = {};
+  setup_seconds_ += watch.seconds();
+}
+
 /// Throws the error of the last stage if none is possible, and stays at that stage.
 void Fallback::set_up_first_possible() {
   while (!is_set_up_) {
     const Stopwatch watch;
     try {
-      runner_.set_up(stage());
-      is_set_up_ = true;
-      setup_seconds_ += watch.seconds();
+      set_up(stage());
     } catch (const CollectiveError& error) {
       const auto next = next_stage(false);
       // After any stage but AMG, the sturdier ones need more of the device's memory, not less.
@@ -79,51 +96,89 @@ void Fallback::set_up_first_possible() {
 
 void Fallback::take_new_values() {
   const Stopwatch watch;
-  const bool was_set_up = std::exchange(is_set_up_, false);
+  bool was_set_up = std::exchange(is_set_up_, false);
+  const std::vector<Stage> old_plan = plan_;
+  const std::size_t served = std::max(std::exchange(current_, 0), proven_.value_or(0));
+  const bool was_retrying = std::exchange(proven_, std::nullopt).has_value();
+  has_run_ = false;
   try {
     runner_.update_operator();
-    auto plan = plan_for(options_, runner_.examine());
-    if (was_set_up && plan == plan_) {
-      runner_.update_preconditioner();
-      is_set_up_ = true;
-    }
-    plan_ = std::move(plan);
   } catch (const CollectiveError&) {
     // Setting up afresh meets the same error, and knows whether a later stage can avoid it.
-    is_set_up_ = false;
+    was_set_up = false;
   }
-  if (!is_set_up_) move_to(0);
+  examine();
+  if (!(plan_ == old_plan) || served == 0) retries_ = {};
+  if (was_set_up && plan_ == old_plan) {
+    if (served > 0 && (was_retrying || retries_.is_due(traits_.dominant_share))) {
+      proven_ = served;
+    } else if (!age_.is_worn_out()) {
+      try {
+        runner_.update_preconditioner();
+        current_ = served;
+        is_set_up_ = true;
+        if (stage().preconditioner == Preconditioning::amg) age_.note_update();
+      } catch (const CollectiveError&) {
+        is_set_up_ = false;
+      }
+    }
+  }
+  is_best_ = is_best_ && is_set_up_;
   setup_seconds_ = watch.seconds();
   set_up_first_possible();
 }
 
 Stopping Fallback::stopping_for(const Course& course) const {
-  Stopping stopping{*options_.tolerance, course.iterations_left};
+  Stopping stopping{tolerance_, course.iterations_left};
   stopping.on_progress = on_progress_;
-  stopping.give_up_early =
-      !is_best_ && stopping.tolerance > 0 && (next_stage(true) || course.fastest);
-  if (stopping.give_up_early) {
+  if (tolerance_ == 0) return stopping;
+  double patience = course.iterations_left;
+  if (!is_best_ && (next_stage(true) || course.fastest)) {
     // Many times what a 2D Laplacian takes. Past it, factoring is likely to be the cheaper way.
-    const double patience = 200 + 20 * std::sqrt(static_cast<double>(rows_));
-    stopping.max_iterations = static_cast<int>(std::min<double>(course.iterations_left, patience));
+    patience = std::min(patience, 200 + 20 * std::sqrt(static_cast<double>(rows_)));
+    stopping.give_up_early = true;
   }
+  if (stage().is_stopgap || is_singular_) stopping.give_up_early = true;
+  if (age_.is_updated()) patience = std::min(patience, age_.allowance(tolerance_));
+  stopping.max_iterations = static_cast<int>(patience);
   return stopping;
 }
 
+void Fallback::run(Course& course, const Stopping& stopping) {
+  auto [result, gain] = runner_.run(stopping);
+  has_run_ = true;
+  result.solver = name_of(stage().method);
+  result.preconditioner = name_of(stage().preconditioner);
+  result.setup_seconds = setup_seconds_;
+  course.iterations_left -= result.iterations;
+  course.result = std::move(result);
+  course.gain = gain;
+}
+
+/// Whether each of the two residuals meets the tolerance or is no more than rounding makes it.
+bool Fallback::is_at_rounding(Course& course) const {
+  constexpr double margin = 3;
+  const Magnitudes& sizes = course.magnitudes = runner_.magnitudes();
+  return course.result.relative_residual <= std::max(tolerance_, margin * sizes.rounding) &&
+         course.result.scaled_residual <= std::max(tolerance_, margin * sizes.scaled_rounding);
+}
+
 /// Whether to believe that x is as good as the precision allows. An unstable method can leave huge
-/// values in x, which make a poor residual look like rounding, so its word needs a second one's.
+/// values in x, which make a poor residual look like rounding, so a second method must agree.
 bool Fallback::trusts_rounding_limit(Course& course) const {
-  const double reached = course.result.relative_residual;
+  const double reached = course.result.scaled_residual;
   const bool has_stalled = course.result.reason == StopReason::stagnated;
   const bool is_by_cg = has_stalled && stage().method == Method::cg;
   // So large a limit points to a singular matrix, which a direct solve can confirm.
-  if (!is_by_cg && reached > std::pow(epsilon_, 0.25)) return false;
+  const bool is_moderate = reached <= std::pow(epsilon_, 0.25) ||
+                           (is_by_cg && course.result.error_estimate <= std::pow(epsilon_, 0.125));
+  if (!is_moderate) return false;
   if (std::exchange(course.has_met_rounding, true)) return true;
   // GMRES adds to x less often than the others, and so rounds it less, which may close a small gap.
   constexpr double small_gap = 4;
   const auto next = next_stage(false);
-  if (has_stalled && reached < small_gap * *options_.tolerance && next &&
-      !runs_on_host(plan_[*next].preconditioner)) {
+  if (has_stalled && std::max(reached, course.result.relative_residual) < small_gap * tolerance_ &&
+      next && !runs_on_host(plan_[*next].preconditioner)) {
     return false;
   }
   return is_by_cg || stage().preconditioner == Preconditioning::direct ||
@@ -131,38 +186,42 @@ bool Fallback::trusts_rounding_limit(Course& course) const {
 }
 
 /// After a stage has failed: sets up another, or returns false.
-bool Fallback::move_on(Course& course, double gain) {
+bool Fallback::move_on(Course& course) {
   Result& result = course.result;
   const StopReason reason = result.reason;
-  if (*options_.tolerance == 0 && reason == StopReason::iteration_limit) return false;
-
-  const double residual = result.relative_residual * result.rhs_norm;
-  const double rounding = runner_.rounding_error();
-  constexpr double margin = 3;
-  course.is_at_rounding_limit = residual <= margin * rounding && trusts_rounding_limit(course);
-  if (course.is_at_rounding_limit) {
-    result.reason = StopReason::stagnated;
-    return false;
-  }
   // A restarted method can stand still for other reasons than rounding.
   constexpr double far_above = 1000;
-  if (reason == StopReason::stagnated && rounding > 0 && residual > far_above * rounding) {
+  const double rounding = course.magnitudes.scaled_rounding;
+  if (reason == StopReason::stagnated && rounding > 0 &&
+      result.scaled_residual > std::max(tolerance_, far_above * rounding)) {
     result.reason = StopReason::too_slow;
   }
   if (course.iterations_left == 0 || course.has_resumed) return false;
+  if (age_.is_updated()) {
+    abandon("Its levels were made for other values, and no longer suit.", result);
+    is_set_up_ = false;
+    setup_seconds_ = 0;
+    set_up_first_possible();
+    return true;
+  }
+  if (runner_.finds_b_out_of_range()) {
+    abandon("Part of b lies outside the range of the matrix.", result);
+    setup_seconds_ = 0;
+    return true;
+  }
   if (options_.solver == Method::cg && reason == StopReason::indefinite) return false;
 
   const bool was_slow = reason == StopReason::too_slow || reason == StopReason::iteration_limit;
   if (was_slow) result.reason = StopReason::too_slow;
-  const double rate = std::log(gain) / std::max(result.iterations, 1);
-  if (was_slow && (!course.fastest || rate > course.best_rate)) {
+  const double rate = std::log(course.gain) / std::max(result.iterations, 1);
+  if (was_slow && !stage().is_stopgap && (!course.fastest || rate > course.best_rate)) {
     course.fastest = current_;
     course.best_rate = rate;
   }
 
   const auto next = next_stage(was_slow);
   if (!next && !course.fastest) return false;
-  abandon(describe(result.reason), result.iterations, result.seconds.total);
+  abandon(describe(result.reason), result);
   if (next) {
     move_to(*next);
     const Stopwatch watch;
@@ -180,24 +239,36 @@ bool Fallback::move_on(Course& course, double gain) {
   return true;
 }
 
-Result Fallback::solve() {
-  set_up_first_possible();
-  Course course{{}, options_.max_iterations};
+/// Replaces a symptom by its cause, where that is known.
+void Fallback::name_cause(Course& course) const {
   Result& result = course.result;
-  for (bool goes_on = true; goes_on;) {
-    auto outcome = runner_.run(stopping_for(course));
-    result = std::move(outcome.result);
-    result.solver = name_of(stage().method);
-    result.preconditioner = name_of(stage().preconditioner);
-    result.setup_seconds = setup_seconds_;
-    course.iterations_left -= result.iterations;
-    goes_on = !result.converged() && move_on(course, outcome.gain);
+  if (result.succeeded() || course.is_at_rounding_limit) return;
+  if (is_singular_) {
+    result.reason = StopReason::singular;
+    result.error_estimate = std::numeric_limits<double>::infinity();
+  } else if (options_.solver == Method::cg && !runner_.may_be_hermitian()) {
+    result.reason = StopReason::not_hermitian;
   }
-  result.abandoned = std::exchange(abandoned_, {});
+}
+
+Result Fallback::solve() {
+  has_run_ = false;
+  if (!estimator_) examine();
+  set_up_first_possible();
+  Course course{{}, traits_.defeats_cg ? 0 : options_.max_iterations};
+  do {
+    run(course, stopping_for(course));
+    if (stage().preconditioner == Preconditioning::amg) {
+      age_.note_run(course.result.iterations, course.gain);
+    }
+  } while (!settles(course) && move_on(course));
+  name_cause(course);
+  course.result.abandoned = std::exchange(abandoned_, {});
+  proven_.reset();
   // The fault may lie with this b, so the next one starts with the fastest stage again.
-  const bool has_served = result.converged() || course.is_at_rounding_limit;
+  const bool has_served = course.result.succeeded() || course.is_at_rounding_limit;
   if (!has_served || !is_set_up_) move_to(0);
-  return std::move(result);
+  return std::move(course.result);
 }
 
 }  // namespace polychrome

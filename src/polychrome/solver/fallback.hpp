@@ -1,4 +1,4 @@
-// Works through a plan until one of its stages solves the system.
+// Works through a plan until one of its stages solves the system, accurately enough.
 #pragma once
 
 #include <cstddef>
@@ -6,75 +6,86 @@
 #include <optional>
 #include <vector>
 
-#include <polychrome/core/index.hpp>
-#include <polychrome/krylov/result.hpp>
-#include <polychrome/solver/plan.hpp>
+#include <polychrome/solver/error_estimate.hpp>
+#include <polychrome/solver/reuse.hpp>
 
 namespace polychrome {
-
-/// The work that depends on the scalar type. Every call is collective.
-class StageRunner {
- public:
-  virtual ~StageRunner() = default;
-
-  virtual SystemTraits examine() const = 0;
-  virtual void set_up(const Stage& stage) = 0;
-  /// Brings what was set up in line with the matrix's new values.
-  virtual void update_operator() = 0;
-  virtual void update_preconditioner() = 0;
-
-  struct Outcome {
-    Result result;
-    /// The relative residual of the guess, over that of the iterate. Only if it did not converge.
-    double gain = 0;
-  };
-  /// Iterates from the caller's x, and replaces it unless the iterate is worse.
-  virtual Outcome run(const Stopping& stopping) = 0;
-
-  /// About the residual norm that rounding alone gives the caller's x, or 0 if that is unknown.
-  virtual double rounding_error() const = 0;
-};
 
 /// Every decision rests on values that all ranks share.
 class Fallback {
  public:
-  /// Sets up the first stage that allows it. `options` are checked, and have a tolerance.
-  Fallback(StageRunner& runner, const Options& options, GlobalIndex rows, double epsilon);
+  /// Sets up the first stage that allows it. `options` are checked.
+  Fallback(StageRunner& runner, const Options& options, GlobalIndex rows, bool is_single_precision);
 
   Result solve();
   void take_new_values();
+  /// The next solve examines the system again.
+  void forget_traits() { estimator_.reset(); }
 
   /// The one that the next solve starts with.
   const Stage& stage() const { return plan_[current_]; }
 
   void on_progress(ProgressObserver observer) { on_progress_ = std::move(observer); }
-  void on_fallback(std::function<void(const Attempt&)> observer);
+  void on_fallback(std::function<void(const Attempt&)> observer) {
+    on_fallback_ = std::move(observer);
+  }
+  /// Those given up since the last solve.
+  const std::vector<Attempt>& abandoned() const { return abandoned_; }
 
  private:
   struct Course;
 
+  // Moving between stages.
+  void examine();
   std::optional<std::size_t> next_stage(bool needs_speed) const;
   void move_to(std::size_t index);
+  void set_up(const Stage& chosen);
   void set_up_first_possible();
   void abandon(const std::string& failure, int iterations, double seconds);
+  void abandon(const std::string& failure, const Result& result);
+
+  // Meeting the tolerance.
   Stopping stopping_for(const Course& course) const;
+  void run(Course& course, const Stopping& stopping);
+  bool is_at_rounding(Course& course) const;
   bool trusts_rounding_limit(Course& course) const;
-  bool move_on(Course& course, double gain);
+  bool move_on(Course& course);
+  void name_cause(Course& course) const;
+
+  // Making x accurate.
+  bool settles(Course& course);
+  void estimate_error(Course& course);
+  void iterate_further(Course& course, int iterations);
+  bool factorises(Course& course);
+  void refine(Course& course);
 
   StageRunner& runner_;
   Options options_;
   GlobalIndex rows_;
+  bool is_single_precision_;
+  double tolerance_;
   double epsilon_;
   ProgressObserver on_progress_;
   std::function<void(const Attempt&)> on_fallback_;
+
+  /// What is known of the present values.
+  SystemTraits traits_;
+  std::optional<ErrorEstimator> estimator_;
+  bool is_singular_ = false;
+  bool is_direct_refused_ = false;
 
   std::vector<Stage> plan_;
   std::size_t current_ = 0;
   bool is_set_up_ = false;
   /// The sturdier stages have been tried, and did no better than this one.
   bool is_best_ = false;
+  /// Some stage of the present solve has run.
+  bool has_run_ = false;
+  /// While the first stage is tried again: the one that served last.
+  std::optional<std::size_t> proven_;
+  HierarchyAge age_;
+  RetrySchedule retries_;
   double setup_seconds_ = 0;
-  /// Since the last solve.
   std::vector<Attempt> abandoned_;
 };
 

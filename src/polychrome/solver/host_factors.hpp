@@ -9,6 +9,7 @@
 
 #include <polychrome/factor/factors.hpp>
 #include <polychrome/solver/callbacks.hpp>
+#include <polychrome/solver/failures.hpp>
 #include <polychrome/solver/plan.hpp>
 
 namespace polychrome {
@@ -25,25 +26,38 @@ bool fits_host_factors(const Matrix<Scalar>& matrix, const Options& options) {
   return 2 * host_size(matrix) <= options.max_factor_entries;
 }
 
+/// Whether a whole matrix of this host_size() leaves room for ample fill, on one rank.
+inline bool fits_one_rank(double size, double most_entries) {
+  constexpr double room_for_fill = 20;
+  return room_for_fill * size <= most_entries;
+}
+
+/// The most entries in factors that are made for accuracy alone. They take a few seconds at most.
+inline double most_cheap_entries(const Options& options) {
+  return std::min(options.max_factor_entries, 20'000'000);
+}
+
 /// Rank 0 factors a small system whole. Otherwise each rank factors its own diagonal block.
 template <class Scalar>
 class HostFactors final : public Preconditioner<Scalar> {
  public:
-  /// Collective.
+  /// Collective. Each of `held_rows`, which must outlive this, stands for a null vector. Doubling
+  /// its diagonal removes that, and leaves a solution of every consistent system as it is.
   HostFactors(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space,
-              const Options& options, const Stage& stage)
+              const Options& options, const Stage& stage, const std::vector<Index>& held_rows)
       : exec_(matrix.exec()),
         comm_(matrix.comm()),
         options_(options),
         stage_(stage),
-        order_(space) {
-    constexpr double room_for_fill = 20;
-    is_gathered_ = room_for_fill * comm_.reduce(Reduction::sum, host_size(matrix)) <=
-                   options.max_factor_entries;
-    comm_.all_or_none([&] {
+        held_rows_(held_rows),
+        order_(space),
+        is_gathered_(fits_one_rank(comm_.reduce(Reduction::sum, host_size(matrix)),
+                                   options.max_factor_entries)) {
+    all_or_none([&] {
       if (!fits_host_factors(matrix, options)) {
-        throw Error(message("The matrix is too large for ", name_of(stage.preconditioner),
-                            " within max_factor_entries = ", options.max_factor_entries, "."));
+        throw factor::TooLarge(
+            message("The matrix is too large for ", name_of(stage.preconditioner),
+                    " within max_factor_entries = ", options.max_factor_entries, "."));
       }
       lay_out(matrix.partition());
     });
@@ -63,7 +77,7 @@ class HostFactors final : public Preconditioner<Scalar> {
       entries = {comm_.gather(entries.rows), comm_.gather(entries.columns),
                  comm_.gather(entries.values)};
     }
-    comm_.all_or_none([&] {
+    all_or_none([&] {
       if (is_gathered_ && comm_.rank() > 0) return;
       const auto size = static_cast<Index>(vector_.size());
       factorise(io::to_csr(size, size, std::move(entries)),
@@ -79,6 +93,35 @@ class HostFactors final : public Preconditioner<Scalar> {
       return {value.real(), value.imag()};
     } else {
       return value;
+    }
+  }
+
+  /// As the communicator's, but the error keeps its kind.
+  template <class Work>
+  void all_or_none(const Work& work) const {
+    enum Kind { other, too_large, singular };
+    GlobalIndex kind = other;
+    try {
+      comm_.all_or_none([&] {
+        try {
+          work();
+        } catch (const factor::TooLarge&) {
+          kind = too_large;
+          throw;
+        } catch (const factor::SingularMatrix& error) {
+          if (!is_gathered_ && comm_.size() > 1) {
+            throw Error(
+                message("In the diagonal block of rank ", comm_.rank(), ": ", error.what()));
+          }
+          kind = singular;
+          throw;
+        }
+      });
+    } catch (const CollectiveError& error) {
+      kind = comm_.reduce(Reduction::max, kind);
+      if (kind == singular) throw SingularMatrix(error.what());
+      if (kind == too_large) throw FactorsTooLarge(error.what());
+      throw;
     }
   }
 
@@ -112,6 +155,7 @@ class HostFactors final : public Preconditioner<Scalar> {
       }
     };
     add(matrix.own(), [](Index row) { return row; }, [&](Index column) { return first + column; });
+    hold_rows(entries, first);
     if (!is_gathered_) return entries;
     const auto rows = to_host(exec_, matrix.external().rows);
     const auto slot_rows = to_host(exec_, matrix.halo().slot_rows);
@@ -119,6 +163,18 @@ class HostFactors final : public Preconditioner<Scalar> {
         matrix.external().entries, [&](Index row) { return rows[row]; },
         [&](Index slot) { return static_cast<Index>(slot_rows[slot]); });
     return entries;
+  }
+
+  void hold_rows(io::HostCoo<Value>& entries, Index first) const {
+    if (held_rows_.empty()) return;
+    std::vector<Value> diagonal(staging_.size());
+    for (std::size_t k = 0; k < entries.values.size(); ++k) {
+      if (entries.rows[k] == entries.columns[k])
+        diagonal[entries.rows[k] - first] += entries.values[k];
+    }
+    for (const Index row : held_rows_) {
+      entries.add(first + row, first + row, diagonal[row] == Value{0} ? Value{1} : diagonal[row]);
+    }
   }
 
   void factorise(const io::HostCsr<Value>& block, GlobalIndex first_row) {
@@ -131,12 +187,8 @@ class HostFactors final : public Preconditioner<Scalar> {
       factors_ = factor::factor_incompletely(block, dropping);
       return;
     }
-    try {
-      factors_ = factor::factor_completely(block, most_entries, first_row);
-    } catch (const Error& error) {
-      if (is_gathered_ || comm_.size() == 1) throw;
-      throw Error(message("In the diagonal block of rank ", comm_.rank(), ": ", error.what()));
-    }
+    factors_ = factor::factor_completely(
+        block, stage_.must_be_cheap ? most_cheap_entries(options_) : most_entries, first_row);
   }
 
   void solve(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
@@ -160,8 +212,9 @@ class HostFactors final : public Preconditioner<Scalar> {
   Communicator comm_;
   Options options_;
   Stage stage_;
+  const std::vector<Index>& held_rows_;
   CallersOrder<Scalar> order_;
-  bool is_gathered_ = false;
+  bool is_gathered_;
   std::unique_ptr<factor::Factors<Value>> factors_;
   mutable std::vector<Scalar> staging_;
   /// This rank's rows, followed on rank 0 by those that it gathers.

@@ -39,7 +39,8 @@ enum class Preconditioning {
 struct Options {
   Method solver = Method::automatic;
   Preconditioning preconditioner = Preconditioning::automatic;
-  /// Relative to the 2-norm of b. Unset, it is 1e-8 in double precision and 1e-5 in single.
+  /// Relative to the 2-norm of b. Unset, it is 1e-8 in double precision and 1e-5 in single, and the
+  /// estimated error of x has its say too.
   std::optional<double> tolerance = std::nullopt;
   /// For one solve, all the methods that it tries counted together.
   int max_iterations = 10000;
@@ -73,6 +74,18 @@ struct Options {
 /// What an unset tolerance stands for.
 constexpr double default_tolerance(bool is_single_precision) {
   return is_single_precision ? 1e-5 : 1e-8;
+}
+
+/// The estimated relative errors that go with it.
+struct ErrorBounds {
+  /// Above this a solve goes on. It is below the next, since an estimate can fall short.
+  double goal;
+  /// Above this, x does not count as accurate.
+  double accurate;
+};
+
+constexpr ErrorBounds error_bounds(bool is_single_precision) {
+  return is_single_precision ? ErrorBounds{1e-3, 1e-2} : ErrorBounds{3e-6, 1e-4};
 }
 
 /// One option, for help texts and front ends.

@@ -40,11 +40,16 @@ Plan fastest_to_sturdiest(const SystemTraits& traits) {
     plan = {{Method::bicgstab, Preconditioning::ilu0},
             after_breakdown(Method::gmres, Preconditioning::ilu0)};
   }
+  Stage stronger{Method::gmres, Preconditioning::ilut};
+  stronger.is_stronger = true;
+  Stage stopgap = after_breakdown(Method::gmres, Preconditioning::none);
+  stopgap.is_stopgap = true;
   const Plan rest =
       traits.fits_host_factors
           ? Plan{{Method::gmres, Preconditioning::ilut},
                  {Method::gmres, Preconditioning::direct},
-                 {Method::gmres, Preconditioning::ilut, true, true}}
+                 stronger,
+                 stopgap}
           : methods_for(traits.has_full_diagonal ? Preconditioning::jacobi : Preconditioning::none,
                         {});
   plan.insert(plan.end(), rest.begin(), rest.end());
@@ -81,6 +86,10 @@ bool sweeps_rows(Preconditioning preconditioner) {
   return preconditioner == Preconditioning::symgs || preconditioner == Preconditioning::ssor ||
          preconditioner == Preconditioning::ilu0 || preconditioner == Preconditioning::ic0 ||
          preconditioner == Preconditioning::multigrid;
+}
+
+bool has_levels(Preconditioning preconditioner) {
+  return preconditioner == Preconditioning::amg || preconditioner == Preconditioning::multigrid;
 }
 
 bool runs_on_host(Preconditioning preconditioner) {

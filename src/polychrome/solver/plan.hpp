@@ -14,6 +14,10 @@ struct Stage {
   bool cures_slowness = true;
   /// For ilut: with much less dropping and more fill than the options ask for.
   bool is_stronger = false;
+  /// Can always be set up, but is worth a run only if no other stage could be.
+  bool is_stopgap = false;
+  /// For direct: within a small share of max_factor_entries, since x is nearly good enough.
+  bool must_be_cheap = false;
 
   bool has_preconditioner_of(const Stage& other) const {
     return preconditioner == other.preconditioner && is_stronger == other.is_stronger;
@@ -33,6 +37,17 @@ struct SystemTraits {
   /// Small enough for ilut on every rank.
   bool fits_host_factors = false;
   bool suits_amg = false;
+  /// Small enough to factor for accuracy alone.
+  bool is_cheap_to_factor = false;
+  /// CG is named, and the matrix is far from Hermitian.
+  bool defeats_cg = false;
+  /// The share of the rows that are diagonally dominant.
+  double dominant_share = 0;
+  bool is_strictly_dominant = false;
+  /// No row is strictly dominant, and yet no null vector is known.
+  bool is_nearly_floating = false;
+  /// False if the matrix has null vectors whose left ones are not known.
+  bool is_range_known = true;
 };
 
 /// Never empty. What `options` names is in every stage.
@@ -40,6 +55,7 @@ std::vector<Stage> plan_for(const Options& options, const SystemTraits& traits);
 
 /// Whether the preconditioner needs the matrix split into triangles.
 bool sweeps_rows(Preconditioning preconditioner);
+bool has_levels(Preconditioning preconditioner);
 bool runs_on_host(Preconditioning preconditioner);
 
 }  // namespace polychrome

@@ -9,6 +9,7 @@
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/precond/coarse_level.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
+#include <polychrome/solver/failures.hpp>
 #include <polychrome/solver/options.hpp>
 
 namespace polychrome {
@@ -50,14 +51,22 @@ class Solver {
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
 
-  /// Improves the guess x until the true residual meets the tolerance, or says why it stopped.
-  /// x never ends with a larger residual than it came with.
+  /// Improves the guess x until the true residual meets the tolerance, with the rows as given and
+  /// equilibrated, or says why it stopped. Under the default tolerance it goes on while the
+  /// estimated error is large. Throws if shared values have changed since the last update.
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x);
 
   /// New values on the same pattern, in the order that the matrix was given in. The solver may
   /// read them until the next update. If they are refused, it keeps the old ones. If a named
   /// preconditioner cannot be made from them, solve() throws the same error until the next update.
   void update_values(const ConstArray<Scalar>& values);
+
+  /// Declares vectors with A v = 0, beside the constant ones that the solver finds. They are
+  /// copied, and replace any earlier ones. `left_vectors` have A^H w = 0. If there are none, they
+  /// are the same for a Hermitian or matrix-free A, and are otherwise solved for when they are
+  /// needed.
+  void set_null_space(const std::vector<ConstArray<Scalar>>& vectors,
+                      const std::vector<ConstArray<Scalar>>& left_vectors = {});
 
   /// Calls `observer` for each iteration, some time after it.
   void on_progress(ProgressObserver observer);

@@ -1,8 +1,8 @@
 // The few kernels that a Solver runs itself, around those of the method.
 #pragma once
 
+#include <polychrome/core/hash.hpp>
 #include <polychrome/core/parallel.hpp>
-#include <polychrome/core/scratch.hpp>
 #include <polychrome/linalg/operator.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -25,49 +25,50 @@ Index load_vectors(const VectorSpace<Scalar>& space, const ConstArray<Scalar>& b
 }
 
 template <class Scalar>
-void swap_vectors(const VectorSpace<Scalar>& space, const Array<Scalar>& natural,
-                  const Array<Scalar>& ordered) {
+void order_weights(const VectorSpace<Scalar>& space, const ConstArray<Real<Scalar>>& natural,
+                   const Array<Real<Scalar>>& ordered) {
   const IndexMap position(space.positions());
   for_each(
-      space.exec(), "polychrome::solver::swap_vectors", space.rows(), KOKKOS_LAMBDA(Index row) {
-        const Scalar value = natural(row);
-        natural(row) = ordered(position(row));
-        ordered(position(row)) = value;
+      space.exec(), "polychrome::solver::order_weights", space.rows(),
+      KOKKOS_LAMBDA(Index row) { ordered(position(row)) = natural(row); });
+}
+
+/// Collective. Queues x = 0, and b = D^-1 u for a random u that does not depend on the partition.
+/// The constant is the likeliest weak mode, so u has the usual share of it, and not one by chance.
+template <class Scalar>
+void make_probe(const Execution& exec, const RowPartition& partition,
+                const ConstArray<Real<Scalar>>& weights, const Array<Scalar>& b,
+                const Array<Scalar>& x) {
+  const char* const label = "polychrome::solver::make_probe";
+  constexpr std::uint64_t seed = 13;
+  const GlobalIndex first_row = partition.first_row();
+  const auto rows = static_cast<double>(partition.global_rows());
+  const auto random = KOKKOS_LAMBDA(Index row) {
+    return uniform_random(seed, first_row + row);
+  };
+  const double sum =
+      partition.comm().reduce(Reduction::sum, sum_of<double>(exec, label, length(b), random));
+  const double shift = 1 / std::sqrt(12 * rows) - sum / rows;
+  for_each(
+      exec, label, length(b), KOKKOS_LAMBDA(Index row) {
+        b(row) =
+            scalar_cast<Scalar>((uniform_random(seed, first_row + row) + shift) / weights(row));
+        x(row) = Scalar{0};
       });
 }
 
-struct SignCounts {
-  Offset zeros;
-  Offset negatives;
-};
-
+/// Queues terms = |A| |x|, over this rank's own columns.
 template <class Scalar>
-SignCounts count_signs(const Execution& exec, const Array<Scalar>& values) {
-  // Both counts are below 2^31, so one sum carries them, and the host waits once.
-  constexpr Offset zero_weight = Offset{1} << 31;
-  const auto both = sum_of<Offset>(
-      exec, "polychrome::solver::count_signs", length(values), KOKKOS_LAMBDA(Index i)->Offset {
-        if (values(i) == Scalar{0}) return +zero_weight;
-        return real_part(values(i)) < 0 ? 1 : 0;
-      });
-  return {both / zero_weight, both % zero_weight};
-}
-
-/// The squared norm of |A| |x|, over this rank's own columns.
-template <class Scalar>
-double squared_norm_of_terms(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& x) {
+void add_up_terms(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& x,
+                  const Array<Scalar>& terms) {
   const Csr<Scalar>& own = matrix.own();
-  const char* const label = "polychrome::solver::norm_of_terms";
-  const Scratch<double> memory(matrix.exec(), matrix.rows());
-  const auto squares = memory.view();
   sum_rows<double>(
-      matrix.exec(), label, own.graph(),
+      matrix.exec(), "polychrome::solver::add_up_terms", own.graph(),
       KOKKOS_LAMBDA(Index, Offset entry) {
         const Index column = own.columns(entry);
         return column != no_index ? magnitude(own.values(entry)) * magnitude(x(column)) : 0;
       },
-      KOKKOS_LAMBDA(Index row, double sum) { squares(row) = sum * sum; });
-  return sum_of<double>(matrix.exec(), label, matrix.rows(), squares);
+      KOKKOS_LAMBDA(Index row, double sum) { terms(row) = scalar_cast<Scalar>(sum); });
 }
 
 }  // namespace polychrome

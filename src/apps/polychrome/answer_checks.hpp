@@ -1,0 +1,24 @@
+// Checks of an answer against the system as the files give it, in double precision on the host.
+#pragma once
+
+#include <optional>
+
+#include "system.hpp"
+
+namespace polychrome::cli {
+
+/// As in Result.
+struct Residuals {
+  double plain;
+  double scaled;
+};
+
+/// Takes over the answer of a solve in single precision, and returns its relative residuals in the
+/// system as it was before rounding.
+Residuals adopt_single_answer(System& system);
+
+/// |x - v| / |v|, if b was made as A v. Where A 1 = 0, a constant on a connected component is no
+/// error.
+std::optional<double> true_error(System& system);
+
+}  // namespace polychrome::cli

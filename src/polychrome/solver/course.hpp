@@ -1,0 +1,22 @@
+// What one solve has met so far.
+#pragma once
+
+#include <polychrome/solver/fallback.hpp>
+
+namespace polychrome {
+
+struct Fallback::Course {
+  Result result;
+  int iterations_left = 0;
+  /// The factor by which the last run cut the residual.
+  double gain = 0;
+  Magnitudes magnitudes = {};
+  bool has_met_rounding = false;
+  bool is_at_rounding_limit = false;
+  /// The fastest of the stages that were only too slow, and its log gain in an iteration.
+  std::optional<std::size_t> fastest = std::nullopt;
+  double best_rate = 0;
+  bool has_resumed = false;
+};
+
+}  // namespace polychrome

@@ -1,0 +1,339 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include <polychrome/core/stopwatch.hpp>
+#include <polychrome/linalg/checksum.hpp>
+#include <polychrome/linalg/exact_residual.hpp>
+#include <polychrome/linalg/transposition.hpp>
+#include <polychrome/solver/fallback.hpp>
+#include <polychrome/solver/stage_parts.hpp>
+#include <polychrome/solver/system_runner.hpp>
+#include <polychrome/solver/traits_of.hpp>
+
+namespace polychrome {
+namespace {
+
+template <class Scalar>
+constexpr double epsilon = std::numeric_limits<Real<Scalar>>::epsilon();
+
+void check_length(const char* name, std::size_t elements, Index rows) {
+  if (elements == static_cast<std::size_t>(rows)) return;
+  throw Error(message(name, " has ", elements, " elements, but this rank has ", rows, " rows."));
+}
+
+}  // namespace
+
+template <class Scalar>
+SystemRunner<Scalar>::SystemRunner(System<Scalar> system, const Options& options)
+    : system_(std::move(system)),
+      options_(settle(comm(), options, system_.given(), system_.matrix.has_value())),
+      parts_(std::make_unique<StageParts<Scalar>>(system_, options_)),
+      null_space_(system_.exec, system_.partition) {
+  if (!system_.matrix) return;
+  system_.matrix = system_.matrix->refreshed();
+  checksum_ = checksum_of_values();
+}
+
+template <class Scalar>
+SystemRunner<Scalar>::~SystemRunner() = default;
+
+template <class Scalar>
+double SystemRunner<Scalar>::tolerance() const {
+  return options_.tolerance.value_or(default_tolerance(is_single<Scalar>));
+}
+
+template <class Scalar>
+Scratch<Scalar> SystemRunner<Scalar>::borrow_vector() const {
+  Scratch<Scalar> vector;
+  comm().all_or_none([&] { vector = {system_.exec, system_.partition.own_rows()}; });
+  return vector;
+}
+
+template <class Scalar>
+std::uint64_t SystemRunner<Scalar>::checksum_of_values() const {
+  const auto sum = [&](const ConstArray<Scalar>& values) {
+    return values.extent(0) > 0 ? checksum_of(system_.exec, values.data(), bytes_of(values)) : 0;
+  };
+  const Matrix<Scalar>& matrix = *system_.matrix;
+  return sum(matrix.own().values) +
+         (matrix.pattern()->is_split() ? sum(matrix.external().entries.values) : 0);
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::take_values(const ConstArray<Scalar>& values) {
+  if (!system_.matrix) throw CollectiveError("A matrix-free solver has no values to update.");
+  system_.matrix = system_.matrix->with_values(values);
+  checksum_ = checksum_of_values();
+  is_hermitian_.reset();
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::declare_null_space(const Vectors& right, const Vectors& left) {
+  null_space_.declare(right, left);
+}
+
+template <class Scalar>
+bool SystemRunner<Scalar>::may_be_hermitian() const {
+  if (!is_hermitian_) is_hermitian_ = !system_.matrix || system_.matrix->is_hermitian();
+  return *is_hermitian_;
+}
+
+template <class Scalar>
+SystemTraits SystemRunner<Scalar>::examine() {
+  are_null_vectors_checked_ = false;
+  if (!system_.matrix) {
+    null_space_.find();
+    return {};
+  }
+  const auto is_hermitian = [&] { return may_be_hermitian(); };
+  are_rows_weighed_ = false;
+  survey_ = survey_rows(*system_.matrix);
+  null_space_.find(*system_.matrix, *survey_, is_hermitian);
+  return traits_of(system_, options_, *survey_, null_space_, is_hermitian);
+}
+
+template <class Scalar>
+std::vector<Index> SystemRunner<Scalar>::held_rows() const {
+  const Subspace<Scalar>* const right = null_space_.right();
+  return right != nullptr ? right->components().first_rows : std::vector<Index>();
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::set_up(const Stage& stage) {
+  are_rows_weighed_ = false;
+  parts_->set_up(stage, held_rows());
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::update_operator() {
+  parts_->update_operator();
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::update_preconditioner() {
+  parts_->update_preconditioner(held_rows());
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::check_arguments() const {
+  comm().all_or_none([&] {
+    const Index rows = system_.partition.own_rows();
+    check_length("b", b_.extent(0), rows);
+    check_length("x", x_.extent(0), rows);
+    const std::less<const Scalar*> precedes;
+    if (precedes(b_.data(), x_.data() + rows) && precedes(x_.data(), b_.data() + rows)) {
+      throw Error("b and x overlap in memory.");
+    }
+    if (system_.matrix && checksum_of_values() != checksum_) {
+      throw Error(
+          "The matrix's values have changed since the solver took them. Call update_values first.");
+    }
+  });
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::check_declared_null_vectors() {
+  if (are_null_vectors_checked_ || !system_.matrix || null_space_.declared().empty()) return;
+  const Product<Scalar> product(*system_.matrix);
+  const Scratch<Scalar> image = borrow_vector();
+  int number = system_.matrix->base();
+  for (const ConstArray<Scalar>& vector : null_space_.declared()) {
+    product.apply(vector, image.view());
+    const double left =
+        ops().norms(image.view(), survey_->weights).scaled / ops().norms(vector).plain;
+    if (!(left <= std::sqrt(epsilon<Scalar>))) {
+      throw CollectiveError(message("Declared vector ", number,
+                                    " is no null vector: with the rows ",
+                                    "equilibrated, the matrix leaves ", left, " of its norm."));
+    }
+    ++number;
+  }
+  are_null_vectors_checked_ = true;
+}
+
+/// The caller's operator may not be ready before the first solve, so it is surveyed here.
+template <class Scalar>
+void SystemRunner<Scalar>::weigh_rows() {
+  if (are_rows_weighed_) return;
+  if (!survey_) {
+    survey_ = survey_rows(parts_->product());
+    // So rough an estimate would only add noise to the test of a well-scaled system.
+    if (!survey_->is_badly_scaled()) survey_->weights = {};
+  }
+  parts_->weigh_rows(*survey_);
+  are_rows_weighed_ = true;
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::project_b() {
+  const Subspace<Scalar>* const left = null_space_.left();
+  if (is_b_projected_ || left == nullptr) return;
+  is_b_projected_ = true;
+  split_ = SplitRhs<Scalar>::of(b_, *left, survey_->weights, ops());
+}
+
+template <class Scalar>
+ConstArray<Scalar> SystemRunner<Scalar>::b_in_range() const {
+  return split_ ? split_->in_range() : b_;
+}
+
+/// Whether the iterate should replace the guess. If not, `result` becomes that of the guess.
+template <class Scalar>
+bool SystemRunner<Scalar>::keeps_iterate(Result& result) const {
+  const bool is_scaled = survey_->is_badly_scaled();
+  const double before = is_scaled ? result.guess_scaled_residual : result.guess_residual;
+  const double after = is_scaled ? result.scaled_residual : result.relative_residual;
+  const bool met_before =
+      std::max(result.guess_residual, result.guess_scaled_residual) <= tolerance();
+  const bool meets = std::max(result.relative_residual, result.scaled_residual) <= tolerance();
+  // At the rounding limit a step of refinement may lower the error and raise the residual.
+  constexpr double rounding_noise = 8;
+  if (result.converged()) return true;
+  if (met_before ? meets && after <= rounding_noise * before : after <= before) return true;
+  result.relative_residual = result.guess_residual;
+  result.scaled_residual = result.guess_scaled_residual;
+  result.error_estimate = met_before ? before : std::numeric_limits<double>::infinity();
+  return false;
+}
+
+template <class Scalar>
+StageRunner::Outcome SystemRunner<Scalar>::run(const Stopping& given) {
+  const Stopwatch watch;
+  weigh_rows();
+  check_declared_null_vectors();
+  project_b();
+  Stopping stopping = given;
+  if (split_)
+    stopping.tolerance = std::min(given.tolerance, split_->tolerance_in_range(tolerance()));
+  parts_->load(b_in_range(), x_);
+  Result result = parts_->iterate(stopping);
+  const bool is_kept = keeps_iterate(result);
+  if (is_kept) parts_->unload(x_);
+  if (is_kept && null_space_.right() != nullptr) {
+    // The projection rounds x, so its residual is found again, and mended if need be.
+    null_space_.right()->remove_from(x_);
+    parts_->load(b_in_range(), x_);
+    const Result earlier = std::move(result);
+    stopping.max_iterations =
+        earlier.converged() ? stopping.max_iterations - earlier.iterations : 0;
+    if (given.on_progress) {
+      stopping.on_progress = [&](int iteration, double residual) {
+        given.on_progress(earlier.iterations + iteration, residual);
+      };
+    }
+    result = parts_->iterate(stopping);
+    if (keeps_iterate(result) && result.iterations > 0) parts_->unload(x_);
+    if (!earlier.converged() && !result.converged()) result.reason = earlier.reason;
+    join_runs(earlier, result);
+  }
+  system_.exec.fence();
+  result.seconds.total = watch.seconds();
+  const double gain = survey_->is_badly_scaled()
+                          ? result.guess_scaled_residual / result.scaled_residual
+                          : result.guess_residual / result.relative_residual;
+  return {std::move(result), gain};
+}
+
+template <class Scalar>
+std::optional<double> SystemRunner<Scalar>::probe(const Stopping& stopping) {
+  weigh_rows();
+  const Scratch<Scalar> b = borrow_vector();
+  const Scratch<Scalar> y = borrow_vector();
+  make_probe<Scalar>(system_.exec, system_.partition, survey_->weights, b.view(), y.view());
+  if (null_space_.left() != nullptr) null_space_.left()->remove_from(b.view());
+  parts_->load(b.view(), y.view());
+  const Result result = parts_->iterate(stopping);
+  if (!result.converged() && result.reason != StopReason::recurrence_met_tolerance) return {};
+  if (result.rhs_norm == 0) return 0;
+  parts_->unload(y.view());
+  if (null_space_.right() != nullptr) null_space_.right()->remove_from(y.view());
+  return ops().norms(y.view()).plain / ops().norms(b.view(), survey_->weights).scaled;
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::refine() {
+  constexpr int most_steps = 6;
+  const Stopping rough{1e-3, 3};
+  const Scratch<Scalar> r = borrow_vector();
+  const Scratch<Scalar> step = borrow_vector();
+  double last_size = ops().norms(x_).plain;
+  for (int count = 0; count < most_steps; ++count) {
+    exact_residual<Scalar>(*system_.matrix, b_in_range(), x_, r.view());
+    if (!std::isfinite(ops().max_norm(r.view()))) return;
+    if (null_space_.left() != nullptr) null_space_.left()->remove_from(r.view());
+    Kokkos::deep_copy(system_.exec, step.view(), Scalar{0});
+    parts_->load(r.view(), step.view());
+    parts_->iterate(rough);
+    parts_->unload(step.view());
+    // Steps that do not shrink are noise.
+    const double size = ops().norms(step.view()).plain;
+    if (!(size < last_size / 2)) return;
+    ops().waxpby(1, x_, 1, step.view(), x_);
+    last_size = size;
+  }
+}
+
+template <class Scalar>
+Magnitudes SystemRunner<Scalar>::magnitudes() const {
+  if (!system_.matrix) return {};
+  const Scratch<Scalar> terms = borrow_vector();
+  add_up_terms<Scalar>(*system_.matrix, x_, terms.view());
+  const Norms of_terms = ops().norms(terms.view(), survey_->weights);
+  const Norms of_b = ops().norms(b_in_range(), survey_->weights);
+  return {epsilon<Scalar> * of_terms.plain / of_b.plain,
+          epsilon<Scalar> * of_terms.scaled / of_b.scaled, of_b.scaled / ops().norms(x_).plain};
+}
+
+template <class Scalar>
+bool SystemRunner<Scalar>::has_weak_links(double share) const {
+  return polychrome::has_weak_links(*system_.matrix, *survey_, share);
+}
+
+template <class Scalar>
+bool SystemRunner<Scalar>::finds_b_out_of_range() {
+  if (is_auxiliary_ || !null_space_.may_find_left()) return false;
+  const Matrix<Scalar> adjoint = conjugate_transpose(*system_.matrix);
+  const Product<Scalar> product(adjoint);
+  const Scratch<Scalar> rhs = borrow_vector();
+  const Scratch<Scalar> y = borrow_vector();
+  null_space_.find_left(survey_->weights, [&](const Array<Scalar>& w, double size) {
+    product.apply(w, rhs.view(), -1);
+    const double share_left = ops().norms(rhs.view()).plain / size;
+    const double goal = std::pow(epsilon<Scalar>, 0.85);
+    if (share_left <= goal) return true;
+    Options options;
+    options.tolerance = goal / share_left;
+    options.max_factor_entries = options_.max_factor_entries;
+    SystemRunner runner(system_of(adjoint, LinearMap<Scalar>()), options);
+    runner.is_auxiliary_ = true;
+    Fallback fallback(runner, runner.options(), global_rows(), is_single<Scalar>);
+    Kokkos::deep_copy(system_.exec, y.view(), Scalar{0});
+    const Result result = runner.solve(rhs.view(), y.view(), fallback);
+    ops().waxpby(1, w, 1, y.view(), w);
+    return result.relative_residual * share_left <= std::pow(epsilon<Scalar>, 0.7);
+  });
+  project_b();
+  return split_ && split_->least_residual() > tolerance() / 100;
+}
+
+template <class Scalar>
+Result SystemRunner<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
+                                   Fallback& fallback) {
+  b_ = ConstArray<Scalar>(b.data(), b.extent(0));
+  x_ = Array<Scalar>(x.data(), x.extent(0));
+  is_b_projected_ = false;
+  split_.reset();
+  check_arguments();
+  Result result = fallback.solve();
+  result.levels = parts_->levels();
+  if (split_) split_->judge_whole(result, tolerance());
+  split_.reset();
+  return result;
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) template class SystemRunner<Scalar>;
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome

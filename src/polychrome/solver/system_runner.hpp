@@ -1,0 +1,88 @@
+// Runs stages on the caller's system: with its rows weighed, and its null space projected out.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include <polychrome/core/scratch.hpp>
+#include <polychrome/solver/null_space.hpp>
+#include <polychrome/solver/split_rhs.hpp>
+#include <polychrome/solver/stage_runner.hpp>
+#include <polychrome/solver/system.hpp>
+
+namespace polychrome {
+
+class Fallback;
+template <class Scalar>
+class StageParts;
+
+/// Every call but the getters is collective.
+template <class Scalar>
+class SystemRunner final : public StageRunner {
+ public:
+  using Vectors = typename NullSpace<Scalar>::Vectors;
+
+  SystemRunner(System<Scalar> system, const Options& options);
+  ~SystemRunner() override;
+
+  const Communicator& comm() const { return system_.partition.comm(); }
+  const Execution& exec() const { return system_.exec; }
+  const Options& options() const { return options_; }
+  GlobalIndex global_rows() const { return system_.partition.global_rows(); }
+
+  /// Lets `fallback`, which was made for this, work on b and x.
+  Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x, Fallback& fallback);
+  /// If it throws, the old values stay.
+  void take_values(const ConstArray<Scalar>& values);
+  void declare_null_space(const Vectors& right, const Vectors& left);
+
+  SystemTraits examine() override;
+  void set_up(const Stage& stage) override;
+  void update_operator() override;
+  void update_preconditioner() override;
+  Outcome run(const Stopping& stopping) override;
+  std::optional<double> probe(const Stopping& stopping) override;
+  void refine() override;
+  Magnitudes magnitudes() const override;
+  bool has_weak_links(double share) const override;
+  bool finds_b_out_of_range() override;
+  bool may_be_hermitian() const override;
+
+ private:
+  VectorOps<Scalar> ops() const { return {system_.exec, comm()}; }
+  double tolerance() const;
+  Scratch<Scalar> borrow_vector() const;
+  std::vector<Index> held_rows() const;
+
+  std::uint64_t checksum_of_values() const;
+  void check_arguments() const;
+  void check_declared_null_vectors();
+  void weigh_rows();
+
+  void project_b();
+  ConstArray<Scalar> b_in_range() const;
+  bool keeps_iterate(Result& result) const;
+
+  System<Scalar> system_;
+  Options options_;
+  std::unique_ptr<StageParts<Scalar>> parts_;
+  /// One that solves for left null vectors does not seek its own.
+  bool is_auxiliary_ = false;
+
+  // Of the present values.
+  std::uint64_t checksum_ = 0;
+  std::optional<RowSurvey<Scalar>> survey_;
+  mutable std::optional<bool> is_hermitian_;
+  NullSpace<Scalar> null_space_;
+  bool are_rows_weighed_ = false;
+  bool are_null_vectors_checked_ = false;
+
+  // Of the present solve. x_ is the best iterate so far. Neither keeps the caller's memory alive.
+  ConstArray<Scalar> b_;
+  Array<Scalar> x_;
+  bool is_b_projected_ = false;
+  std::optional<SplitRhs<Scalar>> split_;
+};
+
+}  // namespace polychrome
