@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 
 #include <polychrome/core/device.hpp>
 #include <polychrome/linalg/row_sample.hpp>
@@ -134,6 +135,11 @@ double expected_slowdown(double rows, double entries, double reach) {
   // Rows that are `reach` apart are neighbours, so a level holds at most that many.
   const double level_rows = reach / 2;
   if constexpr (tuning::on_gpu) {
+    // Set-up takes about 7 microseconds a level. Past this many, it is quicker to give up colours
+    // and factor on the host.
+    constexpr double most_levels = 50'000;
+    if (rows > most_levels * std::max(level_rows, 1.0))
+      return std::numeric_limits<double>::infinity();
     // In microseconds. A serial sweep takes a warp's rows in the time of a few levels.
     constexpr double level_time = 1.4;
     constexpr double least_iteration_time = 40;
