@@ -18,7 +18,7 @@ std::vector<double> random_scales(int rows, int decades, double share, unsigned 
   std::vector<double> scales(rows, 1);
   for (double& scale : scales) {
     const int power = static_cast<int>(random() % (2 * decades + 1)) - decades;
-    if (random() % 1000 < 1000 * share) scale = std::pow(10.0, power);
+    if (static_cast<double>(random() % 1000) < 1000 * share) scale = std::pow(10.0, power);
   }
   return scales;
 }

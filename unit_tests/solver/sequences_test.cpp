@@ -21,7 +21,7 @@ constexpr int width = 6;
 enum Kind { diffusion, breeze, gale, reaction, hollow, waves, scaled, floating, singular };
 
 Entries matrix_of(Kind kind, int length) {
-  const Entries plain = strip({length, width});
+  Entries plain = strip({length, width});
   switch (kind) {
     case diffusion:
       break;

@@ -104,7 +104,7 @@ void define_generate(CLI::App& command, GenerateRequest& request) {
     list += fmt::format("\n  {:<22}{}", model.name, model.description);
   }
   // Not as a footer, whose columns newer versions of CLI11 run together.
-  command.formatter_fn([list, plain = command.get_formatter()](auto... arguments) {
+  command.formatter_fn([list, plain = command.get_formatter()](const auto&... arguments) {
     return plain->make_help(arguments...) + '\n' + list + '\n';
   });
   command.add_option("model", request.model, "One of those below")

@@ -22,7 +22,7 @@ class GpuScope {
   GpuScope() noexcept;
   GpuScope(const GpuScope&) = delete;
   GpuScope& operator=(const GpuScope&) = delete;
-  ~GpuScope();
+  ~GpuScope();  // NOLINT(performance-trivially-destructible): only in a CPU build
 
  private:
   std::optional<int> callers_gpu_;

@@ -41,7 +41,7 @@ class SystemRunner final : public StageRunner {
   void set_up(const Stage& stage) override;
   void update_operator() override;
   void update_preconditioner() override;
-  Outcome run(const Stopping& stopping) override;
+  Outcome run(const Stopping& given) override;
   std::optional<double> probe(const Stopping& stopping) override;
   void refine() override;
   Magnitudes magnitudes() const override;

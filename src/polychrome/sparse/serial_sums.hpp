@@ -39,6 +39,7 @@ KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> serial_sums(const Slices<Scalar, 
     const Crew warp = Crew::warp();
     for (int turn = 0; turn < last_turn; ++turn) {
       const Scalar factor = warp.value_of(result(0, sums[0]), turn);
+      // NOLINTNEXTLINE(bugprone-infinite-loop): load_next() changes the column
       while (column == warp_first + (is_forward ? turn : last_turn - turn)) {
         sums[0] += value * factor;
         load_next();
