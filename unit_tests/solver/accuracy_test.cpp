@@ -109,6 +109,12 @@ TEST(AccuracyAcrossRanks, AnAccurateXAtTheRoundingLimitSucceedsUnlessAToleranceI
   EXPECT_FALSE(bound.succeeded());
 }
 
+TEST(AccuracyAcrossRanks, AMatrixTooIllConditionedForItsPrecisionBlamesThat) {
+  const Answer answer = Rig<float>(bending(1000)).solve({}, Vector(1000, 0.1));
+  EXPECT_EQ(answer.reason, StopReason::stagnated) << story_of(answer);
+  EXPECT_GT(answer.error_estimate, 1e-2);
+}
+
 TEST(AccuracyAcrossRanks, ConjugateGradientsNameAnUnsymmetricMatrixAtOnce) {
   for (const Entries& matrix :
        {from_rows({{4, 1, 0, 2}, {-2, 5, 1, 0}, {0, 3, 6, 1}, {1, 0, -3, 4}}),

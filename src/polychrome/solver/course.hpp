@@ -17,6 +17,8 @@ struct Fallback::Course {
   std::optional<std::size_t> fastest = std::nullopt;
   double best_rate = 0;
   bool has_resumed = false;
+  /// A pivoted LU of the whole matrix did not reach the tolerance, which only rounding explains.
+  bool has_lu_failed = false;
 };
 
 }  // namespace polychrome

@@ -210,6 +210,10 @@ bool Fallback::move_on(Course& course) {
     return true;
   }
   if (options_.solver == Method::cg && reason == StopReason::indefinite) return false;
+  if (stage().preconditioner == Preconditioning::direct && traits_.is_factored_whole &&
+      std::isfinite(course.gain)) {
+    course.has_lu_failed = true;
+  }
 
   const bool was_slow = reason == StopReason::too_slow || reason == StopReason::iteration_limit;
   if (was_slow) result.reason = StopReason::too_slow;
@@ -248,6 +252,8 @@ void Fallback::name_cause(Course& course) const {
     result.error_estimate = std::numeric_limits<double>::infinity();
   } else if (options_.solver == Method::cg && !runner_.may_be_hermitian()) {
     result.reason = StopReason::not_hermitian;
+  } else if (course.has_lu_failed) {
+    result.reason = StopReason::stagnated;
   }
 }
 

@@ -37,6 +37,8 @@ struct SystemTraits {
   /// Small enough for ilut on every rank.
   bool fits_host_factors = false;
   bool suits_amg = false;
+  /// direct factors the matrix itself, and not each rank's diagonal block.
+  bool is_factored_whole = false;
   /// Small enough to factor for accuracy alone.
   bool is_cheap_to_factor = false;
   /// CG is named, and the matrix is far from Hermitian.

@@ -28,6 +28,8 @@ SystemTraits traits_of(const System<Scalar>& system, const Options& options,
   traits.has_one_sign_on_diagonal = traits.has_full_diagonal && (counts[negative_diagonal] == 0 ||
                                                                  counts[negative_diagonal] == rows);
   traits.fits_host_factors = ranks_too_large == 0;
+  traits.is_factored_whole =
+      matrix.comm().size() == 1 || fits_one_rank(whole_size, options.max_factor_entries);
   traits.is_cheap_to_factor = fits_one_rank(whole_size, most_cheap_entries(options));
   traits.dominant_share =
       rows == 0 ? 1 : static_cast<double>(counts[dominant]) / static_cast<double>(rows);
