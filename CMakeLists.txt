@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.23)
+cmake_minimum_required(VERSION 4.4)
 project(Polychrome VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Sparse solvers on Kokkos and MPI, with the HPCG benchmark")
 
@@ -21,6 +21,8 @@ set(POLYCHROME_REQUIRE_BACKEND "" CACHE STRING "Refuse a Kokkos that lacks this 
 set(POLYCHROME_CPU_FLAGS "" CACHE STRING "Instruction set flags, such as -march=native")
 set(POLYCHROME_SLICE_WIDTH 0 CACHE STRING "Rows in a sliced-ELL slice; 0 lets the back end choose")
 
+# There are no modules, and looking for them preprocesses every file a second time.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

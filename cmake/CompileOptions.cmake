@@ -2,8 +2,9 @@
 function(polychrome_compile_options target)
   separate_arguments(cpu_flags NATIVE_COMMAND "${POLYCHROME_CPU_FLAGS}")
   set(warnings -Wall -Wextra $<$<BOOL:${POLYCHROME_WARNINGS_AS_ERRORS}>:-Werror>)
-  target_compile_features(${target} PUBLIC cxx_std_17)
-  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF
+  # The newest C++ that nvcc 13.0 compiles.
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES C_STANDARD 23 C_EXTENSIONS OFF
                                              POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-Wshadow;${cpu_flags}>"

@@ -40,7 +40,7 @@ function(polychrome_add_shared_library name language)
 endfunction()
 
 polychrome_add_shared_library(shared CXX polychrome polychrome_host polychrome_io)
-target_compile_features(polychrome_shared PUBLIC cxx_std_17)
+target_compile_features(polychrome_shared PUBLIC cxx_std_20)
 # The static library has nothing more to give, but brings its dependencies.
 target_link_libraries(polychrome_shared PRIVATE polychrome PUBLIC polychrome_headers Kokkos::kokkos)
 if(POLYCHROME_ENABLE_MPI)

@@ -29,6 +29,23 @@ install_missing_packages() {
     apt-get install -y --no-install-recommends "${absent[@]}"
 }
 
+# use_recent_cmake DIR: if the CMake on PATH is too old for this project, or there is none, installs
+# Kitware's Python package of it in DIR and puts that first.
+use_recent_cmake() {
+  local dir=$1 needed found
+  needed=$(sed -n 's/^cmake_minimum_required(VERSION \(.*\))$/\1/p' CMakeLists.txt)
+  found=$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p') || true
+  printf '%s\n' "$needed" "$found" | sort --version-sort --check=quiet && return 0
+  if [[ ! -x $dir/bin/cmake ]]; then
+    echo "Installing CMake $needed in $dir"
+    if has_apt && ! python3 -c 'import ensurepip' 2>/dev/null; then
+      install_missing_packages python3-venv ca-certificates || return 1
+    fi
+    python3 -m venv "$dir" && "$dir/bin/pip" install --quiet "cmake~=$needed.0" || return 1
+  fi
+  PATH=$dir/bin:$PATH
+}
+
 # unpack_debian_kokkos DIR: leaves the sources in DIR/kokkos and DIR/kokkos-kernels. Needs no root.
 # Debian's trilinos source package holds both libraries, in versions that match.
 unpack_debian_kokkos() {
@@ -66,7 +83,7 @@ build_debian_kokkos() {
   unpack_debian_kokkos "$dir/src"
   # Since GCC 13, one of Kokkos 3.4's files no longer gets <cstdint> through other headers.
   local common=(-G "$(cmake_generator)" -Wno-dev --log-level=WARNING -DCMAKE_BUILD_TYPE=Release
-    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_CXX_FLAGS="-w -include cstdint"
+    -DCMAKE_CXX_STANDARD=20 -DCMAKE_CXX_EXTENSIONS=OFF -DCMAKE_CXX_FLAGS="-w -include cstdint"
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_INSTALL_MESSAGE=NEVER
     -DCMAKE_INSTALL_PREFIX="$prefix")
   cmake -S "$dir/src/kokkos" -B "$prefix-build/kokkos" "${common[@]}" \

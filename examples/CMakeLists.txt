@@ -1,7 +1,7 @@
 # Builds as part of Polychrome, or alone: against an installed copy, or against the sources in
 # POLYCHROME_SOURCES. Alone, EXAMPLE_LANGUAGES picks the examples, such as "C" or "CXX;Fortran".
 # EXAMPLE_SHARED links them to the shared libraries.
-cmake_minimum_required(VERSION 3.23)
+cmake_minimum_required(VERSION 4.4)
 if(NOT DEFINED EXAMPLE_LANGUAGES)
   set(EXAMPLE_LANGUAGES C CXX)
   if(TARGET Polychrome::fortran)

@@ -1,5 +1,5 @@
 # A user's project that links an installed Polychrome in less usual ways. Built by .ci/package.
-cmake_minimum_required(VERSION 3.23)
+cmake_minimum_required(VERSION 4.4)
 set(CMAKE_CXX_EXTENSIONS OFF)
 project(PolychromePackageTests LANGUAGES CXX)
 find_package(Polychrome REQUIRED)
