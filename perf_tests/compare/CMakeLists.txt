@@ -15,6 +15,9 @@ target_link_libraries(polychrome_compare PRIVATE compare_host Polychrome::polych
 if(KokkosKernels_FOUND)
   target_compile_definitions(polychrome_compare PRIVATE POLYCHROME_HAVE_KOKKOS_KERNELS=1)
   target_link_libraries(polychrome_compare PRIVATE Kokkos::kokkoskernels)
+  # Kokkos Kernels 3.4 has errors in templates that nothing uses, and GCC 15 began to report those.
+  set_source_files_properties(kokkos_kernels.cpp PROPERTIES COMPILE_OPTIONS
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,15>>:-Wno-template-body>)
 endif()
 
 if("CUDA" IN_LIST Kokkos_DEVICES)
