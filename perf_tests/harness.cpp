@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include <polychrome/backend/device.hpp>
 #include <polychrome/comm/runtime.hpp>
 #include <polychrome/comm/timing.hpp>
-#include <polychrome/core/device.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
 
 #include "process_grid.hpp"

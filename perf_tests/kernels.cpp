@@ -1,7 +1,7 @@
 // Each kernel of a solve, beside the stream kernels.
-#include <polychrome/core/stream.hpp>
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
+#include <polychrome/parallel/stream.hpp>
 
 #include "harness.hpp"
 

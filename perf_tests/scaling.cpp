@@ -4,8 +4,8 @@
 #include <iostream>
 #include <map>
 
-#include <polychrome/core/device.hpp>
-#include <polychrome/core/memory.hpp>
+#include <polychrome/backend/device.hpp>
+#include <polychrome/backend/memory.hpp>
 #include <polychrome/gallery/hierarchy.hpp>
 #include <polychrome/solver/solver.hpp>
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include <polychrome/backend/timeline.hpp>
 #include <polychrome/comm/communicator.hpp>
-#include <polychrome/core/timeline.hpp>
 
 namespace polychrome::perf {
 

@@ -1,5 +1,5 @@
 // AMGCL's smoothed aggregation on its CUDA back end, which sets up on the host's threads.
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 #if POLYCHROME_HAVE_AMGCL
 #include <amgcl/adapter/zero_copy.hpp>
@@ -106,21 +106,21 @@ class AmgclPeer final : public Library {
   ~AmgclPeer() override { cusparseDestroy(backend_.cusparse_handle); }
 
   /// SPAI0 is the smoother of AMGCL's tutorial, but CG does not converge with it on elasticity.
-  Contestants solvers(const Problem& problem, Preconditioning kind) override {
+  LibrariesUnderTest solvers(const Problem& problem, Preconditioning kind) override {
     if (kind != Preconditioning::amg) return {};
     if (problem.block_size == 1)
-      return contestants<HierarchyWith<amgcl::relaxation::spai0>>(problem, {});
+      return all_tested<HierarchyWith<amgcl::relaxation::spai0>>(problem, {});
     using Hierarchy = HierarchyWith<amgcl::relaxation::chebyshev>;
     Hierarchy::params settings;
     settings.coarsening.aggr.block_size = problem.block_size;
     settings.relax.degree = 2;
-    return contestants<Hierarchy>(problem, settings);
+    return all_tested<Hierarchy>(problem, settings);
   }
 
  private:
   /// Where rows are long, the default threshold finds no strong entry, and the tutorial sets 0.
   template <class Hierarchy>
-  Contestants contestants(const Problem& problem, typename Hierarchy::params settings) const {
+  LibrariesUnderTest all_tested(const Problem& problem, typename Hierarchy::params settings) const {
     const HandedOver<Operands> operands(problem);
     const auto as_set = [&](const char* name) {
       const auto set_up = [this, settings](const Operands& on, const SolveTask& task) {
@@ -131,9 +131,9 @@ class AmgclPeer final : public Library {
                               : solver<methods::bicgstab<Backend>, Hierarchy>;
         return make(on, task, settings, backend_);
       };
-      return operands.contestant(name, set_up, /*watches_clock=*/true);
+      return operands.tested(name, set_up, /*watches_clock=*/true);
     };
-    const Contestant usual = as_set("amgcl");
+    const LibraryUnderTest usual = as_set("amgcl");
     settings.coarsening.aggr.eps_strong = 0;
     return {usual, as_set("amgcl-unfiltered")};
   }

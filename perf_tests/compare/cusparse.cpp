@@ -1,5 +1,5 @@
 // cuSPARSE's SpMV, and ILU0-preconditioned solves on cuSPARSE and cuBLAS.
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 #if POLYCHROME_HAVE_CUSPARSE
 #include <cublas_v2.h>
@@ -197,19 +197,19 @@ class CusparsePeer final : public Library {
     cusparseDestroy(handles_.sparse);
   }
 
-  Contestants products(const Problem& problem) override {
+  LibrariesUnderTest products(const Problem& problem) override {
     const auto with = [&](const char* name, cusparseSpMVAlg_t algorithm) {
-      return Contestant{name, [this, &problem, algorithm](const SolveTask&) {
-                          const auto made =
-                              std::make_shared<Multiplier>(handles_.sparse, problem, algorithm);
-                          return Prepared{single_step([made] { made->apply(1, 0); })};
-                        }};
+      return LibraryUnderTest{name, [this, &problem, algorithm](const SolveTask&) {
+                                const auto made = std::make_shared<Multiplier>(handles_.sparse,
+                                                                               problem, algorithm);
+                                return Prepared{single_step([made] { made->apply(1, 0); })};
+                              }};
     };
     return {with("csr1", CUSPARSE_SPMV_CSR_ALG1), with("csr2", CUSPARSE_SPMV_CSR_ALG2),
             with("sell", CUSPARSE_SPMV_SELL_ALG1)};
   }
 
-  Contestants solvers(const Problem& problem, Preconditioning kind) override {
+  LibrariesUnderTest solvers(const Problem& problem, Preconditioning kind) override {
     if (kind != Preconditioning::ilu0) return {};
     const auto set_up = [this, &problem](const SolveTask& task) {
       using Krylov = TextbookKrylov<Operations>;

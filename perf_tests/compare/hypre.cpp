@@ -1,5 +1,5 @@
 // hypre's BoomerAMG under hypre's Krylov methods, on the CPU or on the GPU as hypre was built.
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 #if POLYCHROME_HAVE_HYPRE
 #include <HYPRE.h>
@@ -172,18 +172,18 @@ class HyprePeer final : public Library {
   }
   ~HyprePeer() override { HYPRE_Finalize(); }
 
-  Contestants solvers(const Problem& problem, Preconditioning kind) override {
+  LibrariesUnderTest solvers(const Problem& problem, Preconditioning kind) override {
     if (kind != Preconditioning::amg) return {};
     const HandedOver<Operands> operands(problem);
     const auto with = [&](const Variant& variant) {
-      return operands.contestant(variant.name,
-                                 [variant](const Operands& on, const SolveTask& task) {
-                                   return solver(on, task, variant);
-                                 });
+      return operands.tested(variant.name, [variant](const Operands& on, const SolveTask& task) {
+        return solver(on, task, variant);
+      });
     };
     // Damped Jacobi diverges on elasticity.
     const bool may_damp = is_on_gpu && problem.block_size == 1;
-    Contestants all{with({"hypre", false, false}), with({"hypre-aggressive", true, may_damp})};
+    LibrariesUnderTest all{with({"hypre", false, false}),
+                           with({"hypre-aggressive", true, may_damp})};
     if (may_damp) all.push_back(with({"hypre-jacobi", false, true}));
     return all;
   }

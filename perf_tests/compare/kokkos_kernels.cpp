@@ -6,7 +6,7 @@
 
 #include <polychrome/core/array.hpp>
 
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 // Clang rejects the headers of version 3.4.
 #if POLYCHROME_HAVE_KOKKOS_KERNELS && (KOKKOS_VERSION >= 40600 || !defined(__clang__))
@@ -52,8 +52,8 @@ struct Operands {
 };
 
 #if KOKKOS_VERSION >= 40600
-Contestant product(const char* name, const Problem& problem,
-                   KokkosSparse::SPMVAlgorithm algorithm) {
+LibraryUnderTest product(const char* name, const Problem& problem,
+                         KokkosSparse::SPMVAlgorithm algorithm) {
   using Handle = KokkosSparse::SPMVHandle<Device, PeerMatrix, Span<const double>, Span<double>>;
   return {name, [on = Operands(problem), algorithm](const SolveTask&) {
             const auto handle = std::make_shared<Handle>(algorithm);
@@ -65,8 +65,8 @@ Contestant product(const char* name, const Problem& problem,
 #endif
 
 /// The library always reorders x. It can keep its reordered b, as it does in the bare sweep.
-Contestant smoother(const char* name, const Problem& problem,
-                    const std::function<void(SweepHandle&)>& create) {
+LibraryUnderTest smoother(const char* name, const Problem& problem,
+                          const std::function<void(SweepHandle&)>& create) {
   return {name, [&problem, create](const SolveTask&) {
             const Operands on(problem);
             const auto handle = std::make_shared<SweepHandle>();
@@ -87,13 +87,13 @@ Contestant smoother(const char* name, const Problem& problem,
 
 class KokkosKernelsPeer final : public Library {
 #if KOKKOS_VERSION >= 40600
-  Contestants products(const Problem& problem) override {
+  LibrariesUnderTest products(const Problem& problem) override {
     return {product("kk", problem, KokkosSparse::SPMV_NATIVE),
             product("kk-merge", problem, KokkosSparse::SPMV_NATIVE_MERGE_PATH)};
   }
 
   /// On a GPU the default colours by edges, and colouring by vertices is often quicker.
-  Contestants sweeps(const Problem& problem) override {
+  LibrariesUnderTest sweeps(const Problem& problem) override {
     const auto coloured = [&](const char* name, KokkosGraph::ColoringAlgorithm colouring) {
       return smoother(name, problem, [&problem, colouring](SweepHandle& handle) {
         constexpr int long_row = 1024;
@@ -107,14 +107,14 @@ class KokkosKernelsPeer final : public Library {
             coloured("kk-vertex", KokkosGraph::COLORING_VBBIT)};
   }
 #else
-  Contestants products(const Problem& problem) override {
+  LibrariesUnderTest products(const Problem& problem) override {
     return {{"kk", [on = Operands(problem)](const SolveTask&) {
                return Prepared{single_step(
                    [on] { KokkosSparse::spmv("N", 1.0, on.matrix, on.input, 0.0, on.output); })};
              }}};
   }
 
-  Contestants sweeps(const Problem& problem) override {
+  LibrariesUnderTest sweeps(const Problem& problem) override {
     return {smoother("kk", problem, [](SweepHandle& handle) { handle.create_gs_handle(); })};
   }
 #endif

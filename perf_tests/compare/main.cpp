@@ -1,11 +1,11 @@
 // polychrome_compare: Polychrome and its peers on the same matrices, in one run.
 #include <iostream>
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
 
+#include "checker.hpp"
 #include "ours.hpp"
 #include "ours_in_c.hpp"
-#include "referee.hpp"
 #include "run_on_ranks.hpp"
 
 namespace polychrome::compare {
@@ -98,12 +98,12 @@ class Tournament {
 
   void play(const Source& source) {
     const System system = load_system(Execution(), comm_, source);
-    Referee referee(system);
-    const Problem problem = make_problem(system, referee.input(), referee.output());
+    Checker checker(system);
+    const Problem problem = make_problem(system, checker.input(), checker.output());
     const auto entries = static_cast<double>(comm_.reduce(Reduction::sum, system.csr.entries()));
     const std::string label = label_of(source, system);
-    Ours ours(system, referee.input(), referee.output());
-    OursInC ours_in_c(system, referee.input(), referee.output());
+    Ours ours(system, checker.input(), checker.output());
+    OursInC ours_in_c(system, checker.input(), checker.output());
     std::vector<Library*> libraries{&ours, &ours_in_c};
     for (const auto& peer : peers_) libraries.push_back(peer.get());
 
@@ -114,25 +114,25 @@ class Tournament {
       const bool is_sweep = comparison == "symgs";
       std::vector<Entry> results;
       for (Library* library : libraries) {
-        for (const Contestant& contestant : is_product ? library->products(problem)
-                                            : is_sweep
-                                                ? library->sweeps(problem)
-                                                : library->solvers(problem, task.preconditioner)) {
-          if (settings_.skips(contestant.name)) continue;
+        for (const LibraryUnderTest& tested :
+             is_product ? library->products(problem)
+             : is_sweep ? library->sweeps(problem)
+                        : library->solvers(problem, task.preconditioner)) {
+          if (settings_.skips(tested.name)) continue;
           Entry& entry = results.emplace_back();
-          entry.name = contestant.name;
+          entry.name = tested.name;
           entry.is_ours = library == &ours || library == &ours_in_c;
           Pace& pace = paces_[message(comparison, ' ', source.name, ' ', entry.name)];
           if (pace.rules_out(entries, settings_.max_seconds, entry)) continue;
           attempt(entry, [&] {
             if (is_product) {
-              referee.time_product(contestant, entry);
+              checker.time_product(tested, entry);
             } else if (is_sweep) {
-              referee.time_sweep(contestant, entry);
+              checker.time_sweep(tested, entry);
             } else {
-              referee.time_solve(contestant, task, entry);
+              checker.time_solve(tested, task, entry);
             }
-            pace.record(referee.start_seconds(), entries);
+            pace.record(checker.start_seconds(), entries);
           });
         }
       }
@@ -152,7 +152,7 @@ class Tournament {
   Settings settings_;
   std::vector<std::unique_ptr<Library>> peers_;
   Scoreboard board_;
-  /// By comparison, model and contestant.
+  /// By comparison, model and library.
   std::map<std::string, Pace> paces_;
   bool is_warm_ = false;
   bool ours_failed_ = false;

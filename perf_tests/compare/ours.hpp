@@ -1,8 +1,8 @@
-// Polychrome as a contestant. Every set-up starts from the application's arrays.
+// Polychrome as a library. Every set-up starts from the application's arrays.
 #pragma once
 
 #include <polychrome/linalg/product.hpp>
-#include <polychrome/precond/gauss_seidel.hpp>
+#include <polychrome/precond/relaxation/gauss_seidel.hpp>
 #include <polychrome/solver/plan.hpp>
 #include <polychrome/solver/solver.hpp>
 
@@ -15,17 +15,18 @@ class Ours final : public Library {
   Ours(const System& system, const ConstArray<double>& input, const Array<double>& output)
       : system_(system), input_(input), output_(output) {}
 
-  Contestants products(const Problem& /*problem*/) override {
+  LibrariesUnderTest products(const Problem& /*problem*/) override {
     return {{"ours", [this](const SolveTask&) { return product(); }}};
   }
 
-  Contestants sweeps(const Problem& /*problem*/) override {
+  LibrariesUnderTest sweeps(const Problem& /*problem*/) override {
     return {{"ours", [this](const SolveTask&) { return sweep(); }}};
   }
 
-  Contestants solvers(const Problem& /*problem*/, Preconditioning kind) override {
+  LibrariesUnderTest solvers(const Problem& /*problem*/, Preconditioning kind) override {
     const auto in_order = [this](const char* name, RowOrder order) {
-      return Contestant{name, [this, order](const SolveTask& task) { return solver(task, order); }};
+      return LibraryUnderTest{name,
+                              [this, order](const SolveTask& task) { return solver(task, order); }};
     };
     if (!sweeps_rows(kind)) {
       return {in_order("ours", RowOrder::automatic)};

@@ -1,4 +1,4 @@
-// Polychrome as a contestant through its C interface, on the same device arrays.
+// Polychrome as a library through its C interface, on the same device arrays.
 #pragma once
 
 #include <polychrome/polychrome.h>
@@ -15,11 +15,11 @@ class OursInC final : public Library {
         input_(lent(POLYCHROME_DOUBLE, input)),
         output_(lent(POLYCHROME_DOUBLE, output)) {}
 
-  Contestants products(const Problem& /*problem*/) override {
+  LibrariesUnderTest products(const Problem& /*problem*/) override {
     return {{"ours-c", [this](const SolveTask&) { return product(); }}};
   }
 
-  Contestants solvers(const Problem& /*problem*/, Preconditioning /*kind*/) override {
+  LibrariesUnderTest solvers(const Problem& /*problem*/, Preconditioning /*kind*/) override {
     return {{"ours-c", [this](const SolveTask& task) { return solver(task); }}};
   }
 

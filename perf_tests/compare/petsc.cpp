@@ -1,5 +1,5 @@
 // PETSc's products and solves, on the same ranks and the same rows.
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 #if POLYCHROME_HAVE_PETSC
 #include <petscksp.h>
@@ -182,14 +182,14 @@ Prepared gamg_solver(const WholeNodes& on, const SolveTask& task, const char* op
 }
 
 /// The defaults, and what PETSc's manual advises for slow convergence and for unsymmetric matrices.
-Contestants gamg_solvers(const Problem& problem) {
+LibrariesUnderTest gamg_solvers(const Problem& problem) {
   const HandedOver<WholeNodes> operands(problem);
   const auto with = [&](const char* name, const char* options) {
-    return operands.contestant(name, [options](const WholeNodes& on, const SolveTask& task) {
+    return operands.tested(name, [options](const WholeNodes& on, const SolveTask& task) {
       return gamg_solver(on, task, options);
     });
   };
-  Contestants all{with("gamg", ""), with("gamg-filtered", "-pc_gamg_threshold 0.01")};
+  LibrariesUnderTest all{with("gamg", ""), with("gamg-filtered", "-pc_gamg_threshold 0.01")};
   if (!problem.is_symmetric) {
     all.push_back(with("gamg-unsmoothed",
                        "-pc_gamg_agg_nsmooths 0 -mg_levels_ksp_type richardson "
@@ -206,12 +206,12 @@ class PetscPeer final : public Library {
   }
   ~PetscPeer() override { PetscFinalize(); }
 
-  Contestants products(const Problem& problem) override {
+  LibrariesUnderTest products(const Problem& problem) override {
     return {{"petsc-aij", [&problem](const SolveTask&) { return product(problem, false); }},
             {"petsc-sell", [&problem](const SolveTask&) { return product(problem, true); }}};
   }
 
-  Contestants solvers(const Problem& problem, Preconditioning kind) override {
+  LibrariesUnderTest solvers(const Problem& problem, Preconditioning kind) override {
     if (kind == Preconditioning::amg) return gamg_solvers(problem);
     if (kind != Preconditioning::jacobi && kind != Preconditioning::symgs &&
         kind != Preconditioning::ilu0 && kind != Preconditioning::ic0)

@@ -1,4 +1,4 @@
-// How often a contestant is run, so that a slow one does not hold a comparison up.
+// How often a library is run, so that a slow one does not hold a comparison up.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +25,7 @@ inline double median_of(double enough_seconds, const std::function<double()>& sa
   return median(samples);
 }
 
-/// The seconds for each entry that a contestant last took to get started on a model.
+/// The seconds for each entry that a library last took to get started on a model.
 class Pace {
  public:
   void record(double seconds, double entries) {

@@ -13,7 +13,7 @@ struct Figure {
   double seconds;
 };
 
-/// One contestant on one matrix.
+/// One library on one matrix.
 struct Entry {
   std::string name;
   bool is_ours = false;
@@ -47,7 +47,7 @@ class Scoreboard {
   };
 
   std::map<std::string, std::vector<Ratio>> ratios_;
-  /// By comparison and contestant, the cases in which it did not finish.
+  /// By comparison and library, the cases in which it did not finish.
   std::map<std::string, std::string> unfinished_;
 };
 

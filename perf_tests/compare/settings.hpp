@@ -30,8 +30,8 @@ struct CommonSettings {
   /// Set if there is nothing to run, after help or a wrong argument.
   std::optional<apps::ExitStatus> exit_status;
 
-  bool skips(const std::string& contestant) const {
-    return std::count(skipped.begin(), skipped.end(), contestant) > 0;
+  bool skips(const std::string& tested) const {
+    return std::count(skipped.begin(), skipped.end(), tested) > 0;
   }
 };
 

@@ -7,12 +7,12 @@
 #include <tuple>
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/gallery/models.hpp>
 #include <polychrome/io/matrix_file.hpp>
 #include <polychrome/io/profile.hpp>
+#include <polychrome/parallel/loops.hpp>
 
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 #include "settings.hpp"
 
 namespace polychrome::compare {
@@ -123,7 +123,7 @@ inline ConstArray<double> whole_vector(const System& system, const ConstArray<do
   return to_device(system.exec, "compare::whole", whole);
 }
 
-/// A x, by no contestant's code. Threads take runs of entries, so that a hub holds none up.
+/// A x, by no library's code. Threads take runs of entries, so that a hub holds none up.
 inline Array<double> plain_product(const System& system, const ConstArray<double>& own_x) {
   constexpr Offset run = 32;
   const auto x = whole_vector(system, own_x);

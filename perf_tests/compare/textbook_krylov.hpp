@@ -7,7 +7,7 @@
 #include <polychrome/core/error.hpp>
 #include <polychrome/core/stopwatch.hpp>
 
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 namespace polychrome::compare {
 

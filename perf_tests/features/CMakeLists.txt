@@ -1,5 +1,5 @@
 # These need no Kokkos, so the host compiler builds them.
-add_library(features_host STATIC features.cpp in_c.cpp ledger.cpp settings.cpp)
+add_library(features_host STATIC features.cpp in_c.cpp timings.cpp settings.cpp)
 polychrome_compile_options(features_host)
 target_include_directories(features_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(features_host PUBLIC compare_host PRIVATE polychrome_headers compare_support)

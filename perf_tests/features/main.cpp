@@ -2,7 +2,7 @@
 #include <iostream>
 #include <mutex>
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
 #include <polychrome/core/stopwatch.hpp>
 
 #include "compare/sampling.hpp"
@@ -10,9 +10,9 @@
 #include "held_inputs.hpp"
 #include "in_c.hpp"
 #include "in_cpp.hpp"
-#include "ledger.hpp"
 #include "run_on_ranks.hpp"
 #include "settings.hpp"
+#include "timings.hpp"
 
 namespace polychrome::features {
 namespace {
@@ -68,7 +68,7 @@ class Survey {
         if (type == "complex-double") play<Kokkos::complex<double>>(system, title);
       }
     }
-    std::cout << '\n' << ledger_.summary();
+    std::cout << '\n' << timings_.summary();
   }
 
  private:
@@ -92,7 +92,7 @@ class Survey {
       measure(feature, {in_cpp, &in_cpp, forget_solution, wait},
               {*in_c, nullptr, forget_solution, wait}, measurement);
       measurement.memory /= csr_bytes;
-      std::cout << ledger_.add(measurement) << std::flush;
+      std::cout << timings_.add(measurement) << std::flush;
     }
   }
 
@@ -155,7 +155,7 @@ class Survey {
   }
 
   const Settings& settings_;
-  Ledger ledger_;
+  Timings timings_;
   std::map<std::string, compare::Pace> paces_;
 };
 

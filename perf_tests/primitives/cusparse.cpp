@@ -1,5 +1,5 @@
 // cuSPARSE's form of each primitive, with every buffer given beforehand.
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 #if POLYCHROME_HAVE_CUSPARSE
 #include "compare/cusparse_calls.hpp"
@@ -14,7 +14,7 @@ using compare::from_zero;
 using compare::Holdings;
 using compare::int32;
 
-/// One contestant's memory and descriptors. What it prepares must not outlive it.
+/// One library's memory and descriptors. What it prepares must not outlive it.
 template <class Real>
 class Calls {
  public:
@@ -274,15 +274,15 @@ class Calls {
 };
 
 template <class Real>
-Contestants contestants_in(cusparseHandle_t handle, const Task& task) {
+LibrariesUnderTest libraries_in(cusparseHandle_t handle, const Task& task) {
   using In = Calls<Real>;
   const auto by = [&](Prepared (In::*prepare)(), const char* name = "cusparse") {
-    return Contestant{name, [handle, &task, prepare] {
-                        const auto calls = std::make_shared<In>(handle, task);
-                        Prepared prepared = std::invoke(prepare, *calls);
-                        prepared.run = [calls, run = prepared.run] { run(); };
-                        return prepared;
-                      }};
+    return LibraryUnderTest{name, [handle, &task, prepare] {
+                              const auto calls = std::make_shared<In>(handle, task);
+                              Prepared prepared = std::invoke(prepare, *calls);
+                              prepared.run = [calls, run = prepared.run] { run(); };
+                              return prepared;
+                            }};
   };
   switch (task.operation) {
     case Operation::ilu0:
@@ -323,9 +323,8 @@ class CusparsePeer final : public Library {
     check(cusparseSetStream(handle_, stream));
   }
 
-  Contestants contestants(const Task& task) override {
-    return task.is_float ? contestants_in<float>(handle_, task)
-                         : contestants_in<double>(handle_, task);
+  LibrariesUnderTest all_tested(const Task& task) override {
+    return task.is_float ? libraries_in<float>(handle_, task) : libraries_in<double>(handle_, task);
   }
 
  private:

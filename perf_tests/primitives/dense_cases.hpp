@@ -41,7 +41,7 @@ static inline Sparse sparse_of(const RandomMatrix& matrix, bool is_by_columns) {
   return {width, offsets, indices, values};
 }
 
-inline void play_dense(Referee& referee, const Settings& settings, const RandomMatrix& matrix) {
+inline void play_dense(Checker& checker, const Settings& settings, const RandomMatrix& matrix) {
   for (const std::string& format : settings.formats) {
     const Sparse sparse = sparse_of(matrix, format == "csc");
     for (const std::string& order : settings.orders) {
@@ -58,12 +58,12 @@ inline void play_dense(Referee& referee, const Settings& settings, const RandomM
       };
       if (settings.runs("dense-to-sparse")) {
         const Sparse actual = sparse.blank();
-        referee.play({"dense-to-sparse", label, task_for(Operation::dense_to_sparse, actual, dense),
+        checker.play({"dense-to-sparse", label, task_for(Operation::dense_to_sparse, actual, dense),
                       bytes, [&] { actual.spoil(); }, [&] { require_same(actual, sparse); }});
       }
       if (settings.runs("sparse-to-dense")) {
         const Values actual = dense.blank();
-        referee.play({"sparse-to-dense", label,
+        checker.play({"sparse-to-dense", label,
                       task_for(Operation::sparse_to_dense, sparse, actual), bytes,
                       [&] { actual.spoil(); }, [&] { require_same(actual, dense); }});
       }
@@ -72,7 +72,7 @@ inline void play_dense(Referee& referee, const Settings& settings, const RandomM
 }
 
 /// `vector` has one row.
-inline void play_vectors(Referee& referee, const Settings& settings, const RandomMatrix& vector) {
+inline void play_vectors(Checker& checker, const Settings& settings, const RandomMatrix& vector) {
   const Values dense = dense_of(vector, /*is_row_major=*/true);
   const Values zeros = dense_of({1, vector.columns, 0, vector.is_float}, /*is_row_major=*/true);
   Sparse sparse = sparse_of(vector, /*is_by_columns=*/false);
@@ -85,7 +85,7 @@ inline void play_vectors(Referee& referee, const Settings& settings, const Rando
       const Values actual = dense.blank();
       Task task{Operation::scatter, settings.is_float, sparse.arrays()};
       task.dense = actual.data();
-      referee.play({"scatter", label, task, bytes, [&] { actual.copy(zeros); },
+      checker.play({"scatter", label, task, bytes, [&] { actual.copy(zeros); },
                     [&] { require_same(actual, dense); }});
     }
     if (settings.runs("gather")) {
@@ -93,7 +93,7 @@ inline void play_vectors(Referee& referee, const Settings& settings, const Rando
       Task task{Operation::gather, settings.is_float, sparse.arrays()};
       task.sparse.values = actual.data();
       task.dense = dense.data();
-      referee.play({"gather", label, task, bytes, [&] { actual.spoil(); },
+      checker.play({"gather", label, task, bytes, [&] { actual.spoil(); },
                     [&] { require_same(actual, sparse.values); }});
     }
   }

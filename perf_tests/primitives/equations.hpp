@@ -2,7 +2,7 @@
 // that a badly scaled or ill-conditioned matrix needs no allowance.
 #pragma once
 
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/parallel/row_loops.hpp>
 
 #include "operands.hpp"
 
@@ -20,20 +20,21 @@ static void require_equations(const char* what, const Sparse& matrix, Index coun
   const auto rows = tabulate<Index>(exec, "bench::equation_rows", count, row_of);
   const auto wrong = allocate_filled(exec, "bench::wrong", 1, no_index);
   for_each_row(
-      exec, "bench::equations", count, crew_size_for(matrix.entries(), matrix.rows()),
+      exec, "bench::equations", count, subgroup_size_for(matrix.entries(), matrix.rows()),
       KOKKOS_LAMBDA(Index e) { return rows(e) < 0 ? 0 : offsets(rows(e) + 1) - offsets(rows(e)); },
-      KOKKOS_LAMBDA(Index e, const Crew& crew) {
+      KOKKOS_LAMBDA(Index e, const Subgroup& subgroup) {
         const Index row = rows(e);
         if (row == no_index) return;
         double sum = 0;
         double size = 0;
-        for (Index k = offsets(row) + crew.member(); k < offsets(row + 1); k += crew.size()) {
+        for (Index k = offsets(row) + subgroup.member(); k < offsets(row + 1);
+             k += subgroup.size()) {
           const double value = term(e, k);
           sum += value;
           size += magnitude(value);
         }
-        const double error = magnitude(crew.sum(sum) - target(e));
-        size = crew.sum(size) + magnitude(target(e));
+        const double error = magnitude(subgroup.sum(sum) - target(e));
+        size = subgroup.sum(size) + magnitude(target(e));
         if (!is_finite(error) || error > tolerance * size + underflow) wrong(0) = row;
       });
   const Index row = read_element(exec, wrong, 0);

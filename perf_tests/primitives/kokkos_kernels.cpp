@@ -10,7 +10,7 @@
 #include <polychrome/core/array.hpp>
 #include <polychrome/core/error.hpp>
 
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 namespace polychrome::bench {
 namespace {
@@ -169,9 +169,9 @@ Prepared prepare_sort(const Task& task) {
 }
 
 template <class Real>
-Contestants contestants_in(const Task& task) {
+LibrariesUnderTest libraries_in(const Task& task) {
   const auto by = [&](Prepared (*prepare)(const Task&), const char* name = "kk") {
-    return Contestant{name, [&task, prepare] { return prepare(task); }};
+    return LibraryUnderTest{name, [&task, prepare] { return prepare(task); }};
   };
   switch (task.operation) {
 #if !POLYCHROME_GPU
@@ -195,8 +195,8 @@ Contestants contestants_in(const Task& task) {
 }
 
 class KokkosKernelsPeer final : public Library {
-  Contestants contestants(const Task& task) override {
-    return task.is_float ? contestants_in<float>(task) : contestants_in<double>(task);
+  LibrariesUnderTest all_tested(const Task& task) override {
+    return task.is_float ? libraries_in<float>(task) : libraries_in<double>(task);
   }
 };
 

@@ -1,6 +1,6 @@
 // polychrome_primitives: each sparse primitive and its peers on the same arrays, in one run.
-#include <polychrome/core/device.hpp>
-#include <polychrome/core/stream.hpp>
+#include <polychrome/backend/device.hpp>
+#include <polychrome/parallel/stream.hpp>
 
 #include "dense_cases.hpp"
 #include "run_on_ranks.hpp"
@@ -22,12 +22,12 @@ void try_input(const std::string& name, const std::function<void()>& play) {
   }
 }
 
-void play_all(const Communicator& comm, Referee& referee, const Settings& settings) {
+void play_all(const Communicator& comm, Checker& checker, const Settings& settings) {
   for (const compare::Source& source : settings.sources) {
     try_input(source.name, [&] {
       const MatrixCases cases = [&] {
         const compare::System system = compare::load_system(Execution(), comm, source);
-        return MatrixCases(referee, settings, label_of(source, system),
+        return MatrixCases(checker, settings, label_of(source, system),
                            sparse_of(system, settings.is_float));
       }();
       cases.play();
@@ -36,7 +36,7 @@ void play_all(const Communicator& comm, Referee& referee, const Settings& settin
   const auto at_each_density = [&](Index rows, Index columns, const auto& play) {
     for (const double density : settings.densities) {
       try_input(message(rows, 'x', columns),
-                [&] { play(referee, settings, {rows, columns, density, settings.is_float}); });
+                [&] { play(checker, settings, {rows, columns, density, settings.is_float}); });
     }
   };
   if (settings.runs("dense-to-sparse") || settings.runs("sparse-to-dense")) {
@@ -50,33 +50,33 @@ void play_all(const Communicator& comm, Referee& referee, const Settings& settin
 }
 
 /// Libraries load their kernels at the first use.
-void warm_up(const Communicator& comm, Referee& referee, Settings settings) {
+void warm_up(const Communicator& comm, Checker& checker, Settings settings) {
   if (!settings.sources.empty()) settings.sources = {{"powerlaw", 1000}, {"poisson7", 1000}};
   settings.shapes = {{100, 100}};
   settings.sizes = {1000};
   settings.densities = {0.1};
-  play_all(comm, referee, settings);
+  play_all(comm, checker, settings);
 }
 
 /// In bytes a second, the better of reading alone and of the triad.
-double stream_rate(const Referee& referee) {
+double stream_rate(const Checker& checker) {
   const StreamKernels stream(Execution(), static_cast<std::size_t>(StreamKernels::ample_bytes(1)));
-  return stream.bytes() / std::min(referee.seconds_per_call([&] { stream.read(); }),
-                                   referee.seconds_per_call([&] { stream.triad(); }));
+  return stream.bytes() / std::min(checker.seconds_per_call([&] { stream.read(); }),
+                                   checker.seconds_per_call([&] { stream.triad(); }));
 }
 
 /// Whether all of ours gave right answers.
 bool run(const Communicator& comm, const Settings& settings) {
-  Referee referee(comm, settings);
-  const double rate = stream_rate(referee);
+  Checker checker(comm, settings);
+  const double rate = stream_rate(checker);
   std::cout << describe_device() << ", " << (settings.is_float ? "float" : "double") << ", stream "
             << std::round(rate * 1e-9) << " GB/s\n"
             << legend;
-  warm_up(comm, referee, settings);
-  referee.start(rate);
-  play_all(comm, referee, settings);
-  std::cout << '\n' << referee.summary();
-  return !referee.ours_failed();
+  warm_up(comm, checker, settings);
+  checker.start(rate);
+  play_all(comm, checker, settings);
+  std::cout << '\n' << checker.summary();
+  return !checker.ours_failed();
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 // The cases that start from a sparse matrix: its factors, its blocks, and its entries' order.
 #pragma once
 
-#include <polychrome/core/sort.hpp>
 #include <polychrome/gallery/model_random.hpp>
+#include <polychrome/parallel/sort.hpp>
 
+#include "checker.hpp"
 #include "equations.hpp"
-#include "referee.hpp"
 
 namespace polychrome::bench {
 
@@ -110,8 +110,8 @@ static inline Blocked blocked(const Sparse& matrix, const Sparse& pattern, Index
 
 class MatrixCases {
  public:
-  MatrixCases(Referee& referee, const Settings& settings, std::string label, Sparse matrix)
-      : referee_(referee),
+  MatrixCases(Checker& checker, const Settings& settings, std::string label, Sparse matrix)
+      : checker_(checker),
         settings_(settings),
         label_(std::move(label)),
         matrix_(std::move(matrix)) {}
@@ -148,7 +148,7 @@ class MatrixCases {
     game.bytes += expected.bytes();
     game.reset = [&] { actual.spoil(); };
     game.check = [&] { require_same(actual, expected); };
-    referee_.play(game);
+    checker_.play(game);
   }
 
   void play_factors() const {
@@ -172,12 +172,12 @@ class MatrixCases {
                            factors.values.copy(work.values);
                          }};
     if (settings_.runs("ilu0")) {
-      referee_.play(factoring);
+      checker_.play(factoring);
     } else {
-      referee_.answer(factoring);
+      checker_.answer(factoring);
     }
     if (factors.values.size() == 0) {
-      std::cout << label_ << " has no solves: no contestant gave right factors\n";
+      std::cout << label_ << " has no solves: no tested gave right factors\n";
       return;
     }
     if (settings_.runs("lower")) play_solve("lower", factors, Part::unit_lower);
@@ -194,7 +194,7 @@ class MatrixCases {
     const Index below = count_lower(factors);
     const double entries = is_lower ? below : factors.entries() - below;
     const double bytes = entries * (settings_.is_float ? 8 : 12) + 4.0 * b.size() + 2 * b.bytes();
-    referee_.play({name, label_, task, bytes, [&] { x.spoil(); },
+    checker_.play({name, label_, task, bytes, [&] { x.spoil(); },
                    [&] { require_product(factors, part, x, b); }});
   }
 
@@ -234,7 +234,7 @@ class MatrixCases {
         game.task.y = y.data();
         game.reset = [&] { y.spoil(); };
         game.check = [&] { require_product(csr, Part::whole, x, y); };
-        referee_.play(game);
+        checker_.play(game);
       }
     }
   }
@@ -245,7 +245,7 @@ class MatrixCases {
     work.offsets = allocate<Index>("bench::offsets", length(matrix_.offsets));
     Task task = task_for(Operation::compress_rows, work);
     task.row_indices = rows.data();
-    referee_.play({"compress-rows", label_, task, static_cast<double>(bytes_of(rows, work.offsets)),
+    checker_.play({"compress-rows", label_, task, static_cast<double>(bytes_of(rows, work.offsets)),
                    [&] { Kokkos::deep_copy(Execution(), work.offsets, no_index); },
                    [&] { require_same(work, matrix_); }});
   }
@@ -268,7 +268,7 @@ class MatrixCases {
     const Sparse unsorted = shuffled_rows(matrix_);
     Sparse work = matrix_.blank();
     work.offsets = matrix_.offsets;
-    referee_.play({"sort-rows", label_, task_for(Operation::sort_rows, work),
+    checker_.play({"sort-rows", label_, task_for(Operation::sort_rows, work),
                    2 * work.bytes() - 4.0 * work.rows(),
                    [&] {
                      Kokkos::deep_copy(Execution(), work.indices, unsorted.indices);
@@ -277,7 +277,7 @@ class MatrixCases {
                    [&] { require_same(work, matrix_); }});
   }
 
-  Referee& referee_;
+  Checker& checker_;
   const Settings& settings_;
   std::string label_;
   Sparse matrix_;

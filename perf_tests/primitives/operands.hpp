@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compare/system.hpp"
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 namespace polychrome::bench {
 

@@ -1,11 +1,11 @@
-// Polychrome's primitives as contestants, through C++.
+// Polychrome's primitives as libraries, through C++.
 #include <polychrome/primitives/bsr.hpp>
 #include <polychrome/primitives/coo.hpp>
 #include <polychrome/primitives/dense.hpp>
 #include <polychrome/primitives/scatter.hpp>
 #include <polychrome/primitives/triangular.hpp>
 
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 namespace polychrome::bench {
 namespace {
@@ -77,7 +77,7 @@ Prepared prepare_triangular(const Operands<Real>& on, Operation operation) {
 }
 
 template <class Real>
-Contestants contestants_in(const Task& task) {
+LibrariesUnderTest libraries_in(const Task& task) {
   const Operands<Real> on(task);
   const auto by = [](const std::function<void()>& run) { return always("ours", run); };
   switch (task.operation) {
@@ -137,8 +137,8 @@ Contestants contestants_in(const Task& task) {
 }
 
 class Ours final : public Library {
-  Contestants contestants(const Task& task) override {
-    return task.is_float ? contestants_in<float>(task) : contestants_in<double>(task);
+  LibrariesUnderTest all_tested(const Task& task) override {
+    return task.is_float ? libraries_in<float>(task) : libraries_in<double>(task);
   }
 };
 

@@ -1,8 +1,8 @@
-// Polychrome's primitives as contestants, through the C interface.
+// Polychrome's primitives as libraries, through the C interface.
 #include <polychrome/primitives.h>
 
 #include "compare/c_calls.hpp"
-#include "contestant.hpp"
+#include "library_under_test.hpp"
 
 namespace polychrome::bench {
 namespace {
@@ -122,14 +122,14 @@ polychrome_status call(const Operands& on, Operation operation) {
 
 class OursInC final : public Library {
  public:
-  Contestants contestants(const Task& task) override {
+  LibrariesUnderTest all_tested(const Task& task) override {
     const Operands on(context_.get(), task);
     const Operation operation = task.operation;
     if (operation == Operation::ilu0 || operation == Operation::solve_lower ||
         operation == Operation::solve_upper) {
       return {{"ours-c", [=] { return prepare_triangular(on, operation); }}};
     }
-    Contestants all{always("ours-c", [=] { check(call(on, operation)); })};
+    LibrariesUnderTest all{always("ours-c", [=] { check(call(on, operation)); })};
     if (operation == Operation::dense_to_sparse) {
       all.push_back(always("one-pass-c", [on] {
         std::int64_t count = 0;

@@ -8,7 +8,7 @@ target_include_directories(polychrome_headers INTERFACE
 
 # Files need no Kokkos, so the host compiler builds them.
 add_library(polychrome_io STATIC
-  core/huge_pages.cpp
+  backend/huge_pages.cpp
   io/binary_csr.cpp
   io/blocks.cpp
   io/cores.cpp
@@ -28,17 +28,18 @@ target_link_libraries(polychrome_io PUBLIC polychrome_headers
                               $<BUILD_INTERFACE:FastFloat::fast_float>)
 
 add_library(polychrome STATIC
-  core/array_cache.cpp
-  core/call_scope.cpp
-  core/compressible.cpp
-  core/device.cpp
-  core/gpu_choice.cpp
-  core/memory.cpp
-  core/replay.cpp
-  core/scratch.cpp
-  core/sort.cpp
-  core/stream.cpp
-  core/timeline.cpp
+  backend/array_cache.cpp
+  backend/call_scope.cpp
+  backend/compressible.cpp
+  backend/device.cpp
+  backend/gpu_choice.cpp
+  backend/interop.cpp
+  backend/memory.cpp
+  backend/graph_capture.cpp
+  backend/scratch.cpp
+  parallel/sort.cpp
+  parallel/stream.cpp
+  backend/timeline.cpp
   comm/communicator.cpp
   comm/halo.cpp
   comm/runtime.cpp
@@ -49,15 +50,15 @@ add_library(polychrome STATIC
   graph/grouping.cpp
   graph/locality.cpp
   graph/ordering.cpp
-  sparse/entry_ranks.cpp
-  sparse/ilu0.cpp
-  sparse/packed_product.cpp
-  sparse/packed_rows.cpp
-  sparse/spgemm.cpp
-  sparse/split_matrix.cpp
-  sparse/spmv.cpp
-  sparse/symmetric_sweep.cpp
-  sparse/triple_product.cpp
+  sparse/sell/entry_ranks.cpp
+  sparse/ilu/ilu0.cpp
+  sparse/sell/sell_product.cpp
+  sparse/sell/sell_matrix.cpp
+  sparse/spgemm/spgemm.cpp
+  sparse/sell/split_matrix.cpp
+  sparse/sell/spmv.cpp
+  sparse/sweep/symmetric_sweep.cpp
+  sparse/spgemm/triple_product.cpp
   linalg/checksum.cpp
   linalg/coo_input.cpp
   linalg/exact_residual.cpp
@@ -74,15 +75,15 @@ add_library(polychrome STATIC
   linalg/transfer.cpp
   linalg/transposition.cpp
   linalg/vector_ops.cpp
-  precond/amg.cpp
-  precond/chebyshev.cpp
+  precond/amg/amg.cpp
+  precond/relaxation/chebyshev.cpp
   precond/near_nullspace.cpp
-  precond/gauss_seidel.cpp
-  precond/incomplete_factors.cpp
-  precond/injection.cpp
+  precond/relaxation/gauss_seidel.cpp
+  precond/factor/incomplete_factors.cpp
+  precond/multigrid/injection.cpp
   precond/order_choice.cpp
-  precond/jacobi.cpp
-  precond/multigrid.cpp
+  precond/relaxation/jacobi.cpp
+  precond/multigrid/multigrid.cpp
   precond/amg/coarsening.cpp
   precond/amg/prolongation.cpp
   precond/amg/suitability.cpp

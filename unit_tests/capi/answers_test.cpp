@@ -7,7 +7,7 @@
 #include <fstream>
 #include <random>
 
-#include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/backend/gpu_runtime.hpp>
 
 #include "c_fixture.hpp"
 #include "support/fixtures.hpp"

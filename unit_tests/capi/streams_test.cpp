@@ -4,8 +4,8 @@
 #include <future>
 #include <thread>
 
-#include <polychrome/core/device.hpp>
-#include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/backend/device.hpp>
+#include <polychrome/backend/gpu_runtime.hpp>
 
 #include "capi/c_fixture.hpp"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <random>
 
-#include <polychrome/core/handoff.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/sort.hpp>
+#include <polychrome/backend/sync_free_flag.hpp>
+#include <polychrome/parallel/loops.hpp>
+#include <polychrome/parallel/sort.hpp>
 
 #include "support/fixtures.hpp"
 
@@ -125,7 +125,7 @@ TEST(Loops, OffsetsPassTwoToTheThirtyFirst) {
             (std::vector<Offset>{0, 0, 1'000'000'000, 3'000'000'000, 6'000'000'000}));
 }
 
-TEST(Handoff, ArithmeticNeverLooksPending) {
+TEST(SyncFreeFlag, ArithmeticNeverLooksPending) {
   double slot = 0;
   mark_pending(&slot);
   ASSERT_TRUE(is_pending(poll(&slot)));

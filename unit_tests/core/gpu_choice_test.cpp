@@ -1,5 +1,5 @@
 // Which of a node's four GPUs a process takes.
-#include <polychrome/core/gpu_choice.hpp>
+#include <polychrome/backend/gpu_choice.hpp>
 
 #include "support/fixtures.hpp"
 

@@ -8,7 +8,7 @@
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/krylov/gmres.hpp>
 #include <polychrome/linalg/ordered_matrix.hpp>
-#include <polychrome/precond/chebyshev.hpp>
+#include <polychrome/precond/relaxation/chebyshev.hpp>
 
 #include "support/fixtures.hpp"
 #include "textbook.hpp"

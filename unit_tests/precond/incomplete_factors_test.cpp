@@ -2,8 +2,8 @@
 #include <complex>
 #include <map>
 
-#include <polychrome/precond/gauss_seidel.hpp>
-#include <polychrome/precond/incomplete_factors.hpp>
+#include <polychrome/precond/factor/incomplete_factors.hpp>
+#include <polychrome/precond/relaxation/gauss_seidel.hpp>
 
 #include "support/fixtures.hpp"
 #include "support/textbook_ilu0.hpp"

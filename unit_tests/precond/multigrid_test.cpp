@@ -1,5 +1,5 @@
 #include <polychrome/linalg/vector_ops.hpp>
-#include <polychrome/precond/multigrid.hpp>
+#include <polychrome/precond/multigrid/multigrid.hpp>
 
 #include "support/entries.hpp"
 

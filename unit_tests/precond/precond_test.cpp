@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <polychrome/core/handoff.hpp>
+#include <polychrome/backend/sync_free_flag.hpp>
 
 #include "support/fixtures.hpp"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include <polychrome/core/handoff.hpp>
+#include <polychrome/backend/sync_free_flag.hpp>
 #include <polychrome/io/matrix_file.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/triangular.hpp>

@@ -5,7 +5,7 @@
 #include <polychrome/gallery/models.hpp>
 #include <polychrome/graph/aggregation.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
-#include <polychrome/precond/amg.hpp>
+#include <polychrome/precond/amg/amg.hpp>
 #include <polychrome/precond/amg/spectrum.hpp>
 #include <polychrome/precond/amg/suitability.hpp>
 #include <polychrome/solver/plan.hpp>

@@ -5,7 +5,7 @@
 #include <polychrome/core/hash.hpp>
 #include <polychrome/gallery/models.hpp>
 #include <polychrome/linalg/product.hpp>
-#include <polychrome/precond/amg.hpp>
+#include <polychrome/precond/amg/amg.hpp>
 #include <polychrome/precond/amg/suitability.hpp>
 #include <polychrome/precond/order_choice.hpp>
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include <polychrome/sparse/packed_product.hpp>
+#include <polychrome/sparse/sell/sell_product.hpp>
 
 #include "support/fixtures.hpp"
 
@@ -84,11 +84,11 @@ TEST(SlicedEll, VeryLongRowsDoNotPadTheOthers) {
   const auto split =
       split_matrix(Execution(), csr, order_rows(Execution(), csr.graph(), RowOrder::colour));
   EXPECT_LT(split.values.size(), 2 * entries);
-  EXPECT_LT(pack_rows(Execution(), csr, {}).values.size(), entries * 5 / 4);
+  EXPECT_LT(to_sell(Execution(), csr, {}).values.size(), entries * 5 / 4);
 }
 
 TEST(SlicedEll, RowsOnDiagonalsStoreFewColumns) {
-  const auto packed = pack_rows(Execution(), whole_csr(serial::grid(301, 50)), {});
+  const auto packed = to_sell(Execution(), whole_csr(serial::grid(301, 50)), {});
   EXPECT_LT(packed.pattern.columns.size(), packed.values.size() / 50);
 }
 
@@ -115,7 +115,7 @@ TEST(SlicedEll, ClusteredColumnsTakeSixteenBits) {
   const auto x = serial::random_vector(whole.size(), 2);
   const auto expected = serial::multiply(whole, x);
 
-  const auto packed = pack_rows(exec, csr, {}, ColumnStorage::narrow);
+  const auto packed = to_sell(exec, csr, {}, ColumnStorage::narrow);
   EXPECT_GT(packed.pattern.spared_columns, length(packed.pattern.columns) / 5);
   const auto y = on_device(serial::Vector(whole.size()));
   multiply(exec, 1.0, packed, on_device(x), 0.0, y);
@@ -132,7 +132,7 @@ TEST(SlicedEll, NarrowColumnsLeaveProductsAsTheyWere) {
   for (const auto& [name, matrix] : serial::samples()) {
     const auto x = serial::random_vector(matrix.size(), 3);
     const auto y = on_device(serial::Vector(matrix.size()));
-    multiply(Execution(), 1.0, pack_rows(Execution(), whole_csr(matrix), {}, ColumnStorage::narrow),
+    multiply(Execution(), 1.0, to_sell(Execution(), whole_csr(matrix), {}, ColumnStorage::narrow),
              on_device(x), 0.0, y);
     EXPECT_TRUE(are_close(on_host(y), serial::multiply(matrix, x))) << name;
   }

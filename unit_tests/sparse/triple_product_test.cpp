@@ -1,4 +1,4 @@
-#include <polychrome/sparse/triple_product.hpp>
+#include <polychrome/sparse/spgemm/triple_product.hpp>
 
 #include "support/entries.hpp"
 

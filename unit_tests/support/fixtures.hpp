@@ -10,7 +10,7 @@
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
 #include <polychrome/polychrome.hpp>
-#include <polychrome/precond/multigrid.hpp>
+#include <polychrome/precond/multigrid/multigrid.hpp>
 
 #include "support/serial.hpp"
 

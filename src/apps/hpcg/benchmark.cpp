@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
 #include <polychrome/gallery/hierarchy.hpp>
 
 #include "machine.hpp"

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include <polychrome/backend/device.hpp>
 #include <polychrome/comm/timing.hpp>
-#include <polychrome/core/device.hpp>
-#include <polychrome/core/stream.hpp>
+#include <polychrome/parallel/stream.hpp>
 
 namespace hpcg {
 namespace {

@@ -1,10 +1,10 @@
 // The benchmark's linear system in one ordering, ready to be solved again and again.
 #pragma once
 
-#include <polychrome/core/timeline.hpp>
+#include <polychrome/backend/timeline.hpp>
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
-#include <polychrome/precond/multigrid.hpp>
+#include <polychrome/precond/multigrid/multigrid.hpp>
 
 namespace hpcg {
 

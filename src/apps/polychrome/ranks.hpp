@@ -1,8 +1,8 @@
 // The processes that `solve` and `generate` run on.
 #pragma once
 
-#include <polychrome/core/device.hpp>
-#include <polychrome/core/kokkos.hpp>
+#include <polychrome/backend/device.hpp>
+#include <polychrome/backend/kokkos.hpp>
 
 #include "../run_on_ranks.hpp"
 

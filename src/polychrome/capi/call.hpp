@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include <polychrome/backend/device.hpp>
 #include <polychrome/comm/communicator.hpp>
-#include <polychrome/core/device.hpp>
 #include <polychrome/core/stopwatch.hpp>
 #include <polychrome/polychrome.h>
 

@@ -5,10 +5,11 @@
 #include <cstdlib>
 #include <mutex>
 
+#include <polychrome/backend/call_scope.hpp>
+#include <polychrome/backend/interop.hpp>
+#include <polychrome/backend/scratch.hpp>
 #include <polychrome/capi/staging.hpp>
 #include <polychrome/comm/start.hpp>
-#include <polychrome/core/call_scope.hpp>
-#include <polychrome/core/scratch.hpp>
 #include <polychrome/primitives/wait.hpp>
 
 namespace polychrome::capi {
@@ -65,30 +66,12 @@ void start_kokkos(const NodePlace& place) {
   });
 }
 
-Context::Queue queue_on([[maybe_unused]] void* stream) {
-#if POLYCHROME_GPU
-  // Kokkos finds the GPU of the legacy and per-thread streams through the thread's own context,
-  // which a new thread has yet to get.
-  POLYCHROME_GPU_CALL(SetDevice, library_gpu());
-  const Execution exec = stream == nullptr
-                             ? Execution()
-                             : Execution(static_cast<POLYCHROME_GPU_API(Stream_t)>(stream));
-  blame(POLYCHROME_UNSUPPORTED, [&] { active_stream(exec); });
-  return {exec, stream_of(exec), {}};
-#else
-  return {};
-#endif
+Context::Queue queue_on(void* stream) {
+  const Execution exec = instance_on(stream);
+  void* native = nullptr;
+  blame(POLYCHROME_UNSUPPORTED, [&] { native = native_stream(exec); });
+  return {exec, native, {}};
 }
-
-#ifdef KOKKOS_ENABLE_CUDA
-bool cuda_places(const void* data, polychrome_memory memory) {
-  cudaPointerAttributes place{};
-  POLYCHROME_GPU_CALL(PointerGetAttributes, &place, data);
-  if (place.type == cudaMemoryTypeUnregistered) return memory == POLYCHROME_HOST;
-  if (place.type != cudaMemoryTypeDevice) return true;
-  return memory == POLYCHROME_DEVICE && place.device == library_gpu();
-}
-#endif
 
 }  // namespace
 
@@ -112,8 +95,8 @@ void finalise() {
 #endif
 }
 
-bool is_in_memory([[maybe_unused]] const void* data, [[maybe_unused]] polychrome_memory memory) {
-#ifdef KOKKOS_ENABLE_CUDA
+bool is_in_memory(const void* data, polychrome_memory memory) {
+  if (!POLYCHROME_GPU) return true;
   // Asking about each pointer of a call takes a quarter as long as a small kernel, and loops pass
   // the same few again and again. A page that has changed hands since can only escape a refusal.
   constexpr std::uintptr_t page_bytes = 4096;
@@ -121,9 +104,9 @@ bool is_in_memory([[maybe_unused]] const void* data, [[maybe_unused]] polychrome
   thread_local std::size_t oldest = 0;
   const auto claim = reinterpret_cast<std::uintptr_t>(data) / page_bytes * page_bytes + memory;
   if (std::find(passed.begin(), passed.end(), claim) != passed.end()) return true;
-  if (!cuda_places(data, memory)) return false;
+  const Reach reach = reach_of(data);
+  if (!(memory == POLYCHROME_HOST ? reach.host : reach.device)) return false;
   passed[oldest++ % passed.size()] = claim;
-#endif
   return true;
 }
 

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <map>
 
+#include <polychrome/backend/gpu_runtime.hpp>
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
-#include <polychrome/core/gpu_runtime.hpp>
 #include <polychrome/linalg/transfer.hpp>
 
 namespace polychrome::capi {

@@ -5,15 +5,12 @@
 #include <numeric>
 #include <string_view>
 
+#include <polychrome/backend/kokkos.hpp>
+#include <polychrome/backend/mpi_support.hpp>
 #include <polychrome/comm/communicator.hpp>
 #include <polychrome/comm/gpu_aware.hpp>
 #include <polychrome/comm/start.hpp>
 #include <polychrome/core/index.hpp>
-#include <polychrome/core/kokkos.hpp>
-
-#if POLYCHROME_GPU && defined(OPEN_MPI)
-#include <mpi-ext.h>
-#endif
 
 // Makes an MPI call where there is another rank to talk to, and adds one to that counter of the
 // traffic. With one rank, each function below has its answer before the call.
@@ -78,19 +75,6 @@ void check_mpi_status(int status) {
   int text_length = 0;
   MPI_Error_string(status, text, &text_length);
   throw Error(message("An MPI call failed: ", text));
-}
-
-bool claims_gpu_support() {
-#if defined(KOKKOS_ENABLE_CUDA) && \
-    (defined(MPIX_CUDA_AWARE_SUPPORT) || MPICH_NUMVERSION >= 40002300)
-  return MPIX_Query_cuda_support() != 0;
-#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT)
-  return MPIX_Query_rocm_support() != 0;
-#elif defined(KOKKOS_ENABLE_HIP) && MPICH_NUMVERSION >= 40002300
-  return MPIX_Query_hip_support() != 0;
-#else
-  return false;
-#endif
 }
 
 /// That of the library that is running, which in a container may not be the one of the build.
@@ -276,7 +260,7 @@ bool Communicator::accepts_device_memory() const {
 #if POLYCHROME_ENABLE_MPI
   if (POLYCHROME_GPU && size_ > 1) {
     static const std::string version = library_version();
-    return is_gpu_aware({version, claims_gpu_support(), std::getenv("POLYCHROME_GPU_AWARE_MPI"),
+    return is_gpu_aware({version, mpi_claims_gpu_support(), std::getenv("POLYCHROME_GPU_AWARE_MPI"),
                          std::getenv("MPICH_GPU_SUPPORT_ENABLED")});
   }
 #endif

@@ -3,8 +3,8 @@
 
 #include <polychrome/comm/halo.hpp>
 #include <polychrome/comm/local_numbers.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/sort.hpp>
+#include <polychrome/parallel/loops.hpp>
+#include <polychrome/parallel/sort.hpp>
 
 namespace polychrome {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <polychrome/comm/halo.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/sort.hpp>
+#include <polychrome/parallel/loops.hpp>
+#include <polychrome/parallel/sort.hpp>
 
 namespace polychrome {
 

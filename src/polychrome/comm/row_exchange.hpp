@@ -4,7 +4,7 @@
 #include <limits>
 
 #include <polychrome/comm/messages.hpp>
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/parallel/row_loops.hpp>
 
 namespace polychrome {
 
@@ -30,7 +30,7 @@ Array<T> exchange_values(const Execution& exec, const Communicator& comm,
   return messages.incoming.values();
 }
 
-/// A lambda would not do in a member that several files instantiate: see core/parallel.hpp.
+/// A lambda would not do in a member that several files instantiate: see parallel/loops.hpp.
 template <class Value>
 struct ValueOfEntry {
   Value value;
@@ -95,10 +95,10 @@ static inline RowExchange plan_row_exchange(const Execution& exec, const Communi
     const auto entries =
         allocate<Offset>("polychrome::exchange::entries", read_element(exec, starts, count));
     for_each_row(
-        exec, "polychrome::exchange::entries", count, crew_size_for(length(entries), count),
-        RowLengths{starts.data()}, KOKKOS_LAMBDA(Index i, const Crew& crew) {
+        exec, "polychrome::exchange::entries", count, subgroup_size_for(length(entries), count),
+        RowLengths{starts.data()}, KOKKOS_LAMBDA(Index i, const Subgroup& subgroup) {
           const Offset shift = offsets(rows(i)) - starts(i);
-          for (Offset k = starts(i) + crew.member(); k < starts(i + 1); k += crew.size())
+          for (Offset k = starts(i) + subgroup.member(); k < starts(i + 1); k += subgroup.size())
             entries(k) = k + shift;
         });
     plan.sent_entries = entries;

@@ -5,9 +5,9 @@
 #include <iostream>
 #include <thread>
 
+#include <polychrome/backend/kokkos.hpp>
 #include <polychrome/comm/runtime.hpp>
 #include <polychrome/comm/start.hpp>
-#include <polychrome/core/kokkos.hpp>
 
 namespace polychrome {
 

@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <polychrome/backend/device.hpp>
+#include <polychrome/backend/kokkos.hpp>
 #include <polychrome/comm/start.hpp>
-#include <polychrome/core/device.hpp>
 #include <polychrome/core/index.hpp>
-#include <polychrome/core/kokkos.hpp>
 
 namespace polychrome {
 namespace {

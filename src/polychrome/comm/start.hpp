@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include <polychrome/backend/gpu_choice.hpp>
 #include <polychrome/comm/communicator.hpp>
-#include <polychrome/core/gpu_choice.hpp>
 
 namespace polychrome {
 

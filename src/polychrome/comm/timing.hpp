@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include <polychrome/backend/timeline.hpp>
 #include <polychrome/comm/communicator.hpp>
-#include <polychrome/core/timeline.hpp>
 
 namespace polychrome {
 

@@ -6,10 +6,10 @@
 #include <type_traits>
 #include <vector>
 
-#include <polychrome/core/array_cache.hpp>
+#include <polychrome/backend/array_cache.hpp>
+#include <polychrome/backend/kokkos.hpp>
+#include <polychrome/backend/memory.hpp>
 #include <polychrome/core/index.hpp>
-#include <polychrome/core/kokkos.hpp>
-#include <polychrome/core/memory.hpp>
 #include <polychrome/core/scalar.hpp>
 
 namespace polychrome {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <polychrome/core/kokkos.hpp>
+#include <polychrome/backend/kokkos.hpp>
 
 namespace polychrome {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include <polychrome/core/kokkos.hpp>
+#include <polychrome/backend/kokkos.hpp>
 
 /// Expands MACRO once for each scalar type that the library is compiled for.
 #define POLYCHROME_FOR_EACH_SCALAR(MACRO) \

@@ -1,7 +1,7 @@
 // One rank's grid points, as kernels see them.
 #pragma once
 
-#include <polychrome/core/kokkos.hpp>
+#include <polychrome/backend/kokkos.hpp>
 #include <polychrome/gallery/grid.hpp>
 
 namespace polychrome::gallery {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/gallery/box.hpp>
 #include <polychrome/gallery/hierarchy.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome::gallery {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <polychrome/gallery/stencil.hpp>
-#include <polychrome/precond/multigrid.hpp>
+#include <polychrome/precond/multigrid/multigrid.hpp>
 
 namespace polychrome::gallery {
 

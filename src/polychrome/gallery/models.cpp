@@ -1,9 +1,9 @@
 #include <limits>
 
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/gallery/model_equations.hpp>
 #include <polychrome/gallery/model_networks.hpp>
 #include <polychrome/gallery/models.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome::gallery {
 namespace {

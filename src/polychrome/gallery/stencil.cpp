@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <limits>
 
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/tuning.hpp>
 #include <polychrome/gallery/box.hpp>
 #include <polychrome/gallery/stencil.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome::gallery {
 namespace {

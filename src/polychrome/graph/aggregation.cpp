@@ -1,9 +1,9 @@
 #include <limits>
 #include <utility>
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
+#include <polychrome/backend/scratch.hpp>
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/scratch.hpp>
 #include <polychrome/graph/aggregation.hpp>
 
 namespace polychrome {
@@ -46,26 +46,28 @@ struct NodeGraph {
 
   /// The largest of `own` and value(row) over the node's edges.
   template <class T, class Value>
-  KOKKOS_FORCEINLINE_FUNCTION T largest(Index node, const Crew& crew, T own,
+  KOKKOS_FORCEINLINE_FUNCTION T largest(Index node, const Subgroup& subgroup, T own,
                                         const Value& value) const {
     constexpr int batch = tuning::on_gpu ? 8 : 1;
     const Offset end = graph.offsets(node + 1);
-    for (Offset k = graph.offsets(node) + crew.member(); k < end; k += batch * crew.size()) {
+    for (Offset k = graph.offsets(node) + subgroup.member(); k < end;
+         k += batch * subgroup.size()) {
       Index rows[batch];
       T values[batch];
       POLYCHROME_UNROLL
       for (int j = 0; j < batch; ++j)
-        rows[j] = k + j * crew.size() < end ? graph.columns(k + j * crew.size()) : Index{no_index};
+        rows[j] = k + j * subgroup.size() < end ? graph.columns(k + j * subgroup.size())
+                                                : Index{no_index};
       POLYCHROME_UNROLL
       for (int j = 0; j < batch; ++j) values[j] = rows[j] != no_index ? value(rows[j]) : own;
       POLYCHROME_UNROLL
       for (const T other : values) own = other > own ? other : own;
     }
-    return crew.max(own);
+    return subgroup.max(own);
   }
 };
 
-/// Queues body(node, crew) for the nodes whose first row is_open(). A member takes many more
+/// Queues body(node, subgroup) for the nodes whose first row is_open(). A member takes many more
 /// entries than usual, since in most rounds few nodes are open.
 template <class IsOpen, class Body>
 void for_each_open(const Execution& exec, const char* label, const NodeGraph& net,
@@ -74,12 +76,12 @@ void for_each_open(const Execution& exec, const char* label, const NodeGraph& ne
   const Nodes nodes = net.nodes;
   const RowLengths lengths = net.graph.lengths();
   for_each_row(
-      exec, label, nodes.count(), crew_size_for(net.graph.entries() / thinning, nodes.count()),
+      exec, label, nodes.count(), subgroup_size_for(net.graph.entries() / thinning, nodes.count()),
       KOKKOS_LAMBDA(Index node) {
         return is_open(nodes.first_row(node)) ? lengths(node) / thinning : 0;
       },
-      KOKKOS_LAMBDA(Index node, const Crew& crew) {
-        if (is_open(nodes.first_row(node))) body(node, crew);
+      KOKKOS_LAMBDA(Index node, const Subgroup& subgroup) {
+        if (is_open(nodes.first_row(node))) body(node, subgroup);
       });
 }
 
@@ -163,11 +165,11 @@ void claim_in_order(const Execution& exec, const NodeGraph& net, Index* states, 
 void look_around(const Execution& exec, const NodeGraph& net, const Index* states, Index* nearby) {
   for_each_open(
       exec, "polychrome::aggregation::look_around", net, IsUndecided{nearby},
-      KOKKOS_LAMBDA(Index node, const Crew& crew) {
+      KOKKOS_LAMBDA(Index node, const Subgroup& subgroup) {
         const Index first = net.nodes.first_row(node);
         const Index highest =
-            net.largest(node, crew, states[first], [&](Index row) { return states[row]; });
-        if (crew.leads()) net.nodes.store(nearby, node, highest);
+            net.largest(node, subgroup, states[first], [&](Index row) { return states[row]; });
+        if (subgroup.leads()) net.nodes.store(nearby, node, highest);
       });
 }
 
@@ -177,12 +179,12 @@ void decide(const Execution& exec, const NodeGraph& net, const Index* nearby, In
             Index round, Index* last_open) {
   for_each_open(
       exec, "polychrome::aggregation::decide", net, IsUndecided{states},
-      KOKKOS_LAMBDA(Index node, const Crew& crew) {
+      KOKKOS_LAMBDA(Index node, const Subgroup& subgroup) {
         const Index first = net.nodes.first_row(node);
         const Index state = states[first];
         const Index highest =
-            net.largest(node, crew, nearby[first], [&](Index row) { return nearby[row]; });
-        if (!crew.leads()) return;
+            net.largest(node, subgroup, nearby[first], [&](Index row) { return nearby[row]; });
+        if (!subgroup.leads()) return;
         if (highest == root || highest == state) {
           net.nodes.store(states, node, highest == root ? Index{no_root} : Index{root});
         } else if (*last_open != round) {
@@ -249,20 +251,20 @@ void join_neighbours(const Execution& exec, const NodeGraph& net, const Index* c
   constexpr GlobalIndex label_mask = (GlobalIndex{1} << 44) - 1;
   for_each_open(
       exec, "polychrome::aggregation::join", net, KOKKOS_LAMBDA(Index) { return true; },
-      KOKKOS_LAMBDA(Index node, const Crew& crew) {
+      KOKKOS_LAMBDA(Index node, const Subgroup& subgroup) {
         const Index first = net.nodes.first_row(node);
         const bool is_claimed = claimants != nullptr && claimants[first] != no_index;
         GlobalIndex label = before[is_claimed ? claimants[first] : first];
         if (label == no_index) {
           const std::uint64_t seed = scramble(net.global(first));
-          label = net.largest(node, crew, label, [&](Index row) {
+          label = net.largest(node, subgroup, label, [&](Index row) {
             if (before[row] == no_index) return before[row];
             const auto lot = static_cast<GlobalIndex>(scramble(seed + net.global(row)) >> 1);
             return (lot & ~label_mask) | before[row];
           });
           if (label != no_index) label &= label_mask;
         }
-        if (crew.leads()) net.nodes.store(after, node, label);
+        if (subgroup.leads()) net.nodes.store(after, node, label);
       });
 }
 

@@ -19,15 +19,16 @@ struct ScrambledOrder {
 /// Tries the colours 64 at a time.
 struct LowestFreeColour {
   template <class Known>
-  KOKKOS_INLINE_FUNCTION Index operator()(const Known& known, Index row, const Crew& crew) const {
+  KOKKOS_INLINE_FUNCTION Index operator()(const Known& known, Index row,
+                                          const Subgroup& subgroup) const {
     constexpr Index window = 64;
     for (Index first = 0;; first += window) {
       std::uint64_t taken = 0;
-      known.of(row, crew, [&](Index colour) {
+      known.of(row, subgroup, [&](Index colour) {
         if (colour >= first && colour < first + window)
           taken |= std::uint64_t{1} << (colour - first);
       });
-      taken = crew.combine(taken, [](std::uint64_t a, std::uint64_t b) { return a | b; });
+      taken = subgroup.combine(taken, [](std::uint64_t a, std::uint64_t b) { return a | b; });
       if (~taken != 0) return first + lowest_bit(~taken);
     }
   }
@@ -35,10 +36,11 @@ struct LowestFreeColour {
 
 struct NextLevel {
   template <class Known>
-  KOKKOS_INLINE_FUNCTION Index operator()(const Known& known, Index row, const Crew& crew) const {
+  KOKKOS_INLINE_FUNCTION Index operator()(const Known& known, Index row,
+                                          const Subgroup& subgroup) const {
     Index level = 0;
-    known.of(row, crew, [&](Index below) { level = below >= level ? below + 1 : level; });
-    return crew.max(level);
+    known.of(row, subgroup, [&](Index below) { level = below >= level ? below + 1 : level; });
+    return subgroup.max(level);
   }
 };
 
@@ -188,10 +190,11 @@ Index first_clash(const Execution& exec, const Graph& graph, const ConstArray<In
   const Index rows = graph.rows();
   const auto first = allocate_filled(exec, "polychrome::graph::first_clash", 1, rows);
   for_each_row(
-      exec, "polychrome::graph::find_clash", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::graph::find_clash", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         const Index colour = colours(row);
         bool clashes = colour < 0;
-        graph.for_each_neighbour(row, crew,
+        graph.for_each_neighbour(row, subgroup,
                                  [&](Index other) { clashes |= colours(other) == colour; });
         if (clashes) Kokkos::atomic_fetch_min(first.data(), row);
       });

@@ -1,6 +1,6 @@
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/graph/graph.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
 namespace {
@@ -24,12 +24,13 @@ Offset longest_row(const Execution& exec, const Graph& graph) {
 bool is_symmetric(const Execution& exec, const Graph& graph) {
   const auto balances = allocate<std::uint64_t>("polychrome::graph::balances", graph.rows());
   for_each_row(
-      exec, "polychrome::graph::hash_edges", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::graph::hash_edges", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         std::uint64_t balance = 0;
-        graph.for_each_neighbour(row, crew,
+        graph.for_each_neighbour(row, subgroup,
                                  [&](Index column) { balance += edge_hash(row, column); });
-        balance = crew.sum(balance);
-        if (crew.leads()) balances(row) = balance;
+        balance = subgroup.sum(balance);
+        if (subgroup.leads()) balances(row) = balance;
       });
   return sum_of<std::uint64_t>(exec, "polychrome::graph::add_hashes", graph.rows(), balances) == 0;
 }
@@ -42,8 +43,9 @@ Graph undirected(const Execution& exec, const Graph& graph) {
   const RowLengths lengths = graph.lengths();
   const auto reversed = allocate_filled(exec, "polychrome::graph::reversed_counts", rows, 0);
   for_each_row(
-      exec, "polychrome::graph::count_edges", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
-        graph.for_each_neighbour(row, crew,
+      exec, "polychrome::graph::count_edges", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
+        graph.for_each_neighbour(row, subgroup,
                                  [&](Index column) { Kokkos::atomic_add(&reversed(column), 1); });
       });
   const auto offsets = offsets_of<Offset>(
@@ -52,11 +54,12 @@ Graph undirected(const Execution& exec, const Graph& graph) {
   const auto columns =
       allocate<Index>("polychrome::graph::columns", read_element(exec, offsets, rows));
   for_each_row(
-      exec, "polychrome::graph::mirror_edges", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::graph::mirror_edges", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         const Offset shift = offsets(row) - graph.offsets(row);
-        graph.for_each_entry(row, crew,
+        graph.for_each_entry(row, subgroup,
                              [&](Offset entry) { columns(entry + shift) = graph.columns(entry); });
-        graph.for_each_neighbour(row, crew, [&](Index column) {
+        graph.for_each_neighbour(row, subgroup, [&](Index column) {
           columns(offsets(column + 1) - Kokkos::atomic_fetch_sub(&reversed(column), 1)) = row;
         });
       });

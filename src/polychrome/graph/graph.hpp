@@ -1,7 +1,7 @@
 // The pattern of a square matrix, seen as a graph with an edge from each row to its columns.
 #pragma once
 
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/parallel/row_loops.hpp>
 
 namespace polychrome {
 
@@ -13,23 +13,23 @@ struct Graph {
   Index rows() const { return length(offsets) > 0 ? length(offsets) - 1 : 0; }
   Offset entries() const { return static_cast<Offset>(columns.extent(0)); }
   RowLengths lengths() const { return {offsets.data()}; }
-  int crew_size() const { return crew_size_for(entries(), rows()); }
+  int subgroup_size() const { return subgroup_size_for(entries(), rows()); }
 
   /// Calls visit(entry) for this member's share of the entries of `row`.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(Index row, const Crew& crew,
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(Index row, const Subgroup& subgroup,
                                                   const Visit& visit) const {
     const Offset end = offsets(row + 1);
-    for (Offset entry = offsets(row) + crew.member(); entry < end; entry += crew.size()) {
+    for (Offset entry = offsets(row) + subgroup.member(); entry < end; entry += subgroup.size()) {
       visit(entry);
     }
   }
 
   /// Calls visit(column) for those of them that are off the diagonal.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Crew& crew,
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Subgroup& subgroup,
                                                       const Visit& visit) const {
-    for_each_entry(row, crew, [&](Offset entry) {
+    for_each_entry(row, subgroup, [&](Offset entry) {
       const Index column = columns(entry);
       if (column != row && column != no_index) visit(column);
     });
@@ -37,14 +37,14 @@ struct Graph {
 
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Visit& visit) const {
-    for_each_neighbour(row, Crew(1), visit);
+    for_each_neighbour(row, Subgroup(1), visit);
   }
 };
 
-/// Queues body(row, crew) for each row.
+/// Queues body(row, subgroup) for each row.
 template <class Body>
 void for_each_row(const Execution& exec, const char* label, const Graph& graph, const Body& body) {
-  for_each_row(exec, label, graph.rows(), graph.crew_size(), graph.lengths(), body);
+  for_each_row(exec, label, graph.rows(), graph.subgroup_size(), graph.lengths(), body);
 }
 
 /// The offsets of the rows that are left when only entries with keep(row, column) stay.
@@ -52,12 +52,13 @@ template <class Keep>
 static Array<Offset> kept_offsets(const Execution& exec, const Graph& graph, const Keep& keep) {
   const auto counts = allocate<Index>("polychrome::graph::kept_counts", graph.rows());
   for_each_row(
-      exec, "polychrome::graph::count_kept", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::graph::count_kept", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         Index count = 0;
         graph.for_each_entry(
-            row, crew, [&](Offset entry) { count += keep(row, graph.columns(entry)) ? 1 : 0; });
-        count = crew.sum(count);
-        if (crew.leads()) counts(row) = count;
+            row, subgroup, [&](Offset entry) { count += keep(row, graph.columns(entry)) ? 1 : 0; });
+        count = subgroup.sum(count);
+        if (subgroup.leads()) counts(row) = count;
       });
   return offsets_of<Offset>(exec, "polychrome::graph::kept_offsets", graph.rows(), counts);
 }
@@ -69,14 +70,15 @@ static Array<T> kept_entries(const Execution& exec, const Graph& graph, const Ke
   const auto result =
       allocate<T>("polychrome::graph::kept_entries", read_element(exec, kept, graph.rows()));
   for_each_row(
-      exec, "polychrome::graph::move_kept", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::graph::move_kept", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         Offset next = kept(row);
         const Offset end = graph.offsets(row + 1);
-        for (Offset first = graph.offsets(row); first < end; first += crew.size()) {
-          const Offset entry = first + crew.member();
+        for (Offset first = graph.offsets(row); first < end; first += subgroup.size()) {
+          const Offset entry = first + subgroup.member();
           const bool stays = entry < end && keep(row, graph.columns(entry));
-          const std::uint64_t staying = crew.votes(stays);
-          if (stays) result(next + crew.count_before(staying)) = data(entry);
+          const std::uint64_t staying = subgroup.votes(stays);
+          if (stays) result(next + subgroup.count_before(staying)) = data(entry);
           next += count_bits(staying);
         }
       });

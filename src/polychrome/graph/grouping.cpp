@@ -1,10 +1,10 @@
 #include <limits>
 
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/core/error.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/sort.hpp>
-#include <polychrome/core/tuning.hpp>
 #include <polychrome/graph/grouping.hpp>
+#include <polychrome/parallel/loops.hpp>
+#include <polychrome/parallel/sort.hpp>
 
 namespace polychrome {
 namespace {

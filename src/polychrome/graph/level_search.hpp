@@ -4,8 +4,8 @@
 // level_sets(), it sees one triangle alone, and so needs no transpose of an unsymmetric pattern.
 #pragma once
 
-#include <polychrome/core/handoff.hpp>
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/backend/sync_free_flag.hpp>
+#include <polychrome/parallel/row_loops.hpp>
 
 #if POLYCHROME_GPU
 
@@ -19,7 +19,7 @@ class LevelSearch {
  public:
   KOKKOS_FORCEINLINE_FUNCTION LevelSearch(Index* levels, Index row, const Needs& needs)
       : levels_(levels), row_(row), needs_(needs), left_(needs.size) {
-    const Crew warp = Crew::warp();
+    const Subgroup warp = Subgroup::warp();
     const bool follows = !warp.leads() && left_ > 0 && needs.at(0) == row - 1;
     const std::uint64_t up_to_me = ~std::uint64_t{0} >> (63 - warp.member());
     chain_ = warp.member() - highest_bit(~warp.votes(follows) & up_to_me);
@@ -28,7 +28,7 @@ class LevelSearch {
   /// Publishes and returns the row's level, from 1. The levels start as 0. A whole warp calls it,
   /// and no thread blocks, since it may need a row of its own warp.
   KOKKOS_FORCEINLINE_FUNCTION Index run(bool has_row) {
-    const Crew warp = Crew::warp();
+    const Subgroup warp = Subgroup::warp();
     const std::uint64_t my_chain = (~std::uint64_t{0} >> (63 - chain_)) << (warp.member() - chain_);
     Index awaited[batch];
     POLYCHROME_UNROLL
@@ -94,7 +94,7 @@ class LevelSearch {
 
   /// Reads member `owner`'s list as far as its levels have arrived.
   KOKKOS_FORCEINLINE_FUNCTION void help(int owner) {
-    const Crew warp = Crew::warp();
+    const Subgroup warp = Subgroup::warp();
     const Needs needs = warp.value_of(needs_, owner);
     const Index limit = warp.value_of(row_ - chain_, owner);
     Index left = warp.value_of(left_, owner);

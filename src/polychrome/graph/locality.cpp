@@ -1,6 +1,6 @@
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/sort.hpp>
 #include <polychrome/graph/locality.hpp>
+#include <polychrome/parallel/sort.hpp>
 
 namespace polychrome {
 namespace {
@@ -24,8 +24,9 @@ double scattered_share(const Execution& exec, const Graph& graph) {
 Array<Index> count_uses(const Execution& exec, const Graph& graph) {
   const auto uses = allocate_filled(exec, "polychrome::locality::uses", graph.rows(), 0);
   for_each_row(
-      exec, "polychrome::locality::count_uses", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
-        graph.for_each_neighbour(row, crew,
+      exec, "polychrome::locality::count_uses", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
+        graph.for_each_neighbour(row, subgroup,
                                  [&](Index other) { Kokkos::atomic_add(&uses(other), 1); });
       });
   return uses;

@@ -1,7 +1,7 @@
 // Numbers each row of an undirected graph from the numbers of the neighbours that precede it.
 #pragma once
 
-#include <polychrome/core/handoff.hpp>
+#include <polychrome/backend/sync_free_flag.hpp>
 #include <polychrome/graph/graph.hpp>
 
 namespace polychrome {
@@ -18,8 +18,9 @@ struct Predecessors {
 
   /// Calls visit(number) for this member's share of them.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void of(Index row, const Crew& crew, const Visit& visit) const {
-    graph.for_each_neighbour(row, crew, [&](Index other) {
+  KOKKOS_FORCEINLINE_FUNCTION void of(Index row, const Subgroup& subgroup,
+                                      const Visit& visit) const {
+    graph.for_each_neighbour(row, subgroup, [&](Index other) {
       if (!Precedes{}(other, row)) return;
       // The number has been stored, but no fence says that it has arrived.
       Index number = poll(numbers + other);
@@ -31,8 +32,8 @@ struct Predecessors {
 
 #if POLYCHROME_GPU
 
-/// A row joins a queue when the last of its predecessors is done (Kahn), and crew i waits for the
-/// row in place i. So one kernel does all the rows, in a time set by the longest chain.
+/// A row joins a queue when the last of its predecessors is done (Kahn), and subgroup i waits for
+/// the row in place i. So one kernel does all the rows, in a time set by the longest chain.
 template <class Precedes, class Rule>
 void number_from_queue(const Execution& exec, const Predecessors<Precedes>& known) {
   const Graph graph = known.graph;
@@ -45,42 +46,43 @@ void number_from_queue(const Execution& exec, const Predecessors<Precedes>& know
   Index* const ticket = queued + 1;
   Index* const awaited = ticket + 1;
   for_each_row(
-      exec, "polychrome::graph::find_sources", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::graph::find_sources", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         Index count = 0;
-        graph.for_each_neighbour(row, crew,
+        graph.for_each_neighbour(row, subgroup,
                                  [&](Index other) { count += Precedes{}(other, row) ? 1 : 0; });
-        count = crew.sum(count);
-        if (!crew.leads()) return;
+        count = subgroup.sum(count);
+        if (!subgroup.leads()) return;
         awaited[row] = count;
         if (count == 0) queue[Kokkos::atomic_fetch_add(queued, 1)] = row;
       });
 
-  const int crew_size = graph.crew_size();
+  const int subgroup_size = graph.subgroup_size();
   const RowLengths lengths = graph.lengths();
   for_each_in_turn<Kokkos::LaunchBounds<tuning::team_size, 1>>(
-      exec, "polychrome::graph::number_rows", threads_for(rows, crew_size), ticket,
+      exec, "polychrome::graph::number_rows", threads_for(rows, subgroup_size), ticket,
       KOKKOS_LAMBDA(Offset thread) {
-        const Crew warp(tuning::warp_size);
+        const Subgroup warp(tuning::warp_size);
         // A thread holds back a few of the rows that it frees, so that its warp can queue them at
         // once.
         constexpr int most_held = 2;
         Index held[most_held] = {no_index, no_index};
-        const auto number_row = [&](Index row, const Crew& crew) {
-          const Index number = Rule{}(known, row, crew);
-          if (crew.leads()) publish(known.numbers + row, number);
-          known.graph.for_each_neighbour(row, crew, [&](Index other) {
+        const auto number_row = [&](Index row, const Subgroup& subgroup) {
+          const Index number = Rule{}(known, row, subgroup);
+          if (subgroup.leads()) publish(known.numbers + row, number);
+          known.graph.for_each_neighbour(row, subgroup, [&](Index other) {
             if (!Precedes{}(row, other) || Kokkos::atomic_fetch_sub(awaited + other, 1) > 1) return;
             if (held[1] != no_index) publish(queue + Kokkos::atomic_fetch_add(queued, 1), held[1]);
             held[1] = held[0];
             held[0] = other;
           });
         };
-        // No crew blocks, since the row that it waits for may come from its own warp.
-        Index place = row_of(thread, rows, crew_size);
+        // No subgroup blocks, since the row that it waits for may come from its own warp.
+        Index place = row_of(thread, rows, subgroup_size);
         while (warp.votes(place != no_index) != 0) {
           const Index seen = place != no_index ? poll(queue + place) : no_index;
-          const Index row = Crew(crew_size).value_of(seen, 0);
-          share_rows(row, crew_size, lengths, number_row);
+          const Index row = Subgroup(subgroup_size).value_of(seen, 0);
+          share_rows(row, subgroup_size, lengths, number_row);
           if (row != no_index) place = no_index;
 
           const std::uint64_t with_one = warp.votes(held[0] != no_index);
@@ -100,8 +102,8 @@ void number_from_queue(const Execution& exec, const Predecessors<Precedes>& know
 
 #endif
 
-/// Rule{}(predecessors, row, crew) gives a row's number. A CPU takes only the natural order, which
-/// one thread walks faster than several can pass rows to each other.
+/// Rule{}(predecessors, row, subgroup) gives a row's number. A CPU takes only the natural order,
+/// which one thread walks faster than several can pass rows to each other.
 template <class Precedes, class Rule>
 Array<Index> number_rows(const Execution& exec, const char* label, const Graph& graph) {
   const auto numbers = allocate_filled(exec, label, graph.rows(), no_index);
@@ -111,7 +113,7 @@ Array<Index> number_rows(const Execution& exec, const char* label, const Graph& 
 #else
   static_assert(std::is_same_v<Precedes, NaturalOrder>);
   exec.fence();
-  for (Index row = 0; row < length(numbers); ++row) numbers(row) = Rule{}(known, row, Crew(1));
+  for (Index row = 0; row < length(numbers); ++row) numbers(row) = Rule{}(known, row, Subgroup(1));
 #endif
   return numbers;
 }

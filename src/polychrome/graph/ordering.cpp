@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
 #include <polychrome/core/error.hpp>
 #include <polychrome/graph/colouring.hpp>
 #include <polychrome/graph/locality.hpp>
@@ -31,16 +31,16 @@ Array<Index> sweep_times(const Execution& exec, const Graph& graph,
     for_each_row(
         exec, "polychrome::ordering::delay_colour", rows, 1,
         KOKKOS_LAMBDA(Index row) { return colours(row) == colour ? lengths(row) / 16 : 0; },
-        KOKKOS_LAMBDA(Index row, const Crew& crew) {
+        KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
           if (colours(row) != colour) return;
           Index time = times(row);
-          graph.for_each_neighbour(row, crew, [&](Index other) {
+          graph.for_each_neighbour(row, subgroup, [&](Index other) {
             if (colours(other) < colour && times(other) + lag > time) time = times(other) + lag;
           });
-          time = crew.max(time);
-          if (crew.leads()) times(row) = time;
+          time = subgroup.max(time);
+          if (subgroup.leads()) times(row) = time;
           if (!tell_later) return;
-          graph.for_each_neighbour(row, crew, [&](Index other) {
+          graph.for_each_neighbour(row, subgroup, [&](Index other) {
             if (colours(other) > colour) Kokkos::atomic_fetch_max(&times(other), time + lag);
           });
         });
@@ -101,16 +101,17 @@ std::vector<WindowSort> sorts_by_length(const Execution& exec, const Graph& grap
   const auto lower = part(both, 0, graph.rows());
   const auto upper = part(both, graph.rows(), graph.rows());
   for_each_row(
-      exec, "polychrome::ordering::count_sides", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, "polychrome::ordering::count_sides", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         Index below = 0;
         Index all = 0;
-        graph.for_each_neighbour(row, crew, [&](Index other) {
+        graph.for_each_neighbour(row, subgroup, [&](Index other) {
           below += keys(other) < keys(row) ? 1 : 0;
           ++all;
         });
-        below = crew.sum(below);
-        all = crew.sum(all);
-        if (!crew.leads()) return;
+        below = subgroup.sum(below);
+        all = subgroup.sum(all);
+        if (!subgroup.leads()) return;
         lower(row) = below;
         upper(row) = all - below;
       });

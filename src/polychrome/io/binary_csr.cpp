@@ -6,8 +6,8 @@
 #include <functional>
 #include <limits>
 
+#include <polychrome/backend/memory.hpp>
 #include <polychrome/core/error.hpp>
-#include <polychrome/core/memory.hpp>
 #include <polychrome/io/formats.hpp>
 #include <polychrome/io/large_vector.hpp>
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <polychrome/core/memory.hpp>
+#include <polychrome/backend/memory.hpp>
 #include <polychrome/io/blocks.hpp>
 
 namespace polychrome::io {

@@ -38,8 +38,8 @@ struct Begin : RowKernel {
     add_dot(sums[1], chosen, chosen);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
-    if (squad.leads()) *carried = {totals[0], ::sqrt(real_part(totals[1]))};
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
+    if (team.leads()) *carried = {totals[0], ::sqrt(real_part(totals[1]))};
   }
 };
 
@@ -103,10 +103,10 @@ struct Stabilise : RowKernel {
     add_dot(sums[shadow_dot_t], test, product);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
     using Sum = Wide<Scalar>;
     constexpr double epsilon = epsilon_of<Scalar>;
-    if (!squad.leads() || !watch.is_running()) return;
+    if (!team.leads() || !watch.is_running()) return;
     const Sum alpha = carried->rho / *shadow_dot_v;
     const double s_norm = ::sqrt(real_part(totals[s_dot_s]));
     const double t_norm = ::sqrt(real_part(totals[t_dot_t]));
@@ -167,8 +167,8 @@ struct Advance : RowKernel {
     add_squares(sums[1], move, scale);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
-    if (!squad.leads() || !watch.is_running()) return;
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
+    if (!team.leads() || !watch.is_running()) return;
     watch.progress->move_dot_move = real_part(totals[1]);
     watch.count_step(real_part(totals[0]));
     if (factors->is_last) watch.end_pass(PassState::breakdown);

@@ -92,8 +92,8 @@ struct LastMove : RowKernel {
     add_dot(sums[0], direction, direction);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
-    if (squad.leads()) progress->move_dot_move = last->alpha * last->alpha * real_part(totals[0]);
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
+    if (team.leads()) progress->move_dot_move = last->alpha * last->alpha * real_part(totals[0]);
   }
 };
 
@@ -130,9 +130,9 @@ struct UpdateResidual : RowKernel {
     store_item(r + i, residual);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
     const Watch& watch = scalars.watch;
-    if (!squad.leads() || !watch.is_running()) return;
+    if (!team.leads() || !watch.is_running()) return;
     const double r_dot_z = scalars.r_dot_z();
     const double curvature = real_part(*p_dot_q);
     const double r_dot_r = real_part(totals[0]);

@@ -34,7 +34,7 @@ Driver<Scalar>::Driver(std::shared_ptr<const Operator<Scalar>> matrix, const Pat
   matrix_->comm().all_or_none([&] {
     if (length < 1) throw Error(message("restart must be 1 or more, not ", length, "."));
     if (length != longest) throw Error("The ranks disagree on the restart length.");
-    replays_.resize(std::clamp<GlobalIndex>(global_rows_, 1, length));
+    captures_.resize(std::clamp<GlobalIndex>(global_rows_, 1, length));
     const int groups = sum_groups != nullptr ? sum_groups(this->restart()) : 1;
     const Offset sums = concluded_slot + Offset{groups} * FusedLoops<Sum>::group_sums;
     loops_ = FusedLoops<Sum>(matrix_->exec(), matrix_->size(), groups);
@@ -67,9 +67,10 @@ Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
   });
   x_ = x.data();
   steps_queued_ = 0;
-  // A recording holds addresses, Kokkos's own scratch among them, that may not outlast a solve.
-  std::fill(replays_.begin(), replays_.end(), StepReplay{});
-  // Beside the wait for other ranks, timing costs nothing. Timed steps are never recorded.
+  // A captured graph holds addresses, Kokkos's own scratch among them, that may not outlast a
+  // solve.
+  std::fill(captures_.begin(), captures_.end(), StepCapture{});
+  // Beside the wait for other ranks, timing costs nothing. Timed steps are never captured.
   times_all_ = stopping.exact_times || comm.size() > 1;
   timeline_.collect();
   is_timing_ = false;
@@ -156,7 +157,7 @@ void Driver<Scalar>::weigh(const ConstArray<Scalar>& x, const Array<Scalar>& y, 
 
 template <class Scalar>
 PassState Driver<Scalar>::run_pass(Monitor& monitor, bool after_breakdown) {
-  if (aim_ != monitor.aim()) std::fill(replays_.begin(), replays_.end(), StepReplay{});
+  if (aim_ != monitor.aim()) std::fill(captures_.begin(), captures_.end(), StepCapture{});
   aim_ = monitor.aim();
   set_timing(times_all_);
   begin_pass(after_breakdown);
@@ -166,7 +167,8 @@ PassState Driver<Scalar>::run_pass(Monitor& monitor, bool after_breakdown) {
     int batch = std::min(monitor.iterations_to_queue(!tuning::on_gpu), +Progress::steps_kept);
     if (restarts_) batch = std::min(batch, restart() - steps);
     if (batch == 0) break;
-    for (int step = steps; step < steps + batch; ++step) queue_or_replay(restarts_ ? step : 0);
+    for (int step = steps; step < steps + batch; ++step)
+      queue_or_launch_graph(restarts_ ? step : 0);
     const Progress& progress = look();
     state = progress.state;
     while (steps < progress.steps)
@@ -178,19 +180,19 @@ PassState Driver<Scalar>::run_pass(Monitor& monitor, bool after_breakdown) {
 }
 
 template <class Scalar>
-void Driver<Scalar>::queue_or_replay(int step) {
+void Driver<Scalar>::queue_or_launch_graph(int step) {
   // A prime, so that in time every step of a restarted method is sampled.
   constexpr int sampling_period = 17;
-  // Making a recording costs about as much as this many replays save.
-  constexpr int runs_before_recording = 8;
+  // A capture costs about as much as this many launches of its graph save.
+  constexpr int runs_before_capture = 8;
   set_timing(times_all_ || steps_queued_++ % sampling_period == 0);
-  const bool recordable =
-      matrix_->is_recordable() && (preconditioner_ == nullptr || preconditioner_->is_recordable());
-  StepReplay& slot = replays_[step];
-  if (is_timing_ || !recordable || ++slot.runs < runs_before_recording) {
+  const bool capturable =
+      matrix_->is_capturable() && (preconditioner_ == nullptr || preconditioner_->is_capturable());
+  StepCapture& slot = captures_[step];
+  if (is_timing_ || !capturable || ++slot.runs < runs_before_capture) {
     queue_step(step);
   } else {
-    slot.replay.run(matrix_->exec(), this, x_, [&] { queue_step(step); });
+    slot.capture.run(matrix_->exec(), this, x_, [&] { queue_step(step); });
   }
 }
 

@@ -1,5 +1,5 @@
 // All that the Krylov methods share. A method says what a step queues, and the driver does the
-// rest: checks, true residuals, restarts, sums across ranks, replays and timing.
+// rest: checks, true residuals, restarts, sums across ranks, graph capture and timing.
 //
 // The scalars stay on the device, and the kernels themselves notice when a pass is over, after
 // which they do nothing. So the host queues several steps at a time, and looks afterwards.
@@ -9,8 +9,8 @@
 #include <memory>
 #include <vector>
 
-#include <polychrome/core/replay.hpp>
-#include <polychrome/core/timeline.hpp>
+#include <polychrome/backend/graph_capture.hpp>
+#include <polychrome/backend/timeline.hpp>
 #include <polychrome/krylov/method.hpp>
 #include <polychrome/krylov/residual_kernels.hpp>
 
@@ -51,7 +51,7 @@ class Driver {
 
   const Operator<Scalar>& matrix() const { return *matrix_; }
   /// That of the constructor, or the number of rows if that is less.
-  int restart() const { return static_cast<int>(replays_.size()); }
+  int restart() const { return static_cast<int>(captures_.size()); }
   /// Under Equilibration::in_norms, D stands in for a missing one.
   bool has_preconditioner() const {
     return preconditioner_ != nullptr || equilibration_ == Equilibration::in_norms;
@@ -117,7 +117,7 @@ class Driver {
   Standing true_residual(const ConstArray<Scalar>& b, const Array<Scalar>& x);
   void weigh(const ConstArray<Scalar>& x, const Array<Scalar>& y, bool is_inverse = false);
   PassState run_pass(Monitor& monitor, bool after_breakdown);
-  void queue_or_replay(int step);
+  void queue_or_launch_graph(int step);
   void add_across_ranks(int first, int count);
   const Progress& look();
   void set_timing(bool on);
@@ -139,11 +139,11 @@ class Driver {
   Array<Scalar> unweighted_;
 
   // The rest belongs to the present solve.
-  struct StepReplay {
+  struct StepCapture {
     int runs = 0;
-    Replay replay;
+    GraphCapture capture;
   };
-  std::vector<StepReplay> replays_;
+  std::vector<StepCapture> captures_;
   const Preconditioner<Scalar>* preconditioner_ = nullptr;
   Scalar* x_ = nullptr;
   ConstArray<Real<Scalar>> weights_;

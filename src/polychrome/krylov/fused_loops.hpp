@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include <polychrome/sparse/row_products.hpp>
+#include <polychrome/sparse/sell/row_products.hpp>
 
 namespace polychrome {
 
@@ -66,16 +66,16 @@ KOKKOS_FORCEINLINE_FUNCTION void add_squares(LaneSums<Scalar>& sums, const ItemV
 }
 
 #if POLYCHROME_GPU
-using SquadPolicy = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<256>>;
+using SumTeamPolicy = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<256>>;
 #endif
 
 /// The threads that do a kernel's scalar work together: a team on a GPU, and one on a CPU.
-struct Squad {
+struct SumTeam {
 #if POLYCHROME_GPU
   static constexpr int size = 256;
-  const SquadPolicy::member_type& team;
-  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return team.team_rank(); }
-  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { team.team_barrier(); }
+  const SumTeamPolicy::member_type& member;
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member.team_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
 #else
   static constexpr int size = 1;
   int rank() const { return 0; }
@@ -88,7 +88,7 @@ struct Squad {
 /// if it makes sums, operator()(first row, LaneSums* sums).
 struct RowKernel {
   static constexpr int sum_count = 0;
-  /// Whether it has conclude(squad, totals), which runs once, after all the rows.
+  /// Whether it has conclude(team, totals), which runs once, after all the rows.
   static constexpr bool concludes = false;
   /// Whether a GPU starts at the last row, where a kernel before it left the vectors in cache.
   static constexpr bool descends = false;
@@ -132,7 +132,7 @@ template <class Sum, class Kernel>
 struct TeamSums {
   static constexpr int count = Kernel::sum_count;
   static constexpr int width = tuning::items_per_partial_sum;
-  static constexpr int warps = Squad::size / width;
+  static constexpr int warps = SumTeam::size / width;
   static constexpr std::size_t shared_bytes = count * warps * sizeof(Sum);
 
   Kernel kernel;
@@ -145,44 +145,46 @@ struct TeamSums {
   Index* arrivals;
   Sum* totals;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const SquadPolicy::member_type& team) const {
-    const Squad squad{team};
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const SumTeamPolicy::member_type& member) const {
+    const SumTeam team{member};
     auto* const shared =
-        static_cast<Sum*>(team.team_shmem().get_shmem_aligned(+shared_bytes, sizeof(Sum)));
+        static_cast<Sum*>(member.team_shmem().get_shmem_aligned(+shared_bytes, sizeof(Sum)));
     // Teams that run at the same time share a chunk, and so find its common vectors in the cache.
-    const int group = team.league_rank() % groups;
-    const Index chunk = team.league_rank() / groups;
+    const int group = member.league_rank() % groups;
+    const Index chunk = member.league_rank() / groups;
     Sum* const of_group = partial_sums + group * chunks * count;
 
     ItemValues<Sum> sums[count];
-    sum_items(kernel, group, chunk * Squad::size + squad.rank(), items, chunks * Squad::size, sums);
-    add_across(squad, sums, shared, of_group + chunk * count);
-    if (!arrives_last(squad, arrivals + group, chunks)) return;
+    sum_items(kernel, group, chunk * SumTeam::size + team.rank(), items, chunks * SumTeam::size,
+              sums);
+    add_across(team, sums, shared, of_group + chunk * count);
+    if (!arrives_last(team, arrivals + group, chunks)) return;
 
     ItemValues<Sum> gathered[count];
-    for (Index other = squad.rank(); other < chunks; other += Squad::size) {
+    for (Index other = team.rank(); other < chunks; other += SumTeam::size) {
       POLYCHROME_UNROLL
       for (int k = 0; k < count; ++k) gathered[k][0] += of_group[other * count + k];
     }
-    add_across(squad, gathered, shared, totals + group * count);
+    add_across(team, gathered, shared, totals + group * count);
     if constexpr (Kernel::concludes) {
       if (!concludes) return;
-      squad.barrier();
-      if (groups == 1 || arrives_last(squad, arrivals + groups, groups)) {
-        kernel.conclude(squad, totals);
+      team.barrier();
+      if (groups == 1 || arrives_last(team, arrivals + groups, groups)) {
+        kernel.conclude(team, totals);
       }
     }
   }
 
-  static KOKKOS_FORCEINLINE_FUNCTION void add_across(const Squad& squad, const ItemValues<Sum>* own,
-                                                     Sum* shared, Sum* results) {
+  static KOKKOS_FORCEINLINE_FUNCTION void add_across(const SumTeam& team,
+                                                     const ItemValues<Sum>* own, Sum* shared,
+                                                     Sum* results) {
     POLYCHROME_UNROLL
     for (int k = 0; k < count; ++k) {
       const Sum sum = sum_across_items(own[k][0]);
-      if (squad.rank() % width == 0) shared[k * warps + squad.rank() / width] = sum;
+      if (team.rank() % width == 0) shared[k * warps + team.rank() / width] = sum;
     }
-    squad.barrier();
-    for (int k = squad.rank(); k < count; k += Squad::size) {
+    team.barrier();
+    for (int k = team.rank(); k < count; k += SumTeam::size) {
       Sum sum{0};
       for (int warp = 0; warp < warps; ++warp) sum += shared[k * warps + warp];
       results[k] = sum;
@@ -191,15 +193,15 @@ struct TeamSums {
   }
 
   /// If so, this team sees the results of all the others.
-  static KOKKOS_FORCEINLINE_FUNCTION bool arrives_last(const Squad& squad, Index* counter,
+  static KOKKOS_FORCEINLINE_FUNCTION bool arrives_last(const SumTeam& team, Index* counter,
                                                        Index expected) {
-    squad.barrier();
+    team.barrier();
     Index earlier = 0;
-    if (squad.leads()) {
+    if (team.leads()) {
       earlier = Kokkos::atomic_fetch_add(counter, 1);
       if (earlier == expected - 1) *counter = 0;
     }
-    squad.team.team_broadcast(earlier, 0);
+    team.member.team_broadcast(earlier, 0);
     if (earlier != expected - 1) return false;
     Kokkos::memory_fence();
     return true;
@@ -249,7 +251,7 @@ class FusedLoops {
 #if POLYCHROME_GPU
     using Teams = TeamSums<Sum, Kernel>;
     static_assert(sizeof(Teams) <= 320, "Kokkos would use constant memory, which is not recorded");
-    SquadPolicy policy(exec_, chunks * groups, Squad::size);
+    SumTeamPolicy policy(exec_, chunks * groups, SumTeam::size);
     policy.set_scratch_size(0, Kokkos::PerTeam(Teams::shared_bytes + sizeof(Sum)));
     Kokkos::parallel_for(label, policy,
                          Teams{kernel, items_, chunks, groups, conclude_too, partial_sums,
@@ -273,7 +275,7 @@ class FusedLoops {
         totals[k] += partial_sums[chunk * groups * count + k];
     }
     if constexpr (Kernel::concludes) {
-      if (conclude_too) kernel.conclude(Squad{}, totals);
+      if (conclude_too) kernel.conclude(SumTeam{}, totals);
     }
 #endif
   }
@@ -283,13 +285,13 @@ class FusedLoops {
   void conclude([[maybe_unused]] const char* label, const Kernel& kernel, const Sum* totals) const {
 #if POLYCHROME_GPU
     Kokkos::parallel_for(
-        label, SquadPolicy(exec_, 1, Squad::size),
-        KOKKOS_LAMBDA(const SquadPolicy::member_type& team) {
-          kernel.conclude(Squad{team}, totals);
+        label, SumTeamPolicy(exec_, 1, SumTeam::size),
+        KOKKOS_LAMBDA(const SumTeamPolicy::member_type& member) {
+          kernel.conclude(SumTeam{member}, totals);
         });
 #else
     exec_.fence();
-    kernel.conclude(Squad{}, totals);
+    kernel.conclude(SumTeam{}, totals);
 #endif
   }
 
@@ -307,12 +309,12 @@ class FusedLoops {
   /// On a CPU: enough chunks for many threads, each small enough to stay in a core's cache.
   Index chunk_items() const { return std::clamp(items_ / 256, 32, 512); }
   /// On a GPU: enough teams to fill it, and more where each thread would still have 16 rows.
-  Index teams() const { return std::clamp(items_ / (16 * Squad::size), 1024, 4096); }
+  Index teams() const { return std::clamp(items_ / (16 * SumTeam::size), 1024, 4096); }
 
   /// Never zero, since a kernel with no rows still concludes.
   Index chunk_count(int groups) const {
     if (!tuning::on_gpu) return std::max(divide_up(items_, chunk_items()), 1);
-    return std::clamp(divide_up(items_, Squad::size), 1, divide_up(teams(), groups));
+    return std::clamp(divide_up(items_, SumTeam::size), 1, divide_up(teams(), groups));
   }
 
   Execution exec_;

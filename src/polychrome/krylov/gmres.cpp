@@ -98,27 +98,27 @@ struct Project : RowKernel {
     add_dot(sums[1], vector, newest);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
     if (!watch.is_running()) return;
     const double newest_squared = real_part(totals[2 * step + 1]);
     const double product_norm = ::sqrt(real_part(totals[2 * step + 2]));
-    for (int k = squad.rank(); k <= step; k += Squad::size) {
+    for (int k = team.rank(); k <= step; k += SumTeam::size) {
       Wide<Scalar> entry{k == step ? 1.0 : 0.0};
       for (int i = k; i < step; ++i)
         entry -= conjugate(totals[2 * i + 1]) * small.inverse_rows[i][k];
       small.inverse_rows[step][k] = entry / newest_squared;
     }
-    if (squad.leads()) small.lengths[step] = ::sqrt(newest_squared);
-    squad.barrier();
+    if (team.leads()) small.lengths[step] = ::sqrt(newest_squared);
+    team.barrier();
 
     // The next vector is divided by the length of A z, so that lengths neither grow nor dwindle.
-    for (int i = squad.rank(); i <= step; i += Squad::size) {
+    for (int i = team.rank(); i <= step; i += SumTeam::size) {
       Wide<Scalar> share{0};
       for (int k = 0; k <= i; ++k) share += small.inverse_rows[i][k] * totals[2 * k];
       small.triangle[step][i] = share * small.lengths[i];
       small.weights[i] = scalar_cast<Scalar>(-share / product_norm);
     }
-    if (!squad.leads()) return;
+    if (!team.leads()) return;
     small.lengths[step + 1] = product_norm;
     small.weights[step + 1] = scalar_cast<Scalar>(1 / product_norm);
     if (product_norm == 0) watch.end_pass(PassState::breakdown);
@@ -152,9 +152,9 @@ struct Subtract : RowKernel {
     add_dot(sums[0], next, next);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
     constexpr double noise = 4 * epsilon_of<Scalar>;
-    if (!squad.leads() || !watch.is_running()) return;
+    if (!team.leads() || !watch.is_running()) return;
     Wide<Scalar>* const column = small.triangle[step];
     Wide<Scalar> diagonal = column[0];
     for (int i = 0; i < step; ++i) {
@@ -189,26 +189,26 @@ struct BackSubstitute {
   int steps;
   double unscale;
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* /*totals*/) const {
-    for (int i = squad.rank(); i < steps; i += Squad::size) {
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* /*totals*/) const {
+    for (int i = team.rank(); i < steps; i += SumTeam::size) {
       small.last_target[i] = i == steps - 1 ? small.target[i] : Wide<Scalar>{0};
     }
-    squad.barrier();
+    team.barrier();
     for (int k = steps - 1; k >= 0; --k) {
       const Wide<Scalar>* const column = small.triangle[k];
       const Wide<Scalar> unknown = small.target[k] / real_part(column[k]);
       const Wide<Scalar> last_unknown = small.last_target[k] / real_part(column[k]);
-      for (int i = squad.rank(); i < k; i += Squad::size) {
+      for (int i = team.rank(); i < k; i += SumTeam::size) {
         small.target[i] -= column[i] * unknown;
         small.last_target[i] -= column[i] * last_unknown;
       }
       // An overflow must not reach x. The true residual will show that the pass gained nothing.
       const auto weight = scalar_cast<Scalar>(unknown * unscale);
-      if (squad.leads()) {
+      if (team.leads()) {
         small.weights[k] = is_finite(weight) ? weight : Scalar{0};
         small.last_weights[k] = scalar_cast<Scalar>(last_unknown);
       }
-      squad.barrier();
+      team.barrier();
     }
   }
 };
@@ -238,8 +238,8 @@ struct Improve : RowKernel {
     add_dot(sums[0], last_move, last_move);
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
-    if (squad.leads()) progress->move_dot_move = real_part(totals[0]);
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
+    if (team.leads()) progress->move_dot_move = real_part(totals[0]);
   }
 };
 

@@ -37,7 +37,7 @@ struct Progress {
   double residuals[steps_kept];
 };
 
-/// A kernel's hold on the progress. Only the leader of a squad may change it.
+/// A kernel's hold on the progress. Only the leader of a team may change it.
 struct Watch {
   Progress* progress;
   double aim;

@@ -54,8 +54,8 @@ struct TrueResidual : RowKernel {
                       equilibration == Equilibration::of_system ? scaled_residual : residual));
   }
 
-  KOKKOS_FUNCTION void conclude(const Squad& squad, const Wide<Scalar>* totals) const {
-    if (!squad.leads()) return;
+  KOKKOS_FUNCTION void conclude(const SumTeam& team, const Wide<Scalar>* totals) const {
+    if (!team.leads()) return;
     const auto norm = [totals](int sum) { return ::sqrt(real_part(totals[sum])); };
     const TrueNorms norms{norm(b_dot_b), norm(r_dot_r), norm(scaled_b_dot_b), norm(scaled_r_dot_r),
                           norm(x_dot_x)};

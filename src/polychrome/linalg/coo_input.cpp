@@ -1,9 +1,9 @@
 #include <limits>
 
-#include <polychrome/core/call_scope.hpp>
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/sort.hpp>
+#include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/coo_input.hpp>
+#include <polychrome/parallel/loops.hpp>
+#include <polychrome/parallel/sort.hpp>
 #include <polychrome/primitives/coo.hpp>
 
 namespace polychrome {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include <polychrome/core/device.hpp>
-#include <polychrome/core/tuning.hpp>
+#include <polychrome/backend/device.hpp>
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -121,7 +121,7 @@ struct Elimination {
   /// Each warp finds the same row, whether or not another has noted it yet. The diagonal is
   /// preferred, since that keeps symmetry.
   KOKKOS_INLINE_FUNCTION Index choose_pivot(Index step) const {
-    const Crew warp = Crew::warp();
+    const Subgroup warp = Subgroup::warp();
     const auto candidate = [&](Index row) {
       const Index chosen_at = step_of_row(row);
       const double entry = magnitude(table_before(step)[row * size + step]);
@@ -145,7 +145,7 @@ struct Elimination {
   }
 
   KOKKOS_INLINE_FUNCTION void update(Index row, Index step, Index pivot_row) const {
-    const Crew warp = Crew::warp();
+    const Subgroup warp = Subgroup::warp();
     const T* const __restrict__ before = table_before(step) + row * size;
     T* const __restrict__ after = table_before(step + 1) + row * size;
     const T* const noise_before = table_before(step) + size * size;

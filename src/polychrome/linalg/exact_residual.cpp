@@ -29,11 +29,11 @@ struct ResidualOfRow {
   Scalar* r;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const MatrixRows<Scalar>& rows, Index row,
-                                              const Crew& crew) const {
-    if (!crew.leads()) return;
+                                              const Subgroup& subgroup) const {
+    if (!subgroup.leads()) return;
     CompensatedSum real{real_part(b[row])};
     CompensatedSum imaginary{imaginary_part(b[row])};
-    rows.for_each_entry(row, Crew(1), [&](Index column, const Scalar& value) {
+    rows.for_each_entry(row, Subgroup(1), [&](Index column, const Scalar& value) {
       const Scalar element =
           column < rows.own_columns ? x[column] : slots[column - rows.own_columns];
       real.add_product(-real_part(value), real_part(element));

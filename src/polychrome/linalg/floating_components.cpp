@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <polychrome/backend/sync_free_flag.hpp>
 #include <polychrome/comm/halo_return.hpp>
-#include <polychrome/core/handoff.hpp>
 #include <polychrome/linalg/floating_components.hpp>
 #include <polychrome/linalg/matrix_rows.hpp>
 
@@ -43,8 +43,8 @@ struct Forest {
 
   template <class Scalar>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const MatrixRows<Scalar>& rows, Index row,
-                                              const Crew& crew) const {
-    rows.for_each_entry(row, crew, [&](Index column, const Scalar& value) {
+                                              const Subgroup& subgroup) const {
+    rows.for_each_entry(row, subgroup, [&](Index column, const Scalar& value) {
       if (column != row && value != Scalar{0}) join(row, column);
     });
   }

@@ -14,7 +14,7 @@ struct FloatingComponents {
   bool exist = false;
   /// Each row's component, or no_index.
   Array<Index> of_row;
-  /// The rows of each component, in pieces short enough for one crew, and each one's pieces.
+  /// The rows of each component, in pieces short enough for one subgroup, and each one's pieces.
   Graph pieces;
   Graph pieces_of_components;
   /// The rows that are the first of a whole component.

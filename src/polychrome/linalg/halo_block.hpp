@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polychrome/linalg/matrix.hpp>
-#include <polychrome/sparse/spmv.hpp>
+#include <polychrome/sparse/sell/spmv.hpp>
 
 namespace polychrome {
 
@@ -20,7 +20,7 @@ struct HaloBlock {
     if (length(row_positions) > 0) {
       rows = gather(matrix.exec(), "polychrome::halo_block::targets", row_positions, rows);
     }
-    entries = pack_rows(matrix.exec(), matrix.external().entries, {rows});
+    entries = to_sell(matrix.exec(), matrix.external().entries, {rows});
   }
 
   /// After exchange.start(): waits for the halo, and adds alpha times its product to y.
@@ -35,7 +35,7 @@ struct HaloBlock {
   }
 
   HaloExchange<Scalar> exchange;
-  PackedRows<Scalar> entries;
+  SellMatrix<Scalar> entries;
 };
 
 }  // namespace polychrome

@@ -1,4 +1,4 @@
-#include <polychrome/core/call_scope.hpp>
+#include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/linalg/host_input.hpp>
 #include <polychrome/linalg/transfer.hpp>

@@ -1,4 +1,4 @@
-#include <polychrome/core/call_scope.hpp>
+#include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/linalg/symmetry.hpp>
 

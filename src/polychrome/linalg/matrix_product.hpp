@@ -3,7 +3,7 @@
 
 #include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix.hpp>
-#include <polychrome/sparse/spgemm.hpp>
+#include <polychrome/sparse/spgemm/spgemm.hpp>
 
 namespace polychrome {
 

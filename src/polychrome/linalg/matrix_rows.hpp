@@ -1,7 +1,7 @@
 // A matrix's own and external entries as one set of rows, without a copy.
 #pragma once
 
-#include <polychrome/core/scratch.hpp>
+#include <polychrome/backend/scratch.hpp>
 #include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {
@@ -17,21 +17,21 @@ struct MatrixRows {
 
   /// Calls visit(column, value) for this member's share of the entries of `row`.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(Index row, const Crew& crew,
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(Index row, const Subgroup& subgroup,
                                                   const Visit& visit) const {
-    visit_block(own, row, 0, crew, visit);
+    visit_block(own, row, 0, subgroup, visit);
     if (external_row != nullptr && external_row[row] != no_index) {
-      visit_block(external, external_row[row], own_columns, crew, visit);
+      visit_block(external, external_row[row], own_columns, subgroup, visit);
     }
   }
 
  private:
   template <class Visit>
   static KOKKOS_FORCEINLINE_FUNCTION void visit_block(const Csr<Scalar>& block, Index row,
-                                                      Index first_column, const Crew& crew,
+                                                      Index first_column, const Subgroup& subgroup,
                                                       const Visit& visit) {
     const Offset end = block.offsets(row + 1);
-    for (Offset k = block.offsets(row) + crew.member(); k < end; k += crew.size()) {
+    for (Offset k = block.offsets(row) + subgroup.member(); k < end; k += subgroup.size()) {
       const Index column = block.columns(k);
       const Scalar value = block.values(k);
       if (column != no_index) visit(first_column + column, value);
@@ -39,7 +39,7 @@ struct MatrixRows {
   }
 };
 
-/// Queues body(rows, row, crew) for each row of `matrix`. Does not communicate.
+/// Queues body(rows, row, subgroup) for each row of `matrix`. Does not communicate.
 template <class Scalar, class Body>
 static void for_each_matrix_row(const char* label, const Matrix<Scalar>& matrix, const Body& body) {
   const Execution& exec = matrix.exec();
@@ -52,7 +52,7 @@ static void for_each_matrix_row(const char* label, const Matrix<Scalar>& matrix,
                                 length(listed) > 0 ? numbers.data() : nullptr};
   for_each_row(
       exec, label, matrix.own().graph(),
-      KOKKOS_LAMBDA(Index row, const Crew& crew) { body(rows, row, crew); });
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) { body(rows, row, subgroup); });
 }
 
 }  // namespace polychrome

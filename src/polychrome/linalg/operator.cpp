@@ -1,7 +1,7 @@
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/tuning.hpp>
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/linalg/operator.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
 

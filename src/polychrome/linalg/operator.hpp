@@ -69,8 +69,9 @@ class Operator : public VectorSpace<Scalar> {
   /// Collective. `matrix` has the pattern that this was made from. The arrays stay where they are.
   virtual void update_values(const Matrix<Scalar>& /*matrix*/) {}
 
-  /// Whether apply() only queues kernels, the same ones each time, so that a Replay may record it.
-  virtual bool is_recordable() const { return false; }
+  /// Whether apply() only queues kernels, the same ones each time, so that a GraphCapture may
+  /// record it.
+  virtual bool is_capturable() const { return false; }
 };
 
 }  // namespace polychrome

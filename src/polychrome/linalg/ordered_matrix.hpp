@@ -33,11 +33,11 @@ class OrderedMatrix final : public Operator<Scalar> {
                       const ConstArray<Scalar>& with,
                       const Array<Wide<Scalar>>& dot) const override;
   void update_values(const Matrix<Scalar>& matrix) override;
-  bool is_recordable() const override { return this->comm().size() == 1; }
+  bool is_capturable() const override { return this->comm().size() == 1; }
 
   /// The parts, for operations that overlap their own work with the halo exchange.
   const SplitMatrix<Scalar>& own() const { return own_; }
-  const PackedRows<Scalar>& external() const { return external_.entries; }
+  const SellMatrix<Scalar>& external() const { return external_.entries; }
   /// The targets of external(), which are positions.
   ConstArray<Index> external_positions() const { return external().pattern.targets; }
   const HaloExchange<Scalar>& halo() const { return external_.exchange; }

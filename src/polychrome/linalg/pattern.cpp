@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <limits>
 
-#include <polychrome/core/call_scope.hpp>
-#include <polychrome/core/parallel.hpp>
+#include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/pattern.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/primitives/wait.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 

@@ -1,5 +1,5 @@
-#include <polychrome/core/call_scope.hpp>
-#include <polychrome/core/intrinsics.hpp>
+#include <polychrome/backend/call_scope.hpp>
+#include <polychrome/backend/intrinsics.hpp>
 #include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/halo_block.hpp>
 #include <polychrome/linalg/product.hpp>
@@ -50,7 +50,7 @@ class ProductOperator final : public Operator<Scalar> {
     product_.apply_with_dot(x, y, with, dot);
   }
   void update_values(const Matrix<Scalar>& matrix) override { product_.update_values(matrix); }
-  bool is_recordable() const override { return this->comm().size() == 1; }
+  bool is_capturable() const override { return this->comm().size() == 1; }
 
   const Product<Scalar>& product() const { return product_; }
 
@@ -73,7 +73,7 @@ struct Product<Scalar>::Parts {
                kept_entries<Index>(exec, block.graph(), IsOwn{}, own_offsets, block.columns),
                own_values(matrix)};
     }
-    own = pack_rows(exec, block, placement, ColumnStorage::automatic);
+    own = to_sell(exec, block, placement, ColumnStorage::automatic);
     external = {matrix, placement.row_elements, halo_columns};
     partial_sums = allocate<Wide<Scalar>>(
         "polychrome::product::partial_sums",
@@ -108,7 +108,7 @@ struct Product<Scalar>::Parts {
   std::size_t y_length = 0;
   /// The rows without their external entries. Empty if they have none.
   Array<Offset> own_offsets;
-  PackedRows<Scalar> own;
+  SellMatrix<Scalar> own;
   HaloBlock<Scalar> external;
   /// One scattered pass over x, into this order, spares the product a scattered read of each entry.
   Array<Index> x_order;
@@ -196,18 +196,18 @@ std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& ma
 }
 
 template <class Scalar>
-const PackedPattern& Product<Scalar>::own_pattern() const {
+const SellPattern& Product<Scalar>::own_pattern() const {
   return parts_->own.pattern;
 }
 
 template <class Scalar>
-const PackedPattern* packed_pattern_of(const Operator<Scalar>& product) {
+const SellPattern* sell_pattern_of(const Operator<Scalar>& product) {
   const auto* const packed = dynamic_cast<const ProductOperator<Scalar>*>(&product);
   return packed != nullptr ? &packed->product().own_pattern() : nullptr;
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                                     \
-  template const PackedPattern* packed_pattern_of(const Operator<Scalar>&);                \
+  template const SellPattern* sell_pattern_of(const Operator<Scalar>&);                    \
   template class Product<Scalar>;                                                          \
   template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&); \
   template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&,  \

@@ -7,7 +7,7 @@
 
 namespace polychrome {
 
-struct PackedPattern;
+struct SellPattern;
 
 /// Holds its own copy of the entries, laid out for products alone. Copies share storage.
 template <class Scalar>
@@ -34,7 +34,7 @@ class Product {
   /// The memory held.
   std::size_t bytes() const;
   /// The layout of the entries in this rank's own columns.
-  const PackedPattern& own_pattern() const;
+  const SellPattern& own_pattern() const;
 
  private:
   struct Parts;
@@ -51,6 +51,6 @@ std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& ma
 
 /// The own_pattern() of an operator that was made so. Null for any other.
 template <class Scalar>
-const PackedPattern* packed_pattern_of(const Operator<Scalar>& product);
+const SellPattern* sell_pattern_of(const Operator<Scalar>& product);
 
 }  // namespace polychrome

@@ -53,12 +53,12 @@ class RowSample {
   /// Calls visit(global column, value).
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_entry(Index row, const Visit& visit) const {
-    own_.for_each_entry(row, Crew(1), [&](Offset k) {
+    own_.for_each_entry(row, Subgroup(1), [&](Offset k) {
       if (own_.columns(k) != no_index) visit(global(own_.columns(k)), own_values_(k));
     });
     const Index i = count_below(external_rows_, row);
     if (i == length(external_rows_) || external_rows_(i) != row) return;
-    external_.for_each_entry(i, Crew(1), [&](Offset k) {
+    external_.for_each_entry(i, Subgroup(1), [&](Offset k) {
       visit(slot_columns_[external_.columns(k)], external_values_(k));
     });
   }

@@ -35,13 +35,13 @@ struct SurveyRow {
   std::uint8_t* kinds;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const MatrixRows<Scalar>& rows, Index row,
-                                              const Crew& crew) const {
+                                              const Subgroup& subgroup) const {
     Wide<Scalar> diagonal{0};
     Wide<Scalar> sum{0};
     double before = 0;
     double after = 0;
     double largest = 0;
-    rows.for_each_entry(row, crew, [&](Index column, const Scalar& value) {
+    rows.for_each_entry(row, subgroup, [&](Index column, const Scalar& value) {
       const auto wide = scalar_cast<Wide<Scalar>>(value);
       const double size = imaginary_part(value) != 0 ? magnitude(value) : magnitude_bound(value);
       const Index slot = column - rows.own_columns;
@@ -52,12 +52,12 @@ struct SurveyRow {
       after += is_before || column == row ? 0 : size;
       largest = column != row && size > largest ? size : largest;
     });
-    diagonal = crew.sum(diagonal);
-    sum = crew.sum(sum);
-    before = crew.sum(before);
-    after = crew.sum(after);
-    largest = crew.max(largest);
-    if (!crew.leads()) return;
+    diagonal = subgroup.sum(diagonal);
+    sum = subgroup.sum(sum);
+    before = subgroup.sum(before);
+    after = subgroup.sum(after);
+    largest = subgroup.max(largest);
+    if (!subgroup.leads()) return;
 
     const double own = magnitude(diagonal);
     largest = own > largest ? own : largest;
@@ -131,15 +131,15 @@ struct CountWeakRows {
   Index* count;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const MatrixRows<Scalar>& rows, Index row,
-                                              const Crew& crew) const {
+                                              const Subgroup& subgroup) const {
     if (has_kind(kinds[row], strictly_dominant)) return;
     const double weight = weights[row];
     bool is_weak = false;
-    rows.for_each_entry(row, crew, [&](Index /*column*/, const Scalar& value) {
+    rows.for_each_entry(row, subgroup, [&](Index /*column*/, const Scalar& value) {
       const double size = weight * magnitude_bound(value);
       is_weak = is_weak || (size > rounding && size < share);
     });
-    if (crew.any(is_weak) && crew.leads()) Kokkos::atomic_add(count, 1);
+    if (subgroup.any(is_weak) && subgroup.leads()) Kokkos::atomic_add(count, 1);
   }
 };
 

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <cstring>
 
-#include <polychrome/core/gpu_runtime.hpp>
+#include <polychrome/backend/interop.hpp>
 #include <polychrome/io/blocks.hpp>
 #include <polychrome/linalg/transfer.hpp>
 
@@ -24,11 +24,6 @@ struct Piece : io::Run {
   char* buffer = nullptr;
 };
 
-void queue_copy(const Execution& exec, const void* from, void* to, std::size_t bytes) {
-  POLYCHROME_GPU_CALL(MemcpyAsync, to, from, bytes, POLYCHROME_GPU_API(MemcpyDefault),
-                      active_stream(exec));
-}
-
 void copy_on_threads(const Execution& exec, const char* from, char* to, Offset bytes, Route route,
                      int threads) {
   const auto buffers =
@@ -47,7 +42,7 @@ void copy_on_threads(const Execution& exec, const char* from, char* to, Offset b
                               } else {
                                 queue_copy(exec, from + piece.first, piece.buffer, size);
                               }
-                              POLYCHROME_GPU_CALL(StreamSynchronize, stream_of(exec));
+                              wait_for_stream(exec);
                               if (route == Route::to_host)
                                 std::memcpy(to + piece.first, piece.buffer, size);
                             });

@@ -1,6 +1,6 @@
-#include <polychrome/core/sort.hpp>
 #include <polychrome/linalg/local_transpose.hpp>
 #include <polychrome/linalg/transposition.hpp>
+#include <polychrome/parallel/sort.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {

@@ -2,8 +2,8 @@
 #include <limits>
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
 namespace {

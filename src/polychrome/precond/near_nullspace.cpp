@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include <polychrome/core/parallel.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
 
 namespace polychrome {

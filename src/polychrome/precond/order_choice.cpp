@@ -11,7 +11,7 @@
 #include <functional>
 #include <limits>
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
 #include <polychrome/linalg/row_sample.hpp>
 #include <polychrome/precond/order_choice.hpp>
 

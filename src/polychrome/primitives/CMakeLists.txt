@@ -1,13 +1,13 @@
 target_sources(polychrome PRIVATE
-  bsr_conversion.cpp
-  bsr_product.cpp
+  bsr/conversion.cpp
+  bsr/product.cpp
   coo.cpp
   dense.cpp
   faults.cpp
   scatter.cpp
   triangular.cpp
-  triangular_chains.cpp
-  triangular_lanes.cpp
-  triangular_levels.cpp
-  triangular_pattern.cpp
+  trisolve/chains.cpp
+  trisolve/lanes.cpp
+  trisolve/levels.cpp
+  trisolve/pattern.cpp
   wait.cpp)

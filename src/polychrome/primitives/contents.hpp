@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polychrome/core/error.hpp>
-#include <polychrome/core/parallel.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/primitives/arrays.hpp>
 
 namespace polychrome::primitives {

@@ -109,7 +109,7 @@ void sort_triplets(const Execution& exec, const Triplets& triplets, const KeyMem
         const Index segment =
             is_valid ? static_cast<Index>(major - triplets.base) >> format.shift : no_index;
         // Neighbours in one segment take their tickets together, which spares a hub's counter.
-        const Crew warp = Crew::warp();
+        const Subgroup warp = Subgroup::warp();
         const int lane = warp.member();
         const Index before = warp.value_of(segment, larger(lane - 1, 0));
         const std::uint64_t heads = warp.votes(lane == 0 || before != segment);
@@ -250,7 +250,7 @@ void queue_compression(const Execution& exec, Offset rows, const ConstIndices& r
           return first_failing(low, high,
                                [&](Offset k) { return low_bits(row_indices, k) < row + base; });
         };
-        const Crew warp = Crew::warp();
+        const Subgroup warp = Subgroup::warp();
         const Offset first = thread / tuning::warp_size * warp_rows;
         const Offset start = start_of(first + (warp.member() << group_bits), 0, row_indices.size());
         const Offset end =

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <limits>
 
-#include <polychrome/core/mailbox.hpp>
+#include <polychrome/core/pinned_scalar.hpp>
 #include <polychrome/primitives/dense.hpp>
-#include <polychrome/primitives/dense_across.hpp>
-#include <polychrome/primitives/dense_along.hpp>
-#include <polychrome/primitives/dense_expand.hpp>
+#include <polychrome/primitives/dense/across.hpp>
+#include <polychrome/primitives/dense/along.hpp>
+#include <polychrome/primitives/dense/expand.hpp>
 #include <polychrome/primitives/faults.hpp>
 
 namespace polychrome::primitives {
@@ -178,7 +178,7 @@ void queue_conversion(const Execution& exec, const DenseLines& lines, const Scal
 template <class Queue>
 Offset await_count(const Execution& exec, const Indices& offsets, int base, const Queue& queue) {
   check_queued(exec);
-  Mailbox total;
+  PinnedScalar total;
   queue(OffsetWriter{offsets, base, Indices(total.slot(), 1), no_limit});
   const Offset entries = total.await(exec);
   if (entries > largest_in(offsets) - base) {

@@ -1,7 +1,7 @@
 // Loops over whole teams, and running totals, whose lengths may need 64 bits.
 #pragma once
 
-#include <polychrome/core/running_total.hpp>
+#include <polychrome/parallel/scan.hpp>
 #include <polychrome/primitives/row_spans.hpp>
 
 namespace polychrome::primitives {

@@ -1,8 +1,8 @@
 // Reading the caller's offsets and indices so that no contents lead outside the arrays.
 #pragma once
 
-#include <polychrome/core/parallel.hpp>
-#include <polychrome/core/tuning.hpp>
+#include <polychrome/backend/tuning.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/primitives/arrays.hpp>
 
 namespace polychrome::primitives {

@@ -1,7 +1,7 @@
 #include <cstdint>
 
-#include <polychrome/core/crew.hpp>
-#include <polychrome/core/thread_loop.hpp>
+#include <polychrome/backend/subgroup.hpp>
+#include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/flaws.hpp>
 #include <polychrome/primitives/scatter.hpp>

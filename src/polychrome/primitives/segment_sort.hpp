@@ -1,15 +1,15 @@
 // Sorts the entries within each row or column, however their lengths vary, with no wait.
 //
 // An entry's key ends in its old position, so no two are equal and the order is always the same. A
-// crew sorts a short segment in its team's memory. A long one is cut into runs that are sorted
+// subgroup sorts a short segment in its team's memory. A long one is cut into runs that are sorted
 // likewise and then merged: each entry's new place is the number of smaller keys.
 #pragma once
 
 #include <algorithm>
 #include <utility>
 
-#include <polychrome/core/bitonic.hpp>
-#include <polychrome/core/row_loops.hpp>
+#include <polychrome/parallel/bitonic.hpp>
+#include <polychrome/parallel/row_loops.hpp>
 #include <polychrome/primitives/flaws.hpp>
 #include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/value_words.hpp>
@@ -58,15 +58,16 @@ struct Run {
   Index first;
 };
 
-/// Sorts `count` keys that a crew shares. The crews of a warp are in step.
-KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Crew& crew, SortKey* keys, int count) {
-  const Crew warp = Crew::warp();
+/// Sorts `count` keys that a subgroup shares. The subgroups of a warp are in step.
+KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Subgroup& subgroup, SortKey* keys, int count) {
+  const Subgroup warp = Subgroup::warp();
   bool falls = false;
-  for (int i = crew.member() + 1; i < count; i += crew.size()) falls |= keys[i] < keys[i - 1];
+  for (int i = subgroup.member() + 1; i < count; i += subgroup.size())
+    falls |= keys[i] < keys[i - 1];
   if (!warp.any(falls)) return;
 #if defined(POLYCHROME_DEVICE_PASS)
   bitonic_sort(
-      count, warp.max(count), crew.member(), crew.size(), [&] { crew.meet(); },
+      count, warp.max(count), subgroup.member(), subgroup.size(), [&] { subgroup.meet(); },
       [&](int low, int high) {
         const SortKey a = keys[low];
         const SortKey b = keys[high];
@@ -89,7 +90,7 @@ KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Crew& crew, SortKey* keys, in
 }
 
 struct SegmentSort {
-  /// The keys that a member of a crew holds.
+  /// The keys that a member of a subgroup holds.
   static constexpr int slots = tuning::on_gpu ? tuning::entries_per_member : 4096;
   static constexpr Offset run_length = slots * tuning::warp_size;
   /// The runs that one merge joins.
@@ -125,35 +126,37 @@ struct SegmentSort {
   }
 
   /// Sorts `count` entries from `first`: into their final places if they are the whole segment,
-  /// or else into `keys`. The crews of a warp are in step.
-  KOKKOS_FORCEINLINE_FUNCTION void sort_stretch(Offset thread, const Crew& crew, Index segment,
-                                                Offset first, int count, bool is_whole) const {
-    // One slot more for each thread puts the crews in different banks.
+  /// or else into `keys`. The subgroups of a warp are in step.
+  KOKKOS_FORCEINLINE_FUNCTION void sort_stretch(Offset thread, const Subgroup& subgroup,
+                                                Index segment, Offset first, int count,
+                                                bool is_whole) const {
+    // One slot more for each thread puts the subgroups in different banks.
     POLYCHROME_TEAM_MEMORY SortKey team_keys[small_team * (slots + 1)];
     POLYCHROME_TEAM_MEMORY Offset team_words[small_team * (slots + 1)];
-    const int start = ((static_cast<int>(thread) & (small_team - 1)) - crew.member()) * (slots + 1);
+    const int start =
+        ((static_cast<int>(thread) & (small_team - 1)) - subgroup.member()) * (slots + 1);
     SortKey* const own = team_keys + start;
     Offset* const words = team_words + start;
     const auto for_own = [&](const auto& visit) {
-      for (int i = crew.member(); i < count; i += crew.size()) visit(i);
+      for (int i = subgroup.member(); i < count; i += subgroup.size()) visit(i);
     };
     // Loads that go out together. Those past the end repeat the last.
     const auto load_all = [&](auto* to, const auto& load_one) {
       constexpr int at_once = tuning::on_gpu ? 4 : 1;
-      for (int i = crew.member(); i < count; i += at_once * crew.size()) {
+      for (int i = subgroup.member(); i < count; i += at_once * subgroup.size()) {
         std::remove_reference_t<decltype(*to)> loaded[at_once];
         POLYCHROME_UNROLL
         for (int j = 0; j < at_once; ++j)
-          loaded[j] = load_one(smaller(i + j * crew.size(), count - 1));
+          loaded[j] = load_one(smaller(i + j * subgroup.size(), count - 1));
         POLYCHROME_UNROLL
         for (int j = 0; j < at_once; ++j) {
-          if (i + j * crew.size() < count) to[i + j * crew.size()] = loaded[j];
+          if (i + j * subgroup.size() < count) to[i + j * subgroup.size()] = loaded[j];
         }
       }
-      crew.meet();
+      subgroup.meet();
     };
 
-    crew.meet();
+    subgroup.meet();
     if (is_in_place) {
       load_all(own, [&](int i) {
         return KeyFormat().key(0, low_bits(sorted.minors, first + i), first + i);
@@ -164,7 +167,7 @@ struct SegmentSort {
     } else {
       load_all(own, [&](int i) { return keys[first + i]; });
     }
-    sort_shared(crew, own, count);
+    sort_shared(subgroup, own, count);
     if (!is_whole) {
       return for_own([&](int i) {
         keys[first + i] = own[i];
@@ -178,26 +181,27 @@ struct SegmentSort {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sort_if_short(Offset thread, int crew_size) const {
-    const Crew crew = Crew::in_step(crew_size);
-    const Index segment = row_of(thread, segment_count, crew_size);
+  KOKKOS_FORCEINLINE_FUNCTION void sort_if_short(Offset thread, int subgroup_size) const {
+    const Subgroup subgroup = Subgroup::in_step(subgroup_size);
+    const Index segment = row_of(thread, segment_count, subgroup_size);
     const EntrySpan span = segment != no_index ? segments[segment] : EntrySpan();
-    if (is_in_place && segment != no_index && crew.leads())
+    if (is_in_place && segment != no_index && subgroup.leads())
       flaws.check_row(segments, segment_count, segment);
-    const bool is_short = span.size() <= slots * crew.size();
-    if (!is_short && crew.leads()) {
+    const bool is_short = span.size() <= slots * subgroup.size();
+    if (!is_short && subgroup.leads()) {
       runs.add(divide_up(span.size(), Offset{run_length}), [&](Offset i) {
         return Run{segment, static_cast<Index>(span.begin + i * run_length)};
       });
     }
-    sort_stretch(thread, crew, segment, span.begin, is_short ? static_cast<int>(span.size()) : 0,
-                 true);
+    sort_stretch(thread, subgroup, segment, span.begin,
+                 is_short ? static_cast<int>(span.size()) : 0, true);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void sort_run(Offset thread, const Run& run) const {
     const EntrySpan span = segments[run.segment];
     const auto count = static_cast<int>(smaller(span.end - run.first, Offset{run_length}));
-    sort_stretch(thread, Crew::warp(), run.segment, run.first, count, span.size() <= run_length);
+    sort_stretch(thread, Subgroup::warp(), run.segment, run.first, count,
+                 span.size() <= run_length);
   }
 
   /// Moves entry k of a segment from a sorted stretch of `width` to one that is fan_in times that.
@@ -225,13 +229,13 @@ struct SegmentSort {
 
 static inline void sort_segments(const Execution& exec, SegmentSort sort) {
   const Offset entries = sort.segments.entries;
-  const int crew_size = crew_size_for(entries, sort.segment_count);
-  const Offset capacity = entries / (SegmentSort::slots * crew_size + 1) * 2;
+  const int subgroup_size = subgroup_size_for(entries, sort.segment_count);
+  const Offset capacity = entries / (SegmentSort::slots * subgroup_size + 1) * 2;
   const WorkListMemory<Run> memory(exec, capacity);
   sort.runs = memory.list();
   for_whole_teams<10>(
-      exec, "polychrome::segment_sort::short", Offset{sort.segment_count} * crew_size,
-      KOKKOS_LAMBDA(Offset thread) { sort.sort_if_short(thread, crew_size); });
+      exec, "polychrome::segment_sort::short", Offset{sort.segment_count} * subgroup_size,
+      KOKKOS_LAMBDA(Offset thread) { sort.sort_if_short(thread, subgroup_size); });
 
   constexpr Offset team_warps = small_team / tuning::warp_size;
   const Offset warps = divide_up(workers_for(exec, capacity, 16384), team_warps) * team_warps;

@@ -1,9 +1,9 @@
 #include <cstdint>
 
-#include <polychrome/core/call_scope.hpp>
+#include <polychrome/backend/call_scope.hpp>
 #include <polychrome/primitives/faults.hpp>
-#include <polychrome/primitives/triangular_ilu0.hpp>
-#include <polychrome/primitives/triangular_schedules.hpp>
+#include <polychrome/primitives/trisolve/ilu0.hpp>
+#include <polychrome/primitives/trisolve/schedules.hpp>
 #include <polychrome/primitives/wait.hpp>
 
 namespace polychrome::primitives {

@@ -2,8 +2,8 @@
 #include <map>
 #include <mutex>
 
-#include <polychrome/core/gpu_runtime.hpp>
-#include <polychrome/core/mailbox.hpp>
+#include <polychrome/backend/gpu_runtime.hpp>
+#include <polychrome/core/pinned_scalar.hpp>
 #include <polychrome/primitives/flaws.hpp>
 
 namespace polychrome::primitives {
@@ -12,7 +12,7 @@ namespace {
 /// The word of each stream whose primitives have yet to report.
 struct Pending {
   std::mutex guard;
-  std::map<const void*, Mailbox> words;
+  std::map<const void*, PinnedScalar> words;
 };
 
 Pending& pending() {

@@ -1,7 +1,7 @@
 // Work that one kernel leaves for the next. Only the device learns how much there is.
 #pragma once
 
-#include <polychrome/core/scratch.hpp>
+#include <polychrome/backend/scratch.hpp>
 #include <polychrome/primitives/row_spans.hpp>
 
 namespace polychrome::primitives {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include <polychrome/backend/call_scope.hpp>
 #include <polychrome/comm/communicator.hpp>
-#include <polychrome/core/call_scope.hpp>
 #include <polychrome/primitives/wait.hpp>
 
 namespace polychrome {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/linalg/operator.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {

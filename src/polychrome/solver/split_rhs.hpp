@@ -6,7 +6,7 @@
 #include <limits>
 #include <optional>
 
-#include <polychrome/core/scratch.hpp>
+#include <polychrome/backend/scratch.hpp>
 #include <polychrome/krylov/result.hpp>
 #include <polychrome/linalg/subspace.hpp>
 

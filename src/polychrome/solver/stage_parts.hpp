@@ -10,11 +10,11 @@
 #include <polychrome/krylov/gmres.hpp>
 #include <polychrome/linalg/product.hpp>
 #include <polychrome/linalg/row_survey.hpp>
-#include <polychrome/precond/amg.hpp>
-#include <polychrome/precond/chebyshev.hpp>
-#include <polychrome/precond/incomplete_factors.hpp>
-#include <polychrome/precond/multigrid.hpp>
+#include <polychrome/precond/amg/amg.hpp>
+#include <polychrome/precond/factor/incomplete_factors.hpp>
+#include <polychrome/precond/multigrid/multigrid.hpp>
 #include <polychrome/precond/order_choice.hpp>
+#include <polychrome/precond/relaxation/chebyshev.hpp>
 #include <polychrome/solver/host_factors.hpp>
 #include <polychrome/solver/solver_kernels.hpp>
 #include <polychrome/solver/system.hpp>

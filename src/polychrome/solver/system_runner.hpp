@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include <polychrome/core/scratch.hpp>
+#include <polychrome/backend/scratch.hpp>
 #include <polychrome/solver/null_space.hpp>
 #include <polychrome/solver/split_rhs.hpp>
 #include <polychrome/solver/stage_runner.hpp>

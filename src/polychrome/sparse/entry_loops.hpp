@@ -36,11 +36,11 @@ template <class T, class Term, class Store>
 static void sum_rows(const Execution& exec, const char* label, const Graph& graph, const Term& term,
                      const Store& store) {
   for_each_row(
-      exec, label, graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      exec, label, graph, KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         T sum{};
-        graph.for_each_entry(row, crew, [&](Offset k) { sum += term(row, k); });
-        sum = crew.sum(sum);
-        if (crew.leads()) store(row, sum);
+        graph.for_each_entry(row, subgroup, [&](Offset k) { sum += term(row, k); });
+        sum = subgroup.sum(sum);
+        if (subgroup.leads()) store(row, sum);
       });
 }
 

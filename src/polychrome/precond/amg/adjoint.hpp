@@ -1,9 +1,9 @@
 // The conjugate transpose of a rank's rows of the prolongation, without their zeros.
 #pragma once
 
-#include <polychrome/core/device.hpp>
+#include <polychrome/backend/device.hpp>
 #include <polychrome/linalg/local_transpose.hpp>
-#include <polychrome/sparse/triple_product.hpp>
+#include <polychrome/sparse/spgemm/triple_product.hpp>
 
 namespace polychrome::amg {
 

@@ -25,7 +25,7 @@ static inline int find_block_size(const LevelGraph& level) {
     for_each_row(
         level.exec, "polychrome::amg::find_blocks", samples, tuning::warp_size,
         KOKKOS_LAMBDA(Index) { return Offset{1}; },
-        KOKKOS_LAMBDA(Index i, const Crew& crew) {
+        KOKKOS_LAMBDA(Index i, const Subgroup& subgroup) {
           const Index row =
               1 + (samples < rows - 1 ? static_cast<Index>(scramble(i) % (rows - 1)) : i);
           const Offset above = joined.offsets(row) - joined.offsets(row - 1);
@@ -34,13 +34,13 @@ static inline int find_block_size(const LevelGraph& level) {
           const bool tells = above > 1 && here > 1 && above <= longest && here <= longest;
           std::uint64_t difference = 0;
           if (tells) {
-            joined.for_each_entry(row - 1, crew,
+            joined.for_each_entry(row - 1, subgroup,
                                   [&](Offset k) { difference += scramble(joined.columns(k)); });
-            joined.for_each_entry(row, crew,
+            joined.for_each_entry(row, subgroup,
                                   [&](Offset k) { difference -= scramble(joined.columns(k)); });
           }
-          difference = crew.sum(difference);
-          if (crew.leads()) found(i) = !tells ? Index{no_index} : (difference != 0 ? row : 0);
+          difference = subgroup.sum(difference);
+          if (subgroup.leads()) found(i) = !tells ? Index{no_index} : (difference != 0 ? row : 0);
         });
     breaks = to_host(level.exec, found);
   });

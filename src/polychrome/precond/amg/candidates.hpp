@@ -3,8 +3,8 @@
 
 #include <cstring>
 
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/core/scalar.hpp>
-#include <polychrome/core/tuning.hpp>
 
 namespace polychrome::amg {
 

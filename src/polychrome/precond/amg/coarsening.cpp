@@ -28,27 +28,27 @@ struct Strength {
   Index* strong_columns;
   std::uint8_t* takes_part;
 
-  KOKKOS_INLINE_FUNCTION void operator()(Index row, const Crew& crew) const {
+  KOKKOS_INLINE_FUNCTION void operator()(Index row, const Subgroup& subgroup) const {
     if (is_scalar) {
       // For a constant near-nullspace, only entries that oppose the diagonal tie rows together.
       mark(
-          row, crew, [&](Index column) { return column != row; },
+          row, subgroup, [&](Index column) { return column != row; },
           [](Value value) { return -real_part(value); });
     } else if (kinds != nullptr) {
       mark(
-          row, crew, [&](Index column) { return column != row && kinds[column] == kinds[row]; },
+          row, subgroup, [&](Index column) { return column != row && kinds[column] == kinds[row]; },
           [](Value value) { return magnitude_bound(value); });
     } else {
       const Index begin = row - (first_unknown + row) % rule.block_size;
       const Index end = begin + rule.block_size < own_rows ? begin + rule.block_size : own_rows;
       mark(
-          row, crew, [&](Index column) { return column < begin || column >= end; },
+          row, subgroup, [&](Index column) { return column < begin || column >= end; },
           [](Value value) { return magnitude_bound(value); });
     }
   }
 
   template <class MayTie, class Size>
-  KOKKOS_FORCEINLINE_FUNCTION void mark(Index row, const Crew& crew, const MayTie& may_tie,
+  KOKKOS_FORCEINLINE_FUNCTION void mark(Index row, const Subgroup& subgroup, const MayTie& may_tie,
                                         const Size& size) const {
     const auto tie = [&](Offset k) {
       const double weight = weights[graph.columns(k)];
@@ -56,13 +56,13 @@ struct Strength {
     };
     double most = 0;
     if (weights[row] > 0) {
-      graph.for_each_entry(row, crew, [&](Offset k) { most = tie(k) > most ? tie(k) : most; });
+      graph.for_each_entry(row, subgroup, [&](Offset k) { most = tie(k) > most ? tie(k) : most; });
     }
-    most = crew.max(most);
-    if (crew.leads()) takes_part[row] = most > 0 ? 1 : 0;
+    most = subgroup.max(most);
+    if (subgroup.leads()) takes_part[row] = most > 0 ? 1 : 0;
     const bool is_hub = graph.offsets(row + 1) - graph.offsets(row) > hub_length;
     const double least = is_hub ? 2 * most : (rule.strength_threshold + 1e-30) * most;
-    graph.for_each_entry(row, crew, [&](Offset k) {
+    graph.for_each_entry(row, subgroup, [&](Offset k) {
       const Index column = graph.columns(k);
       // A row that is left to the smoother is a boundary, which the prolongation falls away
       // towards.

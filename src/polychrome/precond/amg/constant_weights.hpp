@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <polychrome/precond/amg/candidates.hpp>
-#include <polychrome/sparse/triple_product.hpp>
+#include <polychrome/sparse/spgemm/triple_product.hpp>
 
 namespace polychrome::amg {
 

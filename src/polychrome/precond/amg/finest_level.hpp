@@ -49,13 +49,13 @@ static Scaling suggested_scaling(const MeasuredRows<Scalar>& rows) {
   // The real part is a row's vote for symmetric scaling, and the other counts outsized entries.
   for_each_row(
       rows.exec, "polychrome::amg::try_scalings", graph,
-      KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         Wide<Scalar> plain{0};
         Wide<Scalar> scaled{0};
         double plain_size = 0;
         double scaled_size = 0;
         Index outsized = 0;
-        graph.for_each_entry(row, crew, [&](Offset k) {
+        graph.for_each_entry(row, subgroup, [&](Offset k) {
           const double factor = ::fabs(weights[graph.columns(k)]);
           if (factor == 0) return;
           const auto value = scalar_cast<Wide<Scalar>>(values[k]);
@@ -66,10 +66,10 @@ static Scaling suggested_scaling(const MeasuredRows<Scalar>& rows) {
           scaled_size += size * factor;
           outsized += size * factor * factor > 2 ? 1 : 0;
         });
-        const double vote = magnitude_bound(crew.sum(plain)) / crew.sum(plain_size) -
-                            2 * magnitude_bound(crew.sum(scaled)) / crew.sum(scaled_size);
-        outsized = crew.sum(outsized);
-        if (crew.leads()) verdicts(row) = Pair(is_finite(vote) ? vote : 0.0, 1.0 * outsized);
+        const double vote = magnitude_bound(subgroup.sum(plain)) / subgroup.sum(plain_size) -
+                            2 * magnitude_bound(subgroup.sum(scaled)) / subgroup.sum(scaled_size);
+        outsized = subgroup.sum(outsized);
+        if (subgroup.leads()) verdicts(row) = Pair(is_finite(vote) ? vote : 0.0, 1.0 * outsized);
       });
   const auto total = sum_of<Pair>(rows.exec, "polychrome::amg::votes", rows.rows(), verdicts);
   double totals[] = {total.real(), total.imag()};
@@ -97,8 +97,8 @@ static LevelRows<Scalar> scaled(const MeasuredRows<Scalar>& rows, Scaling scalin
       });
   rows.extend(factors);
   for_each_row(
-      rows.exec, label, graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
-        graph.for_each_entry(row, crew, [&](Offset k) {
+      rows.exec, label, graph, KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
+        graph.for_each_entry(row, subgroup, [&](Offset k) {
           const Scalar value = factors(row) * given(k);
           values(k) = is_symmetric ? value * factors(graph.columns(k)) : value;
         });
@@ -124,9 +124,9 @@ static LevelRows<Scalar> rearranged(const LevelRows<Scalar>& rows,
   const auto given = rows.values;
   const Graph moved{offsets, columns};
   for_each_row(
-      exec, label, moved, KOKKOS_LAMBDA(Index place, const Crew& crew) {
+      exec, label, moved, KOKKOS_LAMBDA(Index place, const Subgroup& subgroup) {
         const Offset shift = graph.offsets(order(place)) - offsets(place);
-        moved.for_each_entry(place, crew, [&](Offset k) {
+        moved.for_each_entry(place, subgroup, [&](Offset k) {
           const Index column = graph.columns(k + shift);
           columns(k) = column < count ? positions(column) : column;
           values(k) = given(k + shift);

@@ -87,14 +87,15 @@ static void clear_cancelled_rows(const LevelRows<Scalar>& rows, const Scalar* te
   const Graph graph = rows.graph;
   auto* const values = const_cast<Scalar*>(rows.values.data());
   for_each_row(
-      rows.exec, "polychrome::amg::clear_rows", graph, KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      rows.exec, "polychrome::amg::clear_rows", graph,
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         const double noise = rounding * magnitude(terms[row]);
         bool is_cancelled = false;
-        graph.for_each_entry(row, crew, [&](Offset k) {
+        graph.for_each_entry(row, subgroup, [&](Offset k) {
           if (graph.columns(k) == row) is_cancelled = magnitude(values[k]) <= noise;
         });
-        if (!crew.any(is_cancelled)) return;
-        graph.for_each_entry(row, crew, [&](Offset k) { values[k] = Scalar{0}; });
+        if (!subgroup.any(is_cancelled)) return;
+        graph.for_each_entry(row, subgroup, [&](Offset k) { values[k] = Scalar{0}; });
       });
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <polychrome/precond/amg/coarsening.hpp>
-#include <polychrome/sparse/triple_product.hpp>
+#include <polychrome/sparse/spgemm/triple_product.hpp>
 
 namespace polychrome::amg {
 

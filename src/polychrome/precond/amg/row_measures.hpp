@@ -42,22 +42,22 @@ struct MeasureRow {
   Scalar* divisors;
   Single<Scalar>* scaled;
 
-  KOKKOS_INLINE_FUNCTION void operator()(Index row, const Crew& crew) const {
+  KOKKOS_INLINE_FUNCTION void operator()(Index row, const Subgroup& subgroup) const {
     Scalar own{0};
     double rest = 0;
-    graph.for_each_entry(row, crew, [&](Offset k) {
+    graph.for_each_entry(row, subgroup, [&](Offset k) {
       const Index column = graph.columns(k);
       const double weight = known_weights != nullptr ? ::fabs(known_weights[column]) : 1;
       own += column == row ? values[k] : Scalar{0};
       rest += column == row ? 0 : weight * magnitude(values[k]);
     });
-    own = crew.sum(own);
-    rest = crew.sum(rest);
+    own = subgroup.sum(own);
+    rest = subgroup.sum(rest);
     const double size = magnitude(own);
     const bool has_diagonal = size > least_diagonal;
     if (known_weights != nullptr) {
       rest *= ::sqrt(size);
-    } else if (crew.leads()) {
+    } else if (subgroup.leads()) {
       const double weight = has_diagonal && rest > 0 ? 1 / ::sqrt(size) : 0;
       diagonal[row] = own;
       weights[row] = rest > dominance * size ? weight : -weight;
@@ -66,9 +66,10 @@ struct MeasureRow {
     const auto growth = static_cast<Real<Scalar>>(rest > size ? (1 + rest / size) / 2 : 1);
     const Scalar divisor = has_diagonal ? growth * own : Scalar{0};
     const Scalar factor = has_diagonal ? Scalar{1} / divisor : Scalar{0};
-    if (crew.leads()) divisors[row] = divisor;
-    graph.for_each_entry(
-        row, crew, [&](Offset k) { scaled[k] = scalar_cast<Single<Scalar>>(factor * values[k]); });
+    if (subgroup.leads()) divisors[row] = divisor;
+    graph.for_each_entry(row, subgroup, [&](Offset k) {
+      scaled[k] = scalar_cast<Single<Scalar>>(factor * values[k]);
+    });
   }
 };
 

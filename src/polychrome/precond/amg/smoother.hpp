@@ -7,8 +7,8 @@
 
 #include <polychrome/core/precision.hpp>
 #include <polychrome/linalg/operator.hpp>
-#include <polychrome/precond/amg/packed_level.hpp>
 #include <polychrome/precond/amg/row_measures.hpp>
+#include <polychrome/precond/amg/sell_level.hpp>
 
 namespace polychrome::amg {
 
@@ -56,9 +56,9 @@ static LevelRows<Scalar> over_divisors(const MeasuredRows<Scalar>& rows) {
   const auto values = allocate<Scalar>("polychrome::amg::over_divisors", graph.entries());
   for_each_row(
       rows.exec, "polychrome::amg::over_divisors", graph,
-      KOKKOS_LAMBDA(Index row, const Crew& crew) {
+      KOKKOS_LAMBDA(Index row, const Subgroup& subgroup) {
         const Scalar factor = divisors(row) != Scalar{0} ? Scalar{1} / divisors(row) : Scalar{0};
-        graph.for_each_entry(row, crew, [&](Offset k) { values(k) = factor * given(k); });
+        graph.for_each_entry(row, subgroup, [&](Offset k) { values(k) = factor * given(k); });
       });
   return {rows, values};
 }
@@ -75,7 +75,7 @@ class Smoother final : public Operator<Scalar> {
         divisors_(space.make_vector()) {}
 
   /// `pattern` is LevelLayout's.
-  void fill(const MeasuredRows<Scalar>& rows, const PackedPattern* pattern) {
+  void fill(const MeasuredRows<Scalar>& rows, const SellPattern* pattern) {
     const LevelLayout layout{this->positions(), pattern};
     this->to_ordered(rows.divisors, divisors_);
     if (is_single_) {
@@ -152,8 +152,8 @@ class Smoother final : public Operator<Scalar> {
   }
 
   bool is_single_;
-  PackedLevel<Single<Scalar>> single_;
-  PackedLevel<Scalar> full_;
+  SellLevel<Single<Scalar>> single_;
+  SellLevel<Scalar> full_;
   HaloExchange<Scalar> exchange_;
   Array<Scalar> divisors_;
   std::vector<double> sizes_;

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/core/parallel.hpp>
 #include <polychrome/linalg/operator.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome::amg {
 

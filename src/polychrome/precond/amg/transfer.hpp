@@ -3,14 +3,14 @@
 
 #include <utility>
 
+#include <polychrome/backend/intrinsics.hpp>
 #include <polychrome/comm/halo_return.hpp>
-#include <polychrome/core/intrinsics.hpp>
-#include <polychrome/core/thread_loop.hpp>
+#include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/precond/amg/prolongation.hpp>
 
 namespace polychrome::amg {
 
-/// A crew for each of `rows` rows of the adjoint.
+/// A subgroup for each of `rows` rows of the adjoint.
 template <class Scalar>
 struct RestrictRows {
   const Offset* offsets;
@@ -20,30 +20,30 @@ struct RestrictRows {
   const Scalar* fine;
   Scalar* coarse;
   Index rows;
-  int crew_size;
+  int subgroup_size;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
     constexpr int batch = 4;
-    const Crew crew = Crew::in_step(crew_size);
-    const Index row = row_of(thread, rows, crew_size);
+    const Subgroup subgroup = Subgroup::in_step(subgroup_size);
+    const Index row = row_of(thread, rows, subgroup_size);
     const Offset end = row != no_index ? offsets[row + 1] : 0;
     Scalar sums[batch] = {};
-    Offset k = row != no_index ? offsets[row] + crew.member() : 0;
+    Offset k = row != no_index ? offsets[row] + subgroup.member() : 0;
     const auto term = [&](Offset entry) {
       return scalar_cast<Scalar>(load_once(values + entry)) *
              fine[position(load_once(columns + entry))];
     };
-    for (; k + (batch - 1) * crew.size() < end; k += batch * crew.size()) {
+    for (; k + (batch - 1) * subgroup.size() < end; k += batch * subgroup.size()) {
       POLYCHROME_UNROLL
-      for (int j = 0; j < batch; ++j) sums[j] += term(k + j * crew.size());
+      for (int j = 0; j < batch; ++j) sums[j] += term(k + j * subgroup.size());
     }
     POLYCHROME_UNROLL
     for (int j = 0; j < batch - 1; ++j) {
-      if (k + j * crew.size() < end) sums[j] += term(k + j * crew.size());
+      if (k + j * subgroup.size() < end) sums[j] += term(k + j * subgroup.size());
     }
     for (int j = 1; j < batch; ++j) sums[0] += sums[j];
-    const Scalar sum = crew.sum(sums[0]);
-    if (row != no_index && crew.leads()) coarse[row] = sum;
+    const Scalar sum = subgroup.sum(sums[0]);
+    if (row != no_index && subgroup.leads()) coarse[row] = sum;
   }
 };
 
@@ -113,11 +113,11 @@ class Transfer {
 
   void restrict_rows(Index first, Index count, const Scalar* fine, Scalar* coarse) const {
     const auto& rows = matrix_.adjoint;
-    const int crew_size = rows.graph().crew_size();
+    const int subgroup_size = rows.graph().subgroup_size();
     for_each_thread<resident>(
-        exec_, "polychrome::amg::restrict", threads_for(count, crew_size), least_threaded,
+        exec_, "polychrome::amg::restrict", threads_for(count, subgroup_size), least_threaded,
         RestrictRows<Scalar>{rows.offsets.data() + first, rows.columns.data(), rows.values.data(),
-                             IndexMap(positions_), fine, coarse, count, crew_size});
+                             IndexMap(positions_), fine, coarse, count, subgroup_size});
   }
 
   Execution exec_;

@@ -79,7 +79,7 @@ static Vectors<Value> factor_aggregates(const LevelGraph& fine, const Coarsening
         exec, label, extent, KOKKOS_LAMBDA(Index i) {
           const int other = i % count;
           T sum{0};
-          members.for_each_entry(i - other, Crew(1), [&](Offset k) {
+          members.for_each_entry(i - other, Subgroup(1), [&](Offset k) {
             sum +=
                 dot_term(vectors(members.columns(k), other), vectors(members.columns(k), vector));
           });

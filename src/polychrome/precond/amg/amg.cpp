@@ -1,0 +1,283 @@
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include <polychrome/core/stopwatch.hpp>
+#include <polychrome/linalg/matrix_product.hpp>
+#include <polychrome/precond/amg/amg.hpp>
+#include <polychrome/precond/amg/block_size.hpp>
+#include <polychrome/precond/amg/finest_level.hpp>
+#include <polychrome/precond/amg/galerkin.hpp>
+#include <polychrome/precond/amg/level.hpp>
+#include <polychrome/precond/relaxation/jacobi.hpp>
+
+namespace polychrome {
+namespace amg {
+
+/// A level that would keep more than this share of its rows is the last, and is only smoothed.
+constexpr double least_useful_coarsening = 0.85;
+/// The entries of a coarse row vary widely even where the problem is uniform, so the threshold of
+/// strength falls to this share.
+constexpr double coarse_threshold_share = 0.4;
+/// No mesh gives a coarse matrix with this many times the entries of the fine one.
+constexpr double most_fill = 1.25;
+/// A second visit to the small levels keeps the iterations from growing with their number. Their
+/// launches and messages vanish beside a first coarse level with this many entries a rank,
+/// and their work if it has this many times the entries of the next.
+constexpr GlobalIndex least_twice_corrected_entries = 1 << 22;
+constexpr GlobalIndex least_twice_corrected_ratio = 10;
+
+/// Queues result(i) = factors(i) * given(i).
+template <class Scalar>
+void scale_vector(const VectorSpace<Scalar>& space, const Scalar* factors, const Scalar* given,
+                  Scalar* result) {
+  for_each(
+      space.exec(), "polychrome::amg::scale_vector", space.size(),
+      KOKKOS_LAMBDA(Index i) { result[i] = factors[i] * given[i]; });
+}
+
+}  // namespace amg
+
+template <class Scalar>
+struct Amg<Scalar>::Hierarchy {
+  using Level = amg::Level<Scalar>;
+  using Rows = amg::LevelRows<Scalar>;
+  using MeasuredRows = amg::MeasuredRows<Scalar>;
+
+  /// What the next level is made from, during the first set-up.
+  struct Recipe {
+    amg::CoarseningRule rule;
+    Array<Wide<Scalar>> vectors;
+  };
+
+  Hierarchy(const Matrix<Scalar>& matrix, std::shared_ptr<Operator<Scalar>> given,
+            const AmgSettings& chosen, const NearNullspace<Scalar>& nullspace)
+      : product(std::move(given)), settings(chosen) {
+    MeasuredRows finest(joined(matrix));
+    Recipe recipe{{settings.strength_threshold, 1, static_cast<int>(nullspace.vectors.size())},
+                  checked_vectors(matrix, nullspace)};
+    recipe.rule.block_size = amg::settle_block_size(
+        finest, settings.block_size > 0 ? settings.block_size : nullspace.block_size);
+    is_scalar = recipe.rule.is_scalar();
+    // Scattered nodes would fall apart.
+    rearranges = is_scalar && length(product->positions()) > 0 &&
+                 sell_pattern_of(*product) != nullptr &&
+                 finest.partition.global_rows() > amg::most_inverted_rows;
+    measure_finest(matrix, finest);
+    levels.emplace_back(finest,
+                        rearranges ? VectorSpace<Scalar>(matrix.exec(), matrix.partition())
+                                   : VectorSpace<Scalar>(*product),
+                        settings.precision);
+    if (levels.front().smoother) scaling = amg::suggested_scaling(finest);
+    // The caller's vectors already say how the columns are scaled.
+    if (scaling == amg::Scaling::symmetric && recipe.rule.vectors > 0) scaling = amg::Scaling::none;
+    if (scaling == amg::Scaling::rows && matrix.is_hermitian()) scaling = amg::Scaling::none;
+    descend(matrix, finest, &recipe);
+  }
+
+  static Rows joined(const Matrix<Scalar>& matrix) {
+    Rows rows{{matrix.exec(), matrix.partition(), matrix.halo(), {}}, {}};
+    matrix.comm().all_or_none([&] {
+      rows.graph = joined_graph(*matrix.pattern());
+      rows.values = joined_values(matrix);
+    });
+    return rows;
+  }
+
+  void measure_finest(const Matrix<Scalar>& matrix, MeasuredRows& rows) const {
+    const auto& positions = product->positions();
+    matrix.comm().all_or_none([&] {
+      if (rearranges) rows = MeasuredRows(amg::rearranged<Scalar>(rows, positions));
+    });
+    rows = amg::measured<Scalar>(rows, is_scalar);
+    matrix.comm().all_or_none([&] {
+      const auto natural =
+          rearranges ? gather(rows.exec, "polychrome::amg::diagonal", rows.diagonal, positions)
+                     : rows.diagonal;
+      check_diagonal<Scalar>(matrix, natural, "AMG");
+    });
+  }
+
+  void scale(MeasuredRows& rows) {
+    const VectorSpace<Scalar>& space = levels.front().space;
+    Array<Scalar> natural;
+    rows.comm().all_or_none([&] {
+      natural = allocate<Scalar>("polychrome::amg::factors", rows.extent());
+      if (length(factors) == 0) factors = space.make_vector();
+    });
+    rows.scaled.values = {};
+    const Rows scaled = amg::scaled(rows, scaling, natural);
+    space.to_ordered(part(natural, 0, rows.rows()), factors);
+    rows = MeasuredRows(scaled);
+    rows = amg::measured(scaled, is_scalar);
+  }
+
+  /// Gives every level its values. With a recipe, it also adds the levels. `rows` are those of the
+  /// finest level, and give way to each coarser one.
+  void descend(const Matrix<Scalar>& matrix, MeasuredRows& rows, Recipe* recipe) {
+    if (scaling != amg::Scaling::none) scale(rows);
+    for (std::size_t index = 0; index < levels.size(); ++index) {
+      const Stopwatch watch;
+      Level& level = levels[index];
+      if (level.smoother) {
+        const auto* pattern = index == 0 && !rearranges ? sell_pattern_of(*product) : nullptr;
+        rows.comm().all_or_none([&] { level.smoother->fill(rows, pattern); });
+        if (const auto coarse = coarser_rows(index, rows, recipe))
+          rows = settle_coarser(index, *coarse);
+      } else if (index == 0) {
+        level.invert(matrix, rows.diagonal);
+      } else {
+        level.invert(amg::as_matrix<Scalar>(rows), level.r);
+      }
+      product->exec().fence();
+      level.summary.setup_seconds = watch.seconds();
+    }
+    fit_smoothers();
+  }
+
+  /// Frees each of the measures as soon as it has served, since this is where memory peaks.
+  std::optional<Rows> coarser_rows(std::size_t index, MeasuredRows& rows, Recipe* recipe) {
+    rows.diagonal = rows.divisors = {};
+    if (recipe != nullptr) return add_coarser(rows, *recipe);
+    rows = MeasuredRows(Rows(rows));
+    if (!levels[index].transfer) return {};
+    return amg::galerkin_product<Scalar>(rows, levels[index].transfer->matrix());
+  }
+
+  /// Returns the rows of a new level below the last, unless that would hardly be smaller.
+  std::optional<Rows> add_coarser(MeasuredRows& rows, Recipe& recipe) {
+    const Rows fine = rows;
+    Level& level = levels.back();
+    amg::CoarseningRule& rule = recipe.rule;
+    const auto vectors = amg::with_slots(fine, recipe.vectors, rule.vectors);
+    const double widening = std::max(1.0, 1.0 * rule.vectors / rule.block_size);
+    const double most_entries =
+        amg::most_fill * widening * widening * static_cast<double>(level.summary.entries);
+    Array<Index> order;
+    fine.comm().all_or_none([&] { order = places_in(fine.exec, level.space.positions()); });
+    // If the coarse matrix fills in, each row refers to its own aggregate alone.
+    for (int reach = amg::full_reach;; reach = 1) {
+      std::optional coarsening = amg::coarsen(rows.scaled, rule, order);
+      const auto kept = static_cast<double>(coarsening->coarse.global_rows());
+      if (kept == 0 ||
+          kept > amg::least_useful_coarsening * static_cast<double>(level.summary.rows))
+        return {};
+      auto prolongation =
+          amg::make_prolongation(rows.scaled, rule, *coarsening, reach, vectors, recipe.vectors);
+      coarsening.reset();
+      rows = MeasuredRows(fine);
+      amg::add_adjoint(fine, prolongation);
+      Rows coarse = amg::galerkin_product(fine, prolongation);
+      if (reach == 1 || static_cast<double>(coarse.global_entries()) <= most_entries) {
+        Level& next = levels.emplace_back(coarse, VectorSpace<Scalar>(fine.exec, coarse.partition),
+                                          settings.precision);
+        fine.comm().all_or_none([&] { level.link_to(next, fine, prolongation); });
+        rule.block_size = rule.coarse_block_size();
+        rule.strength_threshold = amg::coarse_threshold_share * settings.strength_threshold;
+        return coarse;
+      }
+      rows = amg::measured(fine, is_scalar);
+    }
+  }
+
+  MeasuredRows settle_coarser(std::size_t index, const Rows& coarse) const {
+    const Level& level = levels[index];
+    const Level& next = levels[index + 1];
+    level.transfer->restrict_to((index == 0 ? level.smoother->divisors() : level.r).data(),
+                                next.r.data());
+    amg::clear_cancelled_rows(coarse, next.r.data());
+    return next.smoother ? amg::measured(coarse, is_scalar) : MeasuredRows(coarse);
+  }
+
+  /// Convection counts for more on each coarser level, so once one has none, the finer have none.
+  void fit_smoothers() {
+    double skew = 1;
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+      if (!level->smoother) continue;
+      amg::Smoother<Scalar>& smoother = *level->smoother;
+      if (skew >= amg::negligible_skew)
+        skew = amg::estimate_skew<Scalar>(smoother, smoother.divisors());
+      // A coarse step costs little, and saves iterations.
+      const int degree = settings.smoother_degree + (&*level == &levels.front() ? 0 : 1);
+      smoother.comm().all_or_none([&] { smoother.fit(amg::step_sizes(degree, skew)); });
+    }
+    if (levels.size() > 2 && levels[2].smoother) {
+      const LevelSummary& second = levels[1].summary;
+      corrects_twice =
+          second.entries >= amg::least_twice_corrected_entries * second.ranks &&
+          second.entries >= amg::least_twice_corrected_ratio * levels[2].summary.entries;
+    }
+  }
+
+  void cycle(std::size_t index, const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
+    const Level& level = levels[index];
+    if (!level.smoother) return level.inverse->apply(r, level.in_space(z));
+    const auto pair = level.smoother->start(r.data(), z);
+    if (level.transfer) {
+      const Level& coarse = levels[index + 1];
+      for (int visit = index == 1 && corrects_twice ? 2 : 1; visit > 0; --visit) {
+        level.smoother->find_residual(pair);
+        level.transfer->restrict_to(pair.other.data(), coarse.r.data());
+        cycle(index + 1, coarse.r, coarse.z);
+        level.transfer->prolong_and_add(coarse.z, pair.x.data());
+      }
+    }
+    level.smoother->finish(pair);
+  }
+
+  std::shared_ptr<Operator<Scalar>> product;
+  AmgSettings settings;
+  /// Whether the first coarse level visits those below it twice.
+  bool corrects_twice = false;
+  bool is_scalar = true;
+  /// Whether the finest level's rows are moved to where the product has their elements.
+  bool rearranges = false;
+  amg::Scaling scaling = amg::Scaling::none;
+  Array<Scalar> factors;
+  /// Adding one moves no other.
+  std::deque<Level> levels;
+};
+
+template <class Scalar>
+Amg<Scalar>::Amg(const Matrix<Scalar>& matrix, std::shared_ptr<Operator<Scalar>> product,
+                 const AmgSettings& settings, const NearNullspace<Scalar>& nullspace)
+    : hierarchy_(std::make_unique<Hierarchy>(matrix, std::move(product), settings, nullspace)) {}
+
+template <class Scalar>
+Amg<Scalar>::~Amg() = default;
+
+template <class Scalar>
+void Amg<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
+  const Hierarchy& all = *hierarchy_;
+  all.product->check_apart(r, z);
+  if (all.scaling == amg::Scaling::none) return all.cycle(0, r, z);
+  const Array<Scalar>& scaled_r = all.levels.front().smoother->spare();
+  amg::scale_vector(*all.product, all.factors.data(), r.data(), scaled_r.data());
+  all.cycle(0, scaled_r, z);
+  if (all.scaling == amg::Scaling::symmetric)
+    amg::scale_vector(*all.product, all.factors.data(), z.data(), z.data());
+}
+
+template <class Scalar>
+void Amg<Scalar>::update_values(const Matrix<Scalar>& matrix) {
+  amg::MeasuredRows<Scalar> rows(Hierarchy::joined(matrix));
+  hierarchy_->measure_finest(matrix, rows);
+  hierarchy_->descend(matrix, rows, nullptr);
+}
+
+template <class Scalar>
+bool Amg<Scalar>::is_capturable() const {
+  return hierarchy_->product->is_capturable();
+}
+
+template <class Scalar>
+std::vector<LevelSummary> Amg<Scalar>::summary() const {
+  std::vector<LevelSummary> summaries;
+  for (const auto& level : hierarchy_->levels) summaries.push_back(level.summary);
+  return summaries;
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) template class Amg<Scalar>;
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
+}  // namespace polychrome
