@@ -1,6 +1,7 @@
 # What `cmake --install` and CPack deliver.
 include(CMakePackageConfigHelpers)
 include(${CMAKE_CURRENT_LIST_DIR}/PkgConfig.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/PublicHeaders.cmake)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Polychrome)
 
 # polychrome_install_library(TARGET INCLUDE_DIR) installs a library that users link, if it is built.
@@ -13,8 +14,11 @@ endfunction()
 
 install(TARGETS polychrome_headers polychrome_io EXPORT PolychromeTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY src/polychrome ${PROJECT_BINARY_DIR}/src/polychrome/include/polychrome
-        TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN *.h PATTERN *.f90)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/src/polychrome/include/polychrome TYPE INCLUDE)
+foreach(file ${polychrome_public_headers} capi/polychrome.f90)
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES src/polychrome/${file} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/polychrome/${folder})
+endforeach()
 install(DIRECTORY configs/solvers DESTINATION ${CMAKE_INSTALL_DATADIR}/polychrome)
 polychrome_install_library(polychrome ${CMAKE_INSTALL_INCLUDEDIR})
 polychrome_install_library(polychrome_shared ${CMAKE_INSTALL_INCLUDEDIR})

@@ -17,7 +17,7 @@ using hpcg::level_count;
 /// HPCG's problem at the size given on the command line, with a vector in and a vector out.
 struct Problem {
   std::vector<gallery::StencilLevel> levels;
-  Multigrid<double> multigrid;
+  InjectionMultigrid multigrid;
   Array<double> b;
   Array<double> x;
   Array<double> y;

@@ -86,7 +86,7 @@ class Tournament {
     }
     const Method general = settings_.gmres ? Method::gmres : Method::bicgstab;
     const bool is_left_to_solver =
-        comparison == "solve-auto" || runs_on_host(options.preconditioner);
+        comparison == "solve-auto" || info_of(options.preconditioner).has(Trait::runs_on_host);
     const Method named = system.is_symmetric ? Method::cg : general;
     return {is_left_to_solver ? Method::automatic : named,
             options.preconditioner,

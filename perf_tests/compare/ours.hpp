@@ -28,7 +28,7 @@ class Ours final : public Library {
       return LibraryUnderTest{name,
                               [this, order](const SolveTask& task) { return solver(task, order); }};
     };
-    if (!sweeps_rows(kind)) {
+    if (kind == Preconditioning::automatic || info_of(kind).storage != Storage::triangles) {
       return {in_order("ours", RowOrder::automatic)};
     }
     return {in_order("default", RowOrder::automatic), in_order("natural", RowOrder::natural)};

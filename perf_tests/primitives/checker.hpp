@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include <polychrome/backend/gpu_runtime.hpp>
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/comm/timing.hpp>
 
 #include "compare/sampling.hpp"

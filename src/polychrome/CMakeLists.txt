@@ -19,13 +19,15 @@ add_library(polychrome_io STATIC
   io/matrix_file.cpp
   io/matrix_market_reader.cpp
   io/matrix_market_writer.cpp
+  io/option_text.cpp
   io/output_file.cpp
   io/profile.cpp
   io/text_blocks.cpp)
 polychrome_compile_options(polychrome_io)
 target_link_libraries(polychrome_io PUBLIC polychrome_headers
                       PRIVATE ZLIB::ZLIB ${CMAKE_THREAD_LIBS_INIT}
-                              $<BUILD_INTERFACE:FastFloat::fast_float>)
+                              $<BUILD_INTERFACE:FastFloat::fast_float>
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_library(polychrome STATIC
   backend/array_cache.cpp
@@ -59,14 +61,17 @@ add_library(polychrome STATIC
   sparse/sell/spmv.cpp
   sparse/sweep/symmetric_sweep.cpp
   sparse/spgemm/triple_product.cpp
+  linalg/assembler.cpp
+  linalg/assembly_plan.cpp
   linalg/checksum.cpp
   linalg/coo_input.cpp
   linalg/exact_residual.cpp
   linalg/floating_components.cpp
   linalg/host_input.cpp
+  linalg/linear_operator.cpp
   linalg/matrix.cpp
   linalg/matrix_product.cpp
-  linalg/operator.cpp
+  linalg/vector_space.cpp
   linalg/ordered_matrix.cpp
   linalg/pattern.cpp
   linalg/product.cpp
@@ -83,7 +88,9 @@ add_library(polychrome STATIC
   precond/multigrid/injection.cpp
   precond/order_choice.cpp
   precond/relaxation/jacobi.cpp
+  precond/multigrid/injection_multigrid.cpp
   precond/multigrid/multigrid.cpp
+  precond/multigrid/richardson.cpp
   precond/amg/coarsening.cpp
   precond/amg/prolongation.cpp
   precond/amg/suitability.cpp
@@ -94,10 +101,17 @@ add_library(polychrome STATIC
   krylov/monitor.cpp
   krylov/result.cpp
   solver/accuracy.cpp
+  solver/environment.cpp
   solver/error_estimate.cpp
   solver/fallback.cpp
+  solver/method_table.cpp
+  solver/methods.cpp
+  solver/nested_solver.cpp
   solver/null_space.cpp
   solver/observers.cpp
+  solver/options.cpp
+  solver/plan.cpp
+  solver/shared_options.cpp
   solver/solver.cpp
   solver/system.cpp
   solver/system_runner.cpp

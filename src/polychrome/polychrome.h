@@ -33,6 +33,7 @@ typedef enum polychrome_reason POLYCHROME_ENUM_BASE {
 } polychrome_reason;
 
 typedef struct polychrome_matrix_s* polychrome_matrix;
+typedef struct polychrome_assembler_s* polychrome_assembler;
 typedef struct polychrome_options_s* polychrome_options;
 typedef struct polychrome_solver_s* polychrome_solver;
 
@@ -173,6 +174,37 @@ polychrome_status polychrome_matrix_multiply(polychrome_matrix matrix, const voi
                                              polychrome_array x, const void* beta,
                                              polychrome_array y);
 
+// Assembly. Each rank owns `rows` rows, and contributes to any rank's. Indices are global, count
+// from `base`, and are read only at creation. A contribution with a negative one is skipped.
+
+/// Collective. Contribution k goes to row indices[k] of a vector of this type.
+polychrome_status polychrome_assembler_create_vector(polychrome_context context, int64_t rows,
+                                                     polychrome_type type, int base,
+                                                     polychrome_array indices,
+                                                     polychrome_assembler* assembler);
+/// Collective. The same for the entries of a square matrix.
+polychrome_status polychrome_assembler_create_matrix(polychrome_context context, int64_t rows,
+                                                     polychrome_type type, int base,
+                                                     polychrome_array row_indices,
+                                                     polychrome_array column_indices,
+                                                     polychrome_assembler* assembler);
+polychrome_status polychrome_assembler_destroy(polychrome_assembler assembler);
+/// The sums on this rank: its rows of the vector, or the distinct entries in its rows of the
+/// matrix.
+polychrome_status polychrome_assembler_get_size(polychrome_assembler assembler, int64_t* size);
+/// Collective. Writes the sums, from a value for each contribution. Those of a matrix are what an
+/// update of its values takes. With both arrays on the device, the work is queued on the stream.
+polychrome_status polychrome_assembler_assemble(polychrome_assembler assembler,
+                                                polychrome_array values, polychrome_array sums);
+/// Collective. The reverse, for a vector: values[k] becomes the element of x in row indices[k], on
+/// whichever rank that is, or zero if it is skipped.
+polychrome_status polychrome_assembler_gather(polychrome_assembler assembler, polychrome_array x,
+                                              polychrome_array values);
+/// Collective. The matrix with these sums.
+polychrome_status polychrome_matrix_create_assembled(polychrome_assembler assembler,
+                                                     polychrome_array sums,
+                                                     polychrome_matrix* matrix);
+
 // Options, by the names and values that C++ and the command line use. They need no context.
 
 polychrome_status polychrome_options_create(polychrome_options* options);
@@ -181,6 +213,10 @@ polychrome_status polychrome_options_set(polychrome_options options, const char*
                                          const char* value);
 polychrome_status polychrome_options_set_number(polychrome_options options, const char* name,
                                                 double value);
+/// From `name=value` pairs between spaces, commas or semicolons, or from a JSON object.
+polychrome_status polychrome_options_parse(polychrome_options options, const char* text);
+/// From a JSON file.
+polychrome_status polychrome_options_read(polychrome_options options, const char* path);
 /// The text lasts until the next such call on these options.
 polychrome_status polychrome_options_get(polychrome_options options, const char* name,
                                          const char** value);
@@ -189,7 +225,7 @@ polychrome_status polychrome_option_count(int* count);
 polychrome_status polychrome_option_describe(int index, const char** name, const char** allowed,
                                              const char** help);
 
-// Solvers. Null options stand for the defaults.
+// Solvers. Null options stand for the defaults. What POLYCHROME_OPTIONS names overrides either.
 
 /// Collective.
 polychrome_status polychrome_solver_create(polychrome_matrix matrix, polychrome_options options,
@@ -198,6 +234,11 @@ polychrome_status polychrome_solver_create(polychrome_matrix matrix, polychrome_
 polychrome_status polychrome_solver_create_preconditioned(
     polychrome_matrix matrix, polychrome_options options, polychrome_memory memory,
     polychrome_apply_callback apply, void* user_data, polychrome_solver* solver);
+/// Collective. With the preconditioner made from another matrix of the same rows and type. `matrix`
+/// may be an operator callback.
+polychrome_status polychrome_solver_create_with_preconditioner_matrix(
+    polychrome_matrix matrix, polychrome_matrix preconditioner_matrix, polychrome_options options,
+    polychrome_solver* solver);
 /// Collective. Multigrid over `levels`, from the finest but one to the coarsest.
 polychrome_status polychrome_solver_create_multigrid(polychrome_matrix matrix,
                                                      polychrome_options options, int level_count,
@@ -227,6 +268,24 @@ polychrome_status polychrome_solver_solve(polychrome_solver solver, polychrome_a
 /// values are copied, and device values are borrowed until the next update.
 polychrome_status polychrome_solver_update_values(polychrome_solver solver,
                                                   polychrome_array values);
+/// Collective. The same, but the preconditioner keeps the old values, which spares its set-up. One
+/// that has a separate matrix does so under either call.
+polychrome_status polychrome_solver_update_operator_values(polychrome_solver solver,
+                                                           polychrome_array values);
+/// Collective. New values for that separate matrix.
+polychrome_status polychrome_solver_update_preconditioner_values(polychrome_solver solver,
+                                                                 polychrome_array values);
+/// Collective. Changes tolerance, absolute_tolerance or max_iterations, with no new set-up.
+polychrome_status polychrome_solver_set_option(polychrome_solver solver, const char* name,
+                                               const char* value);
+polychrome_status polychrome_solver_set_option_number(polychrome_solver solver, const char* name,
+                                                      double value);
+/// Collective. Writes z = M r with the preconditioner that the next solve starts with.
+polychrome_status polychrome_solver_precondition(polychrome_solver solver, polychrome_array r,
+                                                 polychrome_array z);
+/// Collective. Rank 0 writes the present matrix and b to files for `polychrome solve`.
+polychrome_status polychrome_solver_write_system(polychrome_solver solver, polychrome_array b,
+                                                 const char* matrix_path, const char* rhs_path);
 /// Collective. Declares `vector_count` vectors with A v = 0, or none, beside the constant ones that
 /// the solver finds. `vectors` holds this rank's rows of each in turn, and is copied.
 /// `left_vectors` is null, or points to as many with A^H w = 0. Only a matrix-free A that is not
@@ -237,6 +296,9 @@ polychrome_status polychrome_solver_set_null_space(polychrome_solver solver, int
 /// The method that the next solve starts with. The texts last until the next such call.
 polychrome_status polychrome_solver_get_method(polychrome_solver solver, const char** method,
                                                const char** preconditioner);
+/// A line for each of those, and for each method inside, with the options that it reads. The text
+/// lasts until the next such call.
+polychrome_status polychrome_solver_get_method_tree(polychrome_solver solver, const char** tree);
 /// `callback` hears of each iteration, some time after it. Null removes it.
 polychrome_status polychrome_solver_on_progress(polychrome_solver solver,
                                                 polychrome_progress_callback callback,

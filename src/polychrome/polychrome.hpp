@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polychrome/comm/runtime.hpp>
+#include <polychrome/linalg/assembler.hpp>
 #include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/linalg/host_input.hpp>
 #include <polychrome/linalg/product.hpp>

@@ -1,5 +1,5 @@
-polychrome_add_suite(capi SOURCES answers_test.cpp misuse_test.cpp primitives_test.cpp
-                                  streams_test.cpp RANKS 2 4)
+polychrome_add_suite(capi SOURCES answers_test.cpp embedding_test.cpp misuse_test.cpp
+                                  primitives_test.cpp streams_test.cpp RANKS 2 4)
 
 add_executable(capi_lifetimes lifetimes.c)
 polychrome_compile_options(capi_lifetimes)

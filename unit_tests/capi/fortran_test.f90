@@ -52,6 +52,8 @@ program fortran_test
   call test_null_space()
   call test_multigrid()
   call test_texts_and_errors()
+  call test_assembly()
+  call test_between_solves()
   call ok(polychrome_options_destroy(options))
   call ok(polychrome_context_synchronize(context))
   call ok(polychrome_context_destroy(context))
@@ -73,6 +75,54 @@ contains
   subroutine ok(status)
     integer, intent(in) :: status
     call gives(POLYCHROME_SUCCESS, status)
+  end subroutine
+
+  subroutine test_assembly()
+    type(polychrome_assembler) :: of_a, of_b
+    real(dp) :: sums(7), rhs(3), x(3), gathered(8)
+    integer :: entries
+    ! Each entry comes in two halves, and one contribution is skipped.
+    call ok(polychrome_assembler_create_matrix(context, 3, POLYCHROME_DOUBLE, [rows, rows, -1], &
+                                               [columns, columns, 2], of_a))
+    call ok(polychrome_assembler_get_size(of_a, entries))
+    call ok(polychrome_assembler_assemble(of_a, [values/2, values/2, 9.0_dp], sums))
+    call require(entries == 7 .and. all(abs(sums - values) < 1e-14_dp), 'assembled entries')
+    call ok(polychrome_assembler_create_vector(context, 3, POLYCHROME_DOUBLE, [3, 1, -1, 2], of_b))
+    call ok(polychrome_assembler_assemble(of_b, [b(3), b(1), 9.0_dp, b(2)], rhs))
+    call ok(polychrome_matrix_create_assembled(of_a, sums, matrix))
+    x = 0
+    call solve_once(rhs, x)
+    call ok(polychrome_assembler_gather(of_b, x, gathered(1:8:2)))
+    call require(all(abs(gathered(1:8:2) - [3, 1, 0, 2]) < 1e-7_dp), 'gathered values')
+    call ok(polychrome_assembler_destroy(of_a))
+    call ok(polychrome_assembler_destroy(of_b))
+    call ok(polychrome_matrix_destroy(matrix))
+  end subroutine
+
+  subroutine test_between_solves()
+    type(polychrome_options) :: direct
+    character(:), allocatable :: tree
+    real(dp) :: z(3)
+    call ok(polychrome_options_create(direct))
+    call ok(polychrome_options_parse(direct, 'preconditioner=direct restart=4   '))
+    call gives(POLYCHROME_BAD_FILE, polychrome_options_read(direct, 'absent.json'))
+    call ok(polychrome_matrix_create_csr(context, offsets, columns, values, matrix))
+    call ok(polychrome_solver_create_with_preconditioner_matrix(matrix, matrix, solver, direct))
+    call ok(polychrome_solver_update_preconditioner_values(solver, 2*values))
+    call ok(polychrome_solver_update_operator_values(solver, 4*values))
+    call ok(polychrome_solver_precondition(solver, b, z))
+    call require(all(abs(z - answer/2) < 1e-13_dp), 'the preconditioner alone')
+    call ok(polychrome_solver_set_option(solver, 'tolerance', 1e-12_dp))
+    call ok(polychrome_solver_set_option(solver, 'max_iterations', 5))
+    call ok(polychrome_solver_set_option(solver, 'absolute_tolerance', '1e-20'))
+    call ok(polychrome_solver_solve(solver, b, z, result))
+    call require(all(abs(z - answer/4) < 1e-11_dp), 'the new operator')
+    call ok(polychrome_solver_get_method_tree(solver, tree))
+    call require(index(tree, '1e-12 absolute_tolerance=1e-20 max_iterations=5 restart=4') > 0, tree)
+    call gives(POLYCHROME_BAD_FILE, polychrome_solver_write_system(solver, b, 'A.txt', 'b.txt'))
+    call ok(polychrome_solver_destroy(solver))
+    call ok(polychrome_matrix_destroy(matrix))
+    call ok(polychrome_options_destroy(direct))
   end subroutine
 
   subroutine solve_once(rhs, x)

@@ -64,7 +64,7 @@ class SystemOf final : public System {
   }
 
   void use_changing_preconditioner() override {
-    const auto changing = std::make_shared<TakingTurns>();
+    const auto changing = std::make_shared<TakingTurns>(ordered_->space());
     use_jacobi();
     changing->next = preconditioner_;
     use_chebyshev(2);
@@ -97,13 +97,14 @@ class SystemOf final : public System {
   }
 
  private:
-  struct TakingTurns final : Preconditioner<Scalar> {
+  struct TakingTurns final : LinearOperator<Scalar> {
+    using LinearOperator<Scalar>::LinearOperator;
     void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
       next->apply(r, z);
       next.swap(other);
     }
-    mutable std::shared_ptr<Preconditioner<Scalar>> next;
-    mutable std::shared_ptr<Preconditioner<Scalar>> other;
+    mutable std::shared_ptr<LinearOperator<Scalar>> next;
+    mutable std::shared_ptr<LinearOperator<Scalar>> other;
   };
 
   static Scalar narrowed(textbook::Number value) {
@@ -145,7 +146,7 @@ class SystemOf final : public System {
   serial::Starts starts_;
   Matrix<Scalar> matrix_;
   std::shared_ptr<OrderedMatrix<Scalar>> ordered_;
-  std::shared_ptr<Preconditioner<Scalar>> preconditioner_;
+  std::shared_ptr<LinearOperator<Scalar>> preconditioner_;
   std::unique_ptr<KrylovMethod<Scalar>> method_;
 };
 

@@ -100,7 +100,7 @@ TYPED_TEST(OperatorAcrossRanks, FollowsNewValuesAndFusesTheDot) {
     const Matrix<Scalar> first(spread.matrix.pattern(), times<Scalar>(values, 7));
     const auto x = serial::random_vector(whole.size(), 1);
     const auto product = serial::multiply(whole, x);
-    const std::shared_ptr<Operator<Scalar>> operators[] = {
+    const std::shared_ptr<LinearOperator<Scalar>> operators[] = {
         make_product_operator(first),
         std::make_shared<OrderedMatrix<Scalar>>(first, RowOrder::colour)};
     for (const auto& matrix : operators) {

@@ -20,3 +20,12 @@ endforeach()
 
 add_executable(run_kokkos_first $<TARGET_OBJECTS:example>)
 target_link_libraries(run_kokkos_first PRIVATE Kokkos::kokkoscore Polychrome::shared)
+
+# Each installed header compiles alone.
+get_target_property(directories Polychrome::polychrome INTERFACE_INCLUDE_DIRECTORIES)
+list(GET directories 0 installed)
+file(GLOB_RECURSE headers ${installed}/polychrome/*.h ${installed}/polychrome/*.hpp)
+add_library(headers INTERFACE)
+target_link_libraries(headers INTERFACE Polychrome::polychrome)
+target_sources(headers INTERFACE FILE_SET HEADERS BASE_DIRS ${installed} FILES ${headers})
+set_target_properties(headers PROPERTIES VERIFY_INTERFACE_HEADER_SETS ON)

@@ -96,6 +96,15 @@ for given in "--options all.json" "$flags"; do
   expect 0 "gmres with jacobi" "${solve[@]}" real.mtx $given
   check test "$(json options)" = "$(cat all.json)"
 done
+# Flags override a file, which overrides the environment.
+echo '{"inner": {"solver": "cg", "max_iterations": 3}}' >options.json
+expect 0 "gmres with krylov" \
+  env POLYCHROME_OPTIONS="preconditioner=krylov inner.solver=bicgstab tolerance=0.5" \
+  "${solve[@]}" rod.mtx --options options.json --inner.max-iterations=4 --inner.preconditioner ic0 --tol 1e-9
+check test "$(json options inner.solver) $(json options inner.max_iterations)" = "cg 4"
+check holds "$(json relative_residual) <= 1e-9"
+expect 2 "POLYCHROME_OPTIONS: There is no" env POLYCHROME_OPTIONS=nonesuch=1 "${solve[@]}" rod.mtx
+expect 2 'no option "nonesuch"' "${solve[@]}" rod.mtx --coarse.nonesuch 1
 expect 2 "restart must be 1 to" "${solve[@]}" real.mtx --restart 0
 expect 2 "--nonesuch" "${solve[@]}" real.mtx --nonesuch 1
 while IFS='|' read -r text cause; do

@@ -56,7 +56,7 @@ serial::Vector parts_of(const Values& values) {
 }
 
 template <class Scalar>
-serial::Vector applied(const Preconditioner<Scalar>& preconditioner,
+serial::Vector applied(const LinearOperator<Scalar>& preconditioner,
                        const OrderedMatrix<Scalar>& matrix, const serial::Vector& b) {
   std::vector<Scalar> given;
   for (const double value : b) given.push_back(scalar_cast<Scalar>(value));

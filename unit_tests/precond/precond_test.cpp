@@ -212,7 +212,7 @@ void expect_serial_cycle(const std::vector<Level>& levels) {
         return level.relax(r, serial::prolong(cycle(at + 1, coarse_r), fine_rows, z));
       };
 
-  Multigrid<double> multigrid(levels[0].matrix);
+  InjectionMultigrid multigrid(levels[0].matrix);
   multigrid.add_coarser_level(levels[1].matrix, descents[0].own_fine_rows);
   multigrid.add_coarser_level(levels[2].matrix, descents[1].own_fine_rows);
   // The same two vectors each time, so that a GPU records the cycle and replays it.

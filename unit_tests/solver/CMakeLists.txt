@@ -6,7 +6,7 @@ add_executable(solver_host_tests direct_test.cpp factor_test.cpp options_test.cp
 polychrome_compile_options(solver_host_tests)
 target_compile_definitions(solver_host_tests PRIVATE
                            OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")
-target_link_libraries(solver_host_tests PRIVATE polychrome_host test_systems GTest::gmock_main)
+target_link_libraries(solver_host_tests PRIVATE polychrome test_systems GTest::gmock_main)
 polychrome_add_test(solver_host THREADS 1 COMMAND $<TARGET_FILE:solver_host_tests>)
 
 polychrome_add_suite(solver SOURCES fallback_test.cpp solver_test.cpp RANKS 2 4 LIBRARIES test_systems)
@@ -16,3 +16,5 @@ polychrome_add_suite(accuracy SOURCES accuracy_test.cpp scaling_test.cpp singula
                      LIBRARIES test_systems)
 polychrome_add_suite(sequences SOURCES reuse_test.cpp sequences_test.cpp RANKS 3
                      LIBRARIES test_systems)
+polychrome_add_suite(nesting SOURCES embedding_test.cpp nesting_test.cpp profiling_test.cpp RANKS 3
+                     LIBRARIES test_systems GTest::gmock)

@@ -150,9 +150,10 @@ TEST(AmgAcrossRanks, WorksInTheOrderOfAProductThatMovesTheRows) {
     // Some ranks keep their order.
     std::vector<Index> positions(world().rank() % 3 == 2 ? 0 : rows);
     std::iota(positions.rbegin(), positions.rend(), 0);
-    const auto product = make_product_operator(
-        rig.matrix(),
-        {Execution(), rig.matrix().partition(), on_device(positions), whole_slices(rows)});
+    const VectorSpace<double> reversed(Execution(), rig.matrix().partition(), on_device(positions),
+                                       whole_slices(rows));
+    const auto product =
+        std::make_shared<SellOperator<double>>(rig.matrix(), reversed, reversed.positions());
     const Entries next = scaled_and_shifted(matrix, -2, 0);
     const auto updated = rig.matrix().with_values(rig.own_values(next));
     for (const int block_size : {1, 2}) {

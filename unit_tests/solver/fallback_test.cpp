@@ -27,7 +27,7 @@ class Script final : public StageRunner {
     return traits;
   }
   void update_operator() override {}
-  void update_preconditioner() override {}
+  void update_preconditioner(Update /*update*/) override {}
   std::optional<double> probe(const Stopping& /*stopping*/) override { return 1; }
   void refine() override {}
   Magnitudes magnitudes() const override { return {rounding, rounding, 1}; }
@@ -38,7 +38,7 @@ class Script final : public StageRunner {
   void set_up(const Stage& stage) override {
     if (stage.preconditioner == lacks_memory) throw OutOfMemory("No memory.");
     if (stage.preconditioner == refused) throw CollectiveError("Refused.");
-    if (are_factors_too_large && runs_on_host(stage.preconditioner)) {
+    if (are_factors_too_large && info_of(stage.preconditioner).has(Trait::runs_on_host)) {
       throw FactorsTooLarge("Too large.");
     }
     name_ = name_of(stage.method) + "+" + name_of(stage.preconditioner);
@@ -118,7 +118,7 @@ TEST(Fallback, EndsWithAVerdictAndARemedyWhenNoFactorsFit) {
   script.endings = {{StopReason::too_slow}};
   const Result result = script.start().solve();
   EXPECT_EQ(script.runs, Runs{"gmres+none 10000"});
-  EXPECT_EQ(result.abandoned.size(), 3U);
+  EXPECT_EQ(result.abandoned.size(), 2U);
   EXPECT_NE(explain(result).find("max_factor_entries"), std::string::npos);
 }
 

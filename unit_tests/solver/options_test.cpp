@@ -57,6 +57,51 @@ TEST(Options, MembersThatWereSetDirectlyAreChecked) {
   EXPECT_THROW(check_options({static_cast<Method>(9)}), Error);
 }
 
+TEST(Options, PairsAndJsonSayTheSame) {
+  const Options expected{.solver = Method::gmres,
+                         .restart = 7,
+                         .nested = {{"inner.smoother.fill", "2.5"}, {"inner.solver", "cg"}}};
+  for (const char* text :
+       {"solver=gmres restart=7 inner.solver=cg inner.smoother.fill=2.5",
+        " solver = gmres,\r\n\trestart= 9;restart =7.0, inner.solver=cg, "
+        "inner.smoother.fill=25e-1;",
+        R"( {"solver": "gmres", "restart": 7, "inner": {"solver": "cg", "smoother.fill": 2.5}})"}) {
+    Options options;
+    set_options(options, text);
+    EXPECT_EQ(list_options(options), list_options(expected)) << text;
+  }
+  EXPECT_EQ(get_option(expected, "inner.smoother.fill"), "2.5");
+  EXPECT_EQ(get_option(expected, "coarse.preconditioner"), "direct");
+}
+
+TEST(Options, BadTextIsNamedAndChangesNothing) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"restart=7 solver", "\"solver\" has no value"},
+           {"restart=7 solver cg", "\"solver\" has no value"},
+           {"restart=7 smoothre.solver=cg", "Use smoother, coarse or inner"},
+           {"restart=7 coarse.restart=0", "coarse.restart must be 1 to 1000"},
+           {"coarse.=1", "no option \"\""},
+           {"inner.preconditioner=user", "only the outermost"},
+           {"inner.inner.inner.inner.inner.restart=1", "at most 4 deep"},
+           {R"({"inner": {"restart": 1}, "inner.restart": 2})", "given twice"},
+           {R"({"a":)" + std::string(5000, '['), "too deeply"},
+           {std::string(70'000, ' '), "64 KiB"}}) {
+    Options options;
+    const std::string_view given = text;
+    EXPECT_THAT([&] { set_options(options, given); }, ThrowsMessage<Error>(HasSubstr(cause)));
+    EXPECT_EQ(list_options(options), list_options({}));
+  }
+  EXPECT_THROW(check_options({.nested = {{"restart", "5"}}}), Error);
+  EXPECT_THROW(check_options({.nested = {{"coarse.solver", "qmr"}}}), Error);
+}
+
+TEST(Options, TheTableOfMethodsNamesOnlyRealOnes) {
+  for (const PreconditionerInfo& method : preconditioners()) {
+    EXPECT_EQ(name_of(method.id), method.name);
+    EXPECT_THAT(method_tree(Method::gmres, method.id, {}), HasSubstr(method.name));
+  }
+}
+
 TEST(Options, TheManualListsTheTable) {
   std::ifstream file(OPTIONS_PAGE);
   const std::string page(std::istreambuf_iterator<char>(file), {});
@@ -80,7 +125,8 @@ TEST(Plan, KeepsWhatWasNamedAndKeepsLargeMatricesOffTheHost) {
       EXPECT_NE(stage.preconditioner, Preconditioning::automatic);
       EXPECT_TRUE(options.solver == Method::automatic || stage.method == options.solver);
       EXPECT_TRUE(options.preconditioner == Preconditioning::automatic
-                      ? traits.fits_host_factors || !runs_on_host(stage.preconditioner)
+                      ? traits.fits_host_factors ||
+                            !info_of(stage.preconditioner).has(Trait::runs_on_host)
                       : stage.preconditioner == options.preconditioner);
     }
   }

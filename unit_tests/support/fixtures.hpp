@@ -8,8 +8,10 @@
 
 #include <polychrome/graph/colouring.hpp>
 #include <polychrome/krylov/cg.hpp>
+#include <polychrome/linalg/sell_operator.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
 #include <polychrome/polychrome.hpp>
+#include <polychrome/precond/multigrid/injection_multigrid.hpp>
 #include <polychrome/precond/multigrid/multigrid.hpp>
 
 #include "support/serial.hpp"

@@ -67,7 +67,7 @@ System optimise(const Problem& problem, const Parameters& parameters, Record& re
       parameters.profile == Profile::fast ? polychrome::fastest_sweeps : polychrome::plain_sweeps;
   settings.is_compressible = parameters.compressible;
   const auto& finest = problem.levels.front().matrix;
-  std::optional<polychrome::Multigrid<double>> multigrid;
+  std::optional<polychrome::InjectionMultigrid> multigrid;
   Vector rhs;
   finest.comm().barrier();
   record.optimise_seconds = seconds_for(finest.exec(), [&] {

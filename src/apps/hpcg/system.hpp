@@ -4,7 +4,7 @@
 #include <polychrome/backend/timeline.hpp>
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
-#include <polychrome/precond/multigrid/multigrid.hpp>
+#include <polychrome/precond/multigrid/injection_multigrid.hpp>
 
 namespace hpcg {
 
@@ -13,7 +13,7 @@ using Vector = polychrome::Array<double>;
 
 class System {
  public:
-  System(polychrome::Multigrid<double> preconditioner, const Vector& ordered_rhs)
+  System(polychrome::InjectionMultigrid preconditioner, const Vector& ordered_rhs)
       : multigrid(std::move(preconditioner)),
         matrix(multigrid.finest()),
         vectors{matrix.exec(), matrix.comm()},
@@ -39,7 +39,7 @@ class System {
     return matrix.to_ordered(vectors.random(matrix.rows(), 1, seed));
   }
 
-  polychrome::Multigrid<double> multigrid;
+  polychrome::InjectionMultigrid multigrid;
   polychrome::OrderedMatrix<double> matrix;
   polychrome::VectorOps<double> vectors;
   Vector b;

@@ -7,11 +7,12 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <span>
 #include <sstream>
 
 #include <polychrome/core/config.hpp>
 #include <polychrome/gallery/model_list.hpp>
-#include <polychrome/solver/options.hpp>
+#include <polychrome/solver/methods.hpp>
 
 namespace polychrome::cli {
 namespace {
@@ -59,6 +60,29 @@ std::string flags_for(const std::string& option) {
   return hyphenated == option ? flags : flags + ",--" + hyphenated;
 }
 
+CLI::Option* add_solver_option(CLI::App& command, SolveRequest& request, const std::string& flags,
+                               const std::string& name, const std::string& help = "") {
+  return command.add_option_function<std::string>(
+      flags,
+      [&request, name](const std::string& value) { request.options.emplace_back(name, value); },
+      help);
+}
+
+/// Dotted names are too many to list, so those that the arguments use become flags.
+void define_nested_options(CLI::App& command, SolveRequest& request,
+                           std::span<const char* const> arguments) {
+  for (const std::string_view argument : arguments) {
+    const std::string flag(argument.substr(0, argument.find('=')));
+    const bool is_nested = std::ranges::any_of(parts(), [&](const PartInfo& part) {
+      return flag.starts_with(fmt::format("--{}.", part.name));
+    });
+    if (!is_nested || command.get_option_no_throw(flag) != nullptr) continue;
+    std::string name = flag.substr(2);
+    std::ranges::replace(name, '-', '_');
+    add_solver_option(command, request, flag, name)->group("");
+  }
+}
+
 void define_solve(CLI::App& command, SolveRequest& request) {
   add_matrix_input(command, request.matrix);
   add_file(command, "--rhs", request.rhs, "b, as one column or row. Default: A times ones");
@@ -80,18 +104,15 @@ void define_solve(CLI::App& command, SolveRequest& request) {
       ->type_name("VALUE");
   command.add_flag("--quiet", request.quiet, "Print only errors, and why a solve fell short");
   for (const OptionInfo& option : option_table()) {
-    command
-        .add_option_function<std::string>(
-            flags_for(option.name),
-            [&request, name = option.name](const std::string& value) {
-              request.options.emplace_back(name, value);
-            },
-            fmt::format("{}\nTakes {}. Default: {}", option.help, option.allowed,
-                        get_option({}, option.name)))
+    add_solver_option(command, request, flags_for(option.name), option.name,
+                      fmt::format("{}\nTakes {}. Default: {}", option.help, option.allowed,
+                                  get_option({}, option.name)))
         ->type_name("VALUE")
         ->group("Solver options");
   }
   command.footer(
+      "Methods nest by dotted names, such as --smoother.preconditioner ilu0 or --coarse.solver "
+      "cg.\n"
       "Exits with 0 if the true residual meets the tolerance, 1 if it does not, and 2 for bad "
       "input.\nUnder mpirun, the ranks share the rows.");
 }
@@ -152,8 +173,9 @@ Request parse_command_line(int argc, const char* const* argv) {
   add_matrix_output(convert_command, convert.output);
 
   try {
+    define_nested_options(solve_command, solve, {argv, argv + argc});
     app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
+  } catch (const CLI::Error& error) {
     std::ostringstream help;
     if (app.exit(error, help, help) == 0) return HelpRequest{help.str()};
     return UsageError{fmt::format("{}\nRun with --help for more information.", error.what())};

@@ -6,6 +6,7 @@
 #include <future>
 #include <iostream>
 
+#include <polychrome/solver/shared_options.hpp>
 #include <polychrome/solver/solver.hpp>
 
 #include "output_paths.hpp"
@@ -70,10 +71,10 @@ inline apps::ExitStatus solve(const Ranks& ranks, const SolveRequest& request,
   const Communicator& comm = ranks.comm();
   SolveRecord record;
   ranks.on_first([&] {
-    record.options = read_options(request);
+    record.options = options_for(request);
     check_outputs(request);
   });
-  record.options = comm.broadcast(record.options);
+  record.options = broadcast_options(comm, record.options);
 
   System system = start_and_read(ranks, request, record.seconds.read);
   record.seconds.start = since_start.seconds() - record.seconds.read;

@@ -16,8 +16,7 @@ std::string text_of(const Json& json) {
 std::string solve_json(const SolveRecord& record) {
   const Result& result = record.result;
   Json options;
-  for (const OptionInfo& option : option_table())
-    options[option.name] = get_option(record.options, option.name);
+  for (const auto& [name, value] : list_options(record.options)) options[name] = value;
   Json seconds;
   for (const Phase& phase : phases_of(record)) seconds[phase.key] = phase.seconds;
   seconds["total"] = record.seconds.total;

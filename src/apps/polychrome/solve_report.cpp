@@ -146,9 +146,10 @@ std::string facts(const SolveRecord& record) {
       fact("Ranks", fmt::to_string(record.ranks)) + fact("Device", record.device);
   rows += fact("Scaled residual", fmt::format("{:.2e}", record.result.scaled_residual));
   if (record.true_error) rows += fact("True error", fmt::format("{:.1e}", *record.true_error));
-  for (const OptionInfo& option : option_table()) {
-    const std::string value = get_option(record.options, option.name);
-    if (value != get_option({}, option.name)) rows += fact("--" + option.name, value);
+  for (const auto& [name, value] : list_options(record.options)) {
+    if (record.options.nested.contains(name) || value != get_option({}, name)) {
+      rows += fact("--" + name, value);
+    }
   }
   return section("The run", table(rows));
 }

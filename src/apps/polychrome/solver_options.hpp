@@ -1,4 +1,4 @@
-// The solver's options, from a JSON file and from flags.
+// The solver's options, from the environment, a JSON file and flags, each over the one before.
 #pragma once
 
 #include <polychrome/solver/options.hpp>
@@ -8,6 +8,6 @@
 namespace polychrome::cli {
 
 /// Throws for an unknown name or a bad value.
-Options read_options(const SolveRequest& request);
+Options options_for(const SolveRequest& request);
 
 }  // namespace polychrome::cli

@@ -1,5 +1,6 @@
 target_sources(polychrome PRIVATE
   arguments.cpp
+  assembler_calls.cpp
   call.cpp
   context.cpp
   context_calls.cpp
@@ -9,6 +10,7 @@ target_sources(polychrome PRIVATE
   primitive_calls.cpp
   read_matrix.cpp
   solver_calls.cpp
+  typed_assemblers.cpp
   typed_objects.cpp)
 
 if(POLYCHROME_ENABLE_FORTRAN)

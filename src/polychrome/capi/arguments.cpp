@@ -108,6 +108,12 @@ void check_count(std::int64_t count, const char* name) {
   }
 }
 
+void check_index_base(int base) {
+  if (base != 0 && base != 1) {
+    throw Refusal(POLYCHROME_BAD_VALUE, "base must be 0 or 1, not ", base, ".");
+  }
+}
+
 void check_length(const polychrome_array& array, std::int64_t needed, const char* name) {
   if (array.length == needed) return;
   throw Refusal(POLYCHROME_SIZE_MISMATCH, "The length of ", name, " is ", array.length, ", not ",

@@ -23,6 +23,7 @@ void check_given(Pointer pointer, const char* name) {
 
 /// For a rank's rows or columns, or a number of things.
 void check_count(std::int64_t count, const char* name);
+void check_index_base(int base);
 void check_length(const polychrome_array& array, std::int64_t needed, const char* name);
 void check_memory(polychrome_memory memory, const char* name);
 void check_scalar_type(polychrome_type type, const char* name);

@@ -37,9 +37,7 @@ void create_from_arrays(polychrome_context context, const MatrixArrays& arrays,
   const auto owner = check_creation(context, arrays.values.type, matrix, [&] {
     check_count(arrays.rows, "rows");
     check_count(arrays.columns, "columns");
-    if (arrays.base != 0 && arrays.base != 1) {
-      throw Refusal(POLYCHROME_BAD_VALUE, "base must be 0 or 1, not ", arrays.base, ".");
-    }
+    check_index_base(arrays.base);
     check_values(arrays.values, "values");
     check_indices(arrays.column_indices, "column_indices");
     check_length(arrays.column_indices, arrays.values.length, "column_indices");
@@ -56,11 +54,15 @@ void check_has_entries(const MatrixUser& user) {
 
 }  // namespace
 
-void check_and_update(MatrixUser& user, const polychrome_array& values) {
+void check_update(const MatrixUser& user, const polychrome_array& values) {
   together(user.context->comm(), [&] {
     check_has_entries(user);
     check_values(values, user.info.type, user.info.entries, "values");
   });
+}
+
+void check_and_update(MatrixUser& user, const polychrome_array& values) {
+  check_update(user, values);
   user.update_values(values);
 }
 

@@ -99,11 +99,23 @@ struct AnySolver : MatrixUser {
   virtual Result solve(const polychrome_array& b, const polychrome_array& x) = 0;
   /// Collective.
   virtual void set_null_space(const Modes& right, const Modes& left) = 0;
+  /// These five are collective too.
+  virtual void update_operator_values(const polychrome_array& values) = 0;
+  virtual void update_preconditioner_values(const polychrome_array& values) = 0;
+  virtual void set_option(const char* name, const char* value) = 0;
+  virtual void precondition(const polychrome_array& r, const polychrome_array& z) = 0;
+  virtual void write_system(const polychrome_array& b, const char* matrix_path,
+                            const char* rhs_path) = 0;
+  virtual std::string method_tree() const = 0;
   virtual void on_progress(ProgressObserver observer) = 0;
   virtual void on_fallback(std::function<void(const Attempt&)> observer) = 0;
   virtual std::pair<std::string, std::string> method_names() const = 0;
 
+  /// Of the preconditioner's matrix, if that is a separate one.
+  std::optional<std::int64_t> separate_entries;
+
   /// What the caller's pointers lead to.
+  std::string tree;
   Result result;
   std::string description;
   std::vector<polychrome_attempt> abandoned;
@@ -133,6 +145,7 @@ struct SolverPlan {
   std::optional<std::vector<Level>> levels;
   std::optional<Modes> modes;
   std::optional<Body> body;
+  std::shared_ptr<const AnyMatrix> preconditioner_matrix;
 };
 
 struct AnyMatrix : MatrixUser {
@@ -144,6 +157,32 @@ struct AnyMatrix : MatrixUser {
                         const polychrome_array& y) = 0;
   /// Collective.
   virtual std::shared_ptr<AnySolver> make_solver(const SolverPlan& plan) const = 0;
+};
+
+struct AnyAssembler : Object {
+  using Handle = polychrome_assembler;
+  static constexpr const char* kind = "assembler";
+
+  /// Allocates what the next operation on these arrays needs. Does not communicate.
+  virtual void reserve(const polychrome_array& values, const polychrome_array& sums) = 0;
+  /// These are collective. The second is for a vector, and the third for a matrix.
+  virtual void assemble(const polychrome_array& values, const polychrome_array& sums) = 0;
+  virtual void gather(const polychrome_array& x, const polychrome_array& values) = 0;
+  virtual std::shared_ptr<AnyMatrix> make_matrix(const polychrome_array& sums) const = 0;
+
+  SharedContext context;
+  polychrome_type type{};
+  bool is_for_matrix = false;
+  std::int64_t contributions = 0;
+  std::int64_t size = 0;
+};
+
+struct AssemblyIndices {
+  std::int64_t rows;
+  int base;
+  polychrome_array row_indices;
+  /// For a matrix.
+  std::optional<polychrome_array> column_indices;
 };
 
 enum class Format { csr, coo };
@@ -165,7 +204,11 @@ std::shared_ptr<AnyMatrix> make_operator(const SharedContext& context, std::int6
                                          polychrome_type type, const Callback& callback);
 std::shared_ptr<AnyMatrix> read_matrix(const SharedContext& context, const char* path,
                                        polychrome_type type);
+std::shared_ptr<AnyAssembler> make_assembler(const SharedContext& context, polychrome_type type,
+                                             const AssemblyIndices& indices);
 
+/// Collective. Checks new values for the matrix.
+void check_update(const MatrixUser& user, const polychrome_array& values);
 /// Collective. The whole of an entry point that updates values.
 void check_and_update(MatrixUser& user, const polychrome_array& values);
 

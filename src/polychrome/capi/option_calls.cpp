@@ -1,9 +1,7 @@
 // The entry points for options.
-#include <array>
-#include <charconv>
-
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
+#include <polychrome/io/option_text.hpp>
 
 using namespace polychrome::capi;
 
@@ -45,9 +43,23 @@ polychrome_status polychrome_options_set(polychrome_options options, const char*
 polychrome_status polychrome_options_set_number(polychrome_options options, const char* name,
                                                 double value) {
   return guard(POLYCHROME_CALL(options, name, value), [&] {
-    std::array<char, 32> text{};
-    std::to_chars(text.data(), &text.back(), value);
-    set_value(*look_up<OptionSet>(options), name, text.data());
+    set_value(*look_up<OptionSet>(options), name, polychrome::io::text_of(value).c_str());
+  });
+}
+
+polychrome_status polychrome_options_parse(polychrome_options options, const char* text) {
+  return guard(POLYCHROME_CALL(options, text), [&] {
+    const auto self = look_up<OptionSet>(options);
+    check_given(text, "text");
+    blame(POLYCHROME_BAD_VALUE, [&] { polychrome::set_options(self->options, text); });
+  });
+}
+
+polychrome_status polychrome_options_read(polychrome_options options, const char* path) {
+  return guard(POLYCHROME_CALL(options, path), [&] {
+    const auto self = look_up<OptionSet>(options);
+    check_given(path, "path");
+    blame(POLYCHROME_BAD_FILE, [&] { polychrome::read_options(self->options, path); });
   });
 }
 

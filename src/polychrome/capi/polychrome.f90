@@ -17,6 +17,15 @@ module polychrome
   public :: polychrome_matrix_get_info, polychrome_matrix_update_values, polychrome_matrix_multiply
   public :: polychrome_options_create, polychrome_options_destroy
   public :: polychrome_options_set, polychrome_options_get
+  public :: polychrome_options_parse, polychrome_options_read
+  public :: polychrome_assembler_create_vector, polychrome_assembler_create_matrix
+  public :: polychrome_assembler_destroy, polychrome_assembler_get_size
+  public :: polychrome_assembler_assemble, polychrome_assembler_gather
+  public :: polychrome_matrix_create_assembled
+  public :: polychrome_solver_create_with_preconditioner_matrix
+  public :: polychrome_solver_update_operator_values, polychrome_solver_update_preconditioner_values
+  public :: polychrome_solver_set_option, polychrome_solver_precondition
+  public :: polychrome_solver_write_system, polychrome_solver_get_method_tree
   public :: polychrome_solver_create, polychrome_solver_create_preconditioned
   public :: polychrome_solver_create_multigrid, polychrome_solver_destroy
   public :: polychrome_solver_create_near_nullspace, polychrome_solver_create_rigid_body
@@ -77,6 +86,9 @@ module polychrome
     type(c_ptr) :: handle = c_null_ptr
   end type
   type, public, bind(c) :: polychrome_matrix
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+  type, public, bind(c) :: polychrome_assembler
     type(c_ptr) :: handle = c_null_ptr
   end type
   type, public, bind(c) :: polychrome_options
@@ -203,7 +215,37 @@ module polychrome
   interface polychrome_solver_update_values
     module procedure update_solver, update_solver_at
   end interface
+  interface polychrome_solver_update_operator_values
+    module procedure update_operator, update_operator_at
+  end interface
+  interface polychrome_solver_update_preconditioner_values
+    module procedure update_separate, update_separate_at
+  end interface
+  interface polychrome_solver_precondition
+    module procedure precondition, precondition_at
+  end interface
+  interface polychrome_solver_write_system
+    module procedure write_system, write_system_at
+  end interface
+  interface polychrome_assembler_create_vector
+    module procedure create_for_vector, create_for_vector_at
+  end interface
+  interface polychrome_assembler_create_matrix
+    module procedure create_for_matrix, create_for_matrix_at
+  end interface
+  interface polychrome_assembler_assemble
+    module procedure assemble, assemble_at
+  end interface
+  interface polychrome_assembler_gather
+    module procedure gather, gather_at
+  end interface
+  interface polychrome_matrix_create_assembled
+    module procedure create_assembled, create_assembled_at
+  end interface
 
+  interface polychrome_solver_set_option
+    module procedure change_text, change_integer, change_float, change_double
+  end interface
   interface polychrome_options_set
     module procedure set_text, set_integer, set_float, set_double
   end interface
@@ -243,6 +285,27 @@ module polychrome
       type(c_ptr), value :: handle
       type(polychrome_array), value :: values
     end function
+    integer(c_int) function c_map(handle, input, output) bind(c)
+      import
+      type(c_ptr), value :: handle
+      type(polychrome_array), value :: input, output
+    end function
+    integer(c_int) function c_on_text(handle, text) bind(c)
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: text(*)
+    end function
+    integer(c_int) function c_name_text(handle, name, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: name(*), value(*)
+    end function
+    integer(c_int) function c_name_number(handle, name, value) bind(c)
+      import
+      type(c_ptr), value :: handle
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), value :: value
+    end function
   end interface
 
   procedure(c_text), bind(c, name='polychrome_last_error') :: c_last_error
@@ -261,8 +324,66 @@ module polychrome
   procedure(c_create_matrix), bind(c, name='polychrome_matrix_create_coo') :: c_create_coo
   procedure(c_update), bind(c, name='polychrome_matrix_update_values') :: c_update_matrix
   procedure(c_update), bind(c, name='polychrome_solver_update_values') :: c_update_solver
+  procedure(c_update), bind(c, name='polychrome_solver_update_operator_values') :: c_update_operator
+  procedure(c_update), bind(c, name='polychrome_solver_update_preconditioner_values') :: &
+    c_update_separate
+  procedure(c_on_handle), bind(c, name='polychrome_assembler_destroy') :: c_assembler_destroy
+  procedure(c_to_pointer), bind(c, name='polychrome_solver_get_method_tree') :: c_get_tree
+  procedure(c_map), bind(c, name='polychrome_assembler_assemble') :: c_assemble
+  procedure(c_map), bind(c, name='polychrome_assembler_gather') :: c_gather
+  procedure(c_map), bind(c, name='polychrome_solver_precondition') :: c_precondition
+  procedure(c_on_text), bind(c, name='polychrome_options_parse') :: c_parse
+  procedure(c_on_text), bind(c, name='polychrome_options_read') :: c_read_options
+  procedure(c_name_text), bind(c, name='polychrome_options_set') :: c_set
+  procedure(c_name_text), bind(c, name='polychrome_solver_set_option') :: c_change
+  procedure(c_name_number), bind(c, name='polychrome_options_set_number') :: c_set_number
+  procedure(c_name_number), bind(c, name='polychrome_solver_set_option_number') :: c_change_number
 
   interface
+    integer(c_int) function c_create_for_vector(context, rows, type, base, indices, assembler) &
+        bind(c, name='polychrome_assembler_create_vector')
+      import
+      type(c_ptr), value :: context
+      integer(c_int64_t), value :: rows
+      integer(c_int), value :: type, base
+      type(polychrome_array), value :: indices
+      type(c_ptr), intent(inout) :: assembler
+    end function
+    integer(c_int) function c_create_for_matrix(context, rows, type, base, row_indices, &
+                                                column_indices, assembler) &
+        bind(c, name='polychrome_assembler_create_matrix')
+      import
+      type(c_ptr), value :: context
+      integer(c_int64_t), value :: rows
+      integer(c_int), value :: type, base
+      type(polychrome_array), value :: row_indices, column_indices
+      type(c_ptr), intent(inout) :: assembler
+    end function
+    integer(c_int) function c_get_size(assembler, size) bind(c, name='polychrome_assembler_get_size')
+      import
+      type(c_ptr), value :: assembler
+      integer(c_int64_t), intent(inout) :: size
+    end function
+    integer(c_int) function c_create_assembled(assembler, sums, matrix) &
+        bind(c, name='polychrome_matrix_create_assembled')
+      import
+      type(c_ptr), value :: assembler
+      type(polychrome_array), value :: sums
+      type(c_ptr), intent(inout) :: matrix
+    end function
+    integer(c_int) function c_create_separate(matrix, preconditioner_matrix, options, solver) &
+        bind(c, name='polychrome_solver_create_with_preconditioner_matrix')
+      import
+      type(c_ptr), value :: matrix, preconditioner_matrix, options
+      type(c_ptr), intent(inout) :: solver
+    end function
+    integer(c_int) function c_write_system(solver, b, matrix_path, rhs_path) &
+        bind(c, name='polychrome_solver_write_system')
+      import
+      type(c_ptr), value :: solver
+      type(polychrome_array), value :: b
+      character(kind=c_char), intent(in) :: matrix_path(*), rhs_path(*)
+    end function
     integer(c_int) function c_set_null_space(solver, vector_count, vectors, left_vectors) &
         bind(c, name='polychrome_solver_set_null_space')
       import
@@ -327,18 +448,6 @@ module polychrome
     integer(c_int) function polychrome_options_create(options) bind(c)
       import
       type(polychrome_options), intent(inout) :: options
-    end function
-    integer(c_int) function c_set(options, name, value) bind(c, name='polychrome_options_set')
-      import
-      type(c_ptr), value :: options
-      character(kind=c_char), intent(in) :: name(*), value(*)
-    end function
-    integer(c_int) function c_set_number(options, name, value) &
-        bind(c, name='polychrome_options_set_number')
-      import
-      type(c_ptr), value :: options
-      character(kind=c_char), intent(in) :: name(*)
-      real(c_double), value :: value
     end function
     integer(c_int) function c_get(options, name, value) bind(c, name='polychrome_options_get')
       import
@@ -465,6 +574,19 @@ contains
       has_gaps = last > 1 .and. addresses(2) - addresses(1) /= (last - 1)*(storage_size(array)/8)
     end function
   end subroutine
+
+  ! Calls a C function that reads one array and writes another.
+  integer function map_arrays(map, handle, input, output) result(status)
+    procedure(c_map) :: map
+    type(c_ptr), intent(in) :: handle
+    class(*), intent(in), target :: input(:)
+    class(*), intent(inout), target :: output(:)
+    type(argument), target :: packed(2)
+    call pack_array(input, packed(1))
+    call pack_array(output, packed(2))
+    status = map(handle, packed(1)%array, packed(2)%array)
+    if (status == POLYCHROME_SUCCESS) call unpack_array(packed(2), output)
+  end function
 
   ! A copy of a table, column after column. Another type than these is refused, as above.
   subroutine pack_table(table, packed)
@@ -803,6 +925,18 @@ contains
     status = set_double(options, name, real(value, c_double))
   end function
 
+  integer function polychrome_options_parse(options, text) result(status)
+    type(polychrome_options), intent(in) :: options
+    character(*), intent(in) :: text
+    status = c_parse(options%handle, trim(text)//c_null_char)
+  end function
+
+  integer function polychrome_options_read(options, path) result(status)
+    type(polychrome_options), intent(in) :: options
+    character(*), intent(in) :: path
+    status = c_read_options(options%handle, trim(path)//c_null_char)
+  end function
+
   integer function polychrome_options_get(options, name, value) result(status)
     type(polychrome_options), intent(in) :: options
     character(*), intent(in) :: name
@@ -812,7 +946,120 @@ contains
     if (status == POLYCHROME_SUCCESS) value = from_c(text)
   end function
 
+  ! Assembly
+
+  integer function create_for_vector_at(context, rows, type, indices, assembler, base) result(status)
+    type(polychrome_context), intent(in) :: context
+    integer, intent(in) :: rows, type
+    type(polychrome_array), intent(in) :: indices
+    type(polychrome_assembler), intent(inout) :: assembler
+    integer, intent(in), optional :: base
+    status = c_create_for_vector(context%handle, int(rows, c_int64_t), int(type, c_int), &
+                                 or_else(base, 1), indices, assembler%handle)
+  end function
+
+  integer function create_for_vector(context, rows, type, indices, assembler, base) result(status)
+    type(polychrome_context), intent(in) :: context
+    integer, intent(in) :: rows, type
+    class(*), intent(in), target :: indices(:)
+    type(polychrome_assembler), intent(inout) :: assembler
+    integer, intent(in), optional :: base
+    type(argument), target :: packed
+    call pack_array(indices, packed)
+    status = create_for_vector_at(context, rows, type, packed%array, assembler, base)
+  end function
+
+  integer function create_for_matrix_at(context, rows, type, row_indices, column_indices, &
+                                        assembler, base) result(status)
+    type(polychrome_context), intent(in) :: context
+    integer, intent(in) :: rows, type
+    type(polychrome_array), intent(in) :: row_indices, column_indices
+    type(polychrome_assembler), intent(inout) :: assembler
+    integer, intent(in), optional :: base
+    status = c_create_for_matrix(context%handle, int(rows, c_int64_t), int(type, c_int), &
+                                 or_else(base, 1), row_indices, column_indices, assembler%handle)
+  end function
+
+  integer function create_for_matrix(context, rows, type, row_indices, column_indices, assembler, &
+                                     base) result(status)
+    type(polychrome_context), intent(in) :: context
+    integer, intent(in) :: rows, type
+    class(*), intent(in), target :: row_indices(:), column_indices(:)
+    type(polychrome_assembler), intent(inout) :: assembler
+    integer, intent(in), optional :: base
+    type(argument), target :: packed(2)
+    call pack_array(row_indices, packed(1))
+    call pack_array(column_indices, packed(2))
+    status = create_for_matrix_at(context, rows, type, packed(1)%array, packed(2)%array, &
+                                  assembler, base)
+  end function
+
+  integer function polychrome_assembler_destroy(assembler) result(status)
+    type(polychrome_assembler), intent(inout) :: assembler
+    status = c_assembler_destroy(assembler%handle)
+    if (status == POLYCHROME_SUCCESS) assembler%handle = c_null_ptr
+  end function
+
+  integer function polychrome_assembler_get_size(assembler, size) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    integer, intent(inout) :: size
+    integer(c_int64_t) :: wide
+    status = c_get_size(assembler%handle, wide)
+    if (status == POLYCHROME_SUCCESS) size = int(wide)
+  end function
+
+  integer function assemble_at(assembler, values, sums) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    type(polychrome_array), intent(in) :: values, sums
+    status = c_assemble(assembler%handle, values, sums)
+  end function
+
+  integer function assemble(assembler, values, sums) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    class(*), intent(in) :: values(:)
+    class(*), intent(inout) :: sums(:)
+    status = map_arrays(c_assemble, assembler%handle, values, sums)
+  end function
+
+  integer function gather_at(assembler, x, values) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    type(polychrome_array), intent(in) :: x, values
+    status = c_gather(assembler%handle, x, values)
+  end function
+
+  integer function gather(assembler, x, values) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    class(*), intent(in) :: x(:)
+    class(*), intent(inout) :: values(:)
+    status = map_arrays(c_gather, assembler%handle, x, values)
+  end function
+
+  integer function create_assembled_at(assembler, sums, matrix) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    type(polychrome_array), intent(in) :: sums
+    type(polychrome_matrix), intent(inout) :: matrix
+    status = c_create_assembled(assembler%handle, sums, matrix%handle)
+  end function
+
+  integer function create_assembled(assembler, sums, matrix) result(status)
+    type(polychrome_assembler), intent(in) :: assembler
+    class(*), intent(in), target :: sums(:)
+    type(polychrome_matrix), intent(inout) :: matrix
+    type(argument), target :: packed
+    call pack_array(sums, packed)
+    status = create_assembled_at(assembler, packed%array, matrix)
+  end function
+
   ! Solvers
+
+  integer function polychrome_solver_create_with_preconditioner_matrix( &
+    matrix, preconditioner_matrix, solver, options) result(status)
+    type(polychrome_matrix), intent(in) :: matrix, preconditioner_matrix
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    status = c_create_separate(matrix%handle, preconditioner_matrix%handle, handle_of(options), &
+                               solver%handle)
+  end function
 
   integer function polychrome_solver_create(matrix, solver, options) result(status)
     type(polychrome_matrix), intent(in) :: matrix
@@ -950,6 +1197,99 @@ contains
     type(argument), target :: packed
     call pack_array(values, packed)
     status = update_solver_at(solver, packed%array)
+  end function
+
+  integer function update_operator_at(solver, values) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    type(polychrome_array), intent(in) :: values
+    status = c_update_operator(solver%handle, values)
+  end function
+
+  integer function update_operator(solver, values) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    class(*), intent(in), target :: values(:)
+    type(argument), target :: packed
+    call pack_array(values, packed)
+    status = update_operator_at(solver, packed%array)
+  end function
+
+  integer function update_separate_at(solver, values) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    type(polychrome_array), intent(in) :: values
+    status = c_update_separate(solver%handle, values)
+  end function
+
+  integer function update_separate(solver, values) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    class(*), intent(in), target :: values(:)
+    type(argument), target :: packed
+    call pack_array(values, packed)
+    status = update_separate_at(solver, packed%array)
+  end function
+
+  integer function precondition_at(solver, r, z) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    type(polychrome_array), intent(in) :: r, z
+    status = c_precondition(solver%handle, r, z)
+  end function
+
+  integer function precondition(solver, r, z) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    class(*), intent(in) :: r(:)
+    class(*), intent(inout) :: z(:)
+    status = map_arrays(c_precondition, solver%handle, r, z)
+  end function
+
+  integer function change_text(solver, name, value) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    character(*), intent(in) :: name, value
+    status = c_change(solver%handle, trim(name)//c_null_char, trim(value)//c_null_char)
+  end function
+
+  integer function change_double(solver, name, value) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    real(c_double), intent(in) :: value
+    status = c_change_number(solver%handle, trim(name)//c_null_char, value)
+  end function
+
+  integer function change_float(solver, name, value) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    real(c_float), intent(in) :: value
+    status = change_double(solver, name, real(value, c_double))
+  end function
+
+  integer function change_integer(solver, name, value) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    character(*), intent(in) :: name
+    integer, intent(in) :: value
+    status = change_double(solver, name, real(value, c_double))
+  end function
+
+  integer function write_system_at(solver, b, matrix_path, rhs_path) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    type(polychrome_array), intent(in) :: b
+    character(*), intent(in) :: matrix_path, rhs_path
+    status = c_write_system(solver%handle, b, trim(matrix_path)//c_null_char, &
+                            trim(rhs_path)//c_null_char)
+  end function
+
+  integer function write_system(solver, b, matrix_path, rhs_path) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    class(*), intent(in), target :: b(:)
+    character(*), intent(in) :: matrix_path, rhs_path
+    type(argument), target :: packed
+    call pack_array(b, packed)
+    status = write_system_at(solver, packed%array, matrix_path, rhs_path)
+  end function
+
+  integer function polychrome_solver_get_method_tree(solver, tree) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    character(:), allocatable, intent(inout) :: tree
+    type(c_ptr) :: text
+    status = c_get_tree(solver%handle, text)
+    if (status == POLYCHROME_SUCCESS) tree = from_c(text)
   end function
 
   integer function polychrome_solver_get_method(solver, method, preconditioner) result(status)

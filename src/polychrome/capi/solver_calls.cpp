@@ -1,13 +1,15 @@
 // The entry points for solvers.
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
+#include <polychrome/io/option_text.hpp>
 
 namespace polychrome::capi {
 namespace {
 
 /// Collective. Ranks with different plans would go different ways, and wait for each other.
 void agree_on(const Communicator& comm, const SolverPlan& plan) {
-  const int kind = plan.preconditioner ? 1 : plan.levels ? 2 : plan.modes ? 3 : plan.body ? 4 : 0;
+  const int kind = (plan.preconditioner ? 1 : 0) + (plan.levels ? 2 : 0) + (plan.modes ? 3 : 0) +
+                   (plan.body ? 4 : 0) + (plan.preconditioner_matrix ? 5 : 0);
   agree(comm, kind, POLYCHROME_SIZE_MISMATCH, "the kind of solver");
   if (plan.modes) agree(comm, plan.modes->count, POLYCHROME_SIZE_MISMATCH, "vector_count");
   if (plan.body) agree(comm, plan.body->dimensions, POLYCHROME_SIZE_MISMATCH, "the dimensions");
@@ -37,7 +39,9 @@ void create_solver(polychrome_matrix matrix, polychrome_options options, polychr
     complete(*source, plan);
   });
   agree_on(comm, plan);
-  hand_out(source->make_solver(plan), solver);
+  const auto made = source->make_solver(plan);
+  if (plan.preconditioner_matrix) made->separate_entries = plan.preconditioner_matrix->info.entries;
+  hand_out(made, solver);
 }
 
 void check_has_entries(const AnyMatrix& matrix) {
@@ -59,8 +63,9 @@ void check_body(const Body& body, const polychrome_matrix_info& info) {
   check_length(body.coordinates, info.rows, "coordinates");
 }
 
-std::shared_ptr<const AnyMatrix> level_matrix(const AnyMatrix& finest, polychrome_matrix handle,
-                                              const std::string& name) {
+/// A matrix with the context and the type of `finest`.
+std::shared_ptr<const AnyMatrix> matrix_beside(const AnyMatrix& finest, polychrome_matrix handle,
+                                               const std::string& name) {
   auto matrix = look_up<AnyMatrix>(handle, name.c_str());
   if (matrix->context != finest.context) {
     throw Refusal(POLYCHROME_INVALID_HANDLE, name, " is from another context than the matrix.");
@@ -70,14 +75,15 @@ std::shared_ptr<const AnyMatrix> level_matrix(const AnyMatrix& finest, polychrom
                   name_of(matrix->info.type), ", but that of the matrix is ",
                   name_of(finest.info.type), ".");
   }
-  check_has_entries(finest);
-  check_has_entries(*matrix);
   return matrix;
 }
 
 Level look_up_level(const AnyMatrix& finest, const polychrome_level& given, int index) {
   const auto find = [&](polychrome_matrix handle, const char* member) {
-    return level_matrix(finest, handle, message("levels[", index, "].", member));
+    auto matrix = matrix_beside(finest, handle, message("levels[", index, "].", member));
+    check_has_entries(finest);
+    check_has_entries(*matrix);
+    return matrix;
   };
   return {find(given.prolongation, "prolongation"),
           given.restriction == nullptr ? nullptr : find(given.restriction, "restriction"),
@@ -101,6 +107,16 @@ class SolverInUse {
  private:
   std::shared_ptr<AnySolver> solver_;
 };
+
+/// Collective.
+void change_option(AnySolver& solver, const char* name, const char* value) {
+  together(solver.context->comm(), [&] {
+    check_given(name, "name");
+    check_given(value, "value");
+    blame(POLYCHROME_UNKNOWN_OPTION, [&] { get_option({}, name); });
+  });
+  blame(POLYCHROME_BAD_VALUE, [&] { solver.set_option(name, value); });
+}
 
 polychrome_reason reason_for_c(StopReason reason) {
   switch (reason) {
@@ -195,6 +211,26 @@ polychrome_status polychrome_solver_create_preconditioned(
   });
 }
 
+polychrome_status polychrome_solver_create_with_preconditioner_matrix(
+    polychrome_matrix matrix, polychrome_matrix preconditioner_matrix, polychrome_options options,
+    polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, preconditioner_matrix, options, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
+      plan.preconditioner_matrix =
+          matrix_beside(source, preconditioner_matrix, "preconditioner_matrix");
+      const AnyMatrix& separate = *plan.preconditioner_matrix;
+      if (!separate.has_entries) {
+        throw Refusal(POLYCHROME_UNSUPPORTED, "preconditioner_matrix is an operator callback.");
+      }
+      if (separate.info.rows != source.info.rows || separate.info.columns != source.info.rows) {
+        throw Refusal(POLYCHROME_SIZE_MISMATCH, "This rank has ", source.info.rows,
+                      " rows of the matrix, but ", separate.info.rows, " rows and ",
+                      separate.info.columns, " columns of preconditioner_matrix.");
+      }
+    });
+  });
+}
+
 polychrome_status polychrome_solver_create_multigrid(polychrome_matrix matrix,
                                                      polychrome_options options, int level_count,
                                                      const polychrome_level* levels,
@@ -265,6 +301,72 @@ polychrome_status polychrome_solver_update_values(polychrome_solver solver,
                [&] { check_and_update(*SolverInUse(solver), values); });
 }
 
+polychrome_status polychrome_solver_update_operator_values(polychrome_solver solver,
+                                                           polychrome_array values) {
+  return guard(POLYCHROME_CALL(solver, values), [&] {
+    const SolverInUse self(solver);
+    check_update(*self, values);
+    self->update_operator_values(values);
+  });
+}
+
+polychrome_status polychrome_solver_update_preconditioner_values(polychrome_solver solver,
+                                                                 polychrome_array values) {
+  return guard(POLYCHROME_CALL(solver, values), [&] {
+    const SolverInUse self(solver);
+    together(self->context->comm(), [&] {
+      if (!self->separate_entries) {
+        throw Refusal(POLYCHROME_UNSUPPORTED,
+                      "The solver has no separate matrix for its preconditioner.");
+      }
+      check_values(values, self->info.type, *self->separate_entries, "values");
+    });
+    self->update_preconditioner_values(values);
+  });
+}
+
+polychrome_status polychrome_solver_set_option(polychrome_solver solver, const char* name,
+                                               const char* value) {
+  return guard(POLYCHROME_CALL(solver, name, value),
+               [&] { change_option(*SolverInUse(solver), name, value); });
+}
+
+polychrome_status polychrome_solver_set_option_number(polychrome_solver solver, const char* name,
+                                                      double value) {
+  return guard(POLYCHROME_CALL(solver, name, value), [&] {
+    change_option(*SolverInUse(solver), name, polychrome::io::text_of(value).c_str());
+  });
+}
+
+polychrome_status polychrome_solver_precondition(polychrome_solver solver, polychrome_array r,
+                                                 polychrome_array z) {
+  return guard(POLYCHROME_CALL(solver, r, z), [&] {
+    const SolverInUse self(solver);
+    together(self->context->comm(), [&] {
+      check_values(r, self->info.type, self->info.rows, "r");
+      check_values(z, self->info.type, self->info.rows, "z");
+      self->reserve(r, z);
+    });
+    self->precondition(r, z);
+  });
+}
+
+polychrome_status polychrome_solver_write_system(polychrome_solver solver, polychrome_array b,
+                                                 const char* matrix_path, const char* rhs_path) {
+  return guard(POLYCHROME_CALL(solver, b, matrix_path, rhs_path), [&] {
+    const SolverInUse self(solver);
+    together(self->context->comm(), [&] {
+      if (!self->has_entries) {
+        throw Refusal(POLYCHROME_UNSUPPORTED, "An operator callback has no entries to write.");
+      }
+      check_values(b, self->info.type, self->info.rows, "b");
+      check_given(matrix_path, "matrix_path");
+      check_given(rhs_path, "rhs_path");
+    });
+    self->write_system(b, matrix_path, rhs_path);
+  });
+}
+
 polychrome_status polychrome_solver_set_null_space(polychrome_solver solver, int vector_count,
                                                    polychrome_array vectors,
                                                    const polychrome_array* left_vectors) {
@@ -291,6 +393,15 @@ polychrome_status polychrome_solver_get_method(polychrome_solver solver, const c
     self->names = self->method_names();
     *method = self->names.first.c_str();
     *preconditioner = self->names.second.c_str();
+  });
+}
+
+polychrome_status polychrome_solver_get_method_tree(polychrome_solver solver, const char** tree) {
+  return guard(POLYCHROME_CALL(solver, tree), [&] {
+    const SolverInUse self(solver);
+    check_given(tree, "tree");
+    self->tree = self->method_tree();
+    *tree = self->tree.c_str();
   });
 }
 

@@ -1,5 +1,5 @@
 // The matrices and solvers behind the handles, for each scalar type.
-#include <polychrome/capi/staging.hpp>
+#include <polychrome/capi/typed_objects.hpp>
 #include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/linalg/product.hpp>
 #include <polychrome/solver/solver.hpp>
@@ -60,14 +60,6 @@ class CallbackMap {
   PinnedArray<char> host_x_;
   PinnedArray<char> host_y_;
 };
-
-/// Collective.
-template <class Scalar>
-ConstArray<Scalar> values_to_keep(const Context& context, const polychrome_array& values) {
-  ConstArray<Scalar> kept;
-  together(context.comm(), [&] { kept = borrow_or_copy<Scalar>(context.queue().exec, values); });
-  return kept;
-}
 
 /// Collective. Copies them, since a solver may read them again at any later solve.
 template <class Scalar>
@@ -130,6 +122,30 @@ class TypedSolver : public AnySolver {
   void update_values(const polychrome_array& values) override {
     solver_.update_values(values_to_keep<Scalar>(*context, values));
   }
+
+  void update_operator_values(const polychrome_array& values) override {
+    solver_.update_values(values_to_keep<Scalar>(*context, values), Update::keep_preconditioner);
+  }
+
+  void update_preconditioner_values(const polychrome_array& values) override {
+    solver_.update_preconditioner_values(values_to_keep<Scalar>(*context, values));
+  }
+
+  void set_option(const char* name, const char* value) override { solver_.set_option(name, value); }
+
+  void precondition(const polychrome_array& r, const polychrome_array& z) override {
+    vectors_.run(
+        context->queue().exec, r, z, false,
+        [&](const Array<Scalar>& in, const Array<Scalar>& out) { solver_.precondition(in, out); });
+  }
+
+  void write_system(const polychrome_array& b, const char* matrix_path,
+                    const char* rhs_path) override {
+    const ConstArray<Scalar> rhs = values_to_keep<Scalar>(*context, b);
+    blame(POLYCHROME_BAD_FILE, [&] { solver_.write_system(rhs, matrix_path, rhs_path); });
+  }
+
+  std::string method_tree() const override { return solver_.method_tree(); }
 
   void set_null_space(const Modes& right, const Modes& left) override {
     const auto vectors = vectors_of<Scalar>(*context, right);
@@ -225,11 +241,14 @@ class TypedMatrix : public AnyMatrix {
     if (plan.preconditioner) {
       preconditioner = CallbackMap(*this, *plan.preconditioner, "preconditioner");
     }
+    const auto separate = entries_of(plan.preconditioner_matrix);
     if (!matrix_) {
       const MatrixFree<Scalar> free{context->comm(), static_cast<Index>(info.rows), apply_,
                                     context->queue().exec};
+      if (separate) return {free, *separate, plan.options};
       return Solver<Scalar>(free, plan.options, preconditioner);
     }
+    if (separate) return {*matrix_, *separate, plan.options};
     if (preconditioner) return {*matrix_, plan.options, preconditioner};
     return Solver<Scalar>(*matrix_, plan.options);
   }
@@ -240,11 +259,6 @@ class TypedMatrix : public AnyMatrix {
   std::optional<Product<Scalar>> product_;
   StagedVectors<Scalar> vectors_;
 };
-
-IndexArray indices_to_keep(const Execution& exec, const polychrome_array& indices) {
-  if (indices.type == POLYCHROME_INT32) return borrow_or_copy<std::int32_t>(exec, indices);
-  return borrow_or_copy<std::int64_t>(exec, indices);
-}
 
 template <class Scalar>
 Matrix<Scalar> from_csr(const Context& context, const MatrixArrays& arrays) {
@@ -282,12 +296,20 @@ Matrix<Scalar> from_coo(const Context& context, const MatrixArrays& arrays) {
 
 }  // namespace
 
+template <class Scalar>
+std::shared_ptr<AnyMatrix> to_object(const SharedContext& context, const Matrix<Scalar>& matrix) {
+  return std::make_shared<TypedMatrix<Scalar>>(context, type_of<Scalar>, matrix);
+}
+
+#define POLYCHROME_INSTANTIATE(Scalar) \
+  template std::shared_ptr<AnyMatrix> to_object(const SharedContext&, const Matrix<Scalar>&);
+POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
+
 std::shared_ptr<AnyMatrix> make_matrix(const SharedContext& context, const MatrixArrays& arrays) {
   return for_scalar<std::shared_ptr<AnyMatrix>>(arrays.values.type, [&](auto zero) {
     using Scalar = decltype(zero);
     const auto make = arrays.format == Format::csr ? from_csr<Scalar> : from_coo<Scalar>;
-    return std::make_shared<TypedMatrix<Scalar>>(context, arrays.values.type,
-                                                 make(*context, arrays));
+    return to_object(context, make(*context, arrays));
   });
 }
 

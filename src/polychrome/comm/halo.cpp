@@ -9,26 +9,6 @@
 namespace polychrome {
 namespace {
 
-std::vector<int> count_by_owner(const Execution& exec, const RowPartition& partition,
-                                const ConstArray<GlobalIndex>& ascending) {
-  const auto starts = to_device(exec, "polychrome::halo::partition", partition.starts());
-  return to_host(exec, tabulate<int>(
-                           exec, "polychrome::halo::count_by_owner", partition.comm().size(),
-                           KOKKOS_LAMBDA(Index rank) {
-                             return count_below(ascending, starts(rank + 1)) -
-                                    count_below(ascending, starts(rank));
-                           }));
-}
-
-std::vector<Neighbour> neighbours_in(const std::vector<int>& count_by_rank) {
-  std::vector<Neighbour> neighbours;
-  for (std::size_t rank = 0; rank < count_by_rank.size(); ++rank) {
-    if (count_by_rank[rank] > 0)
-      neighbours.push_back({static_cast<int>(rank), count_by_rank[rank]});
-  }
-  return neighbours;
-}
-
 void to_own_rows(const Execution& exec, const ConstArray<GlobalIndex>& global_rows,
                  GlobalIndex first_row, const Array<Index>& own_rows) {
   for_each(
@@ -76,6 +56,26 @@ Array<GlobalIndex> thinned(const Execution& exec, const ConstArray<GlobalIndex>&
 }
 
 }  // namespace
+
+std::vector<int> count_by_owner(const Execution& exec, const RowPartition& partition,
+                                const ConstArray<GlobalIndex>& ascending) {
+  const auto starts = to_device(exec, "polychrome::halo::partition", partition.starts());
+  return to_host(exec, tabulate<int>(
+                           exec, "polychrome::halo::count_by_owner", partition.comm().size(),
+                           KOKKOS_LAMBDA(Index rank) {
+                             return count_below(ascending, starts(rank + 1)) -
+                                    count_below(ascending, starts(rank));
+                           }));
+}
+
+std::vector<Neighbour> neighbours_in(const std::vector<int>& count_by_rank) {
+  std::vector<Neighbour> neighbours;
+  for (std::size_t rank = 0; rank < count_by_rank.size(); ++rank) {
+    if (count_by_rank[rank] > 0)
+      neighbours.push_back({static_cast<int>(rank), count_by_rank[rank]});
+  }
+  return neighbours;
+}
 
 Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& given) {
   const auto rows = thinned(exec, given);

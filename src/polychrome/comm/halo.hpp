@@ -35,6 +35,12 @@ struct GlobalNumbers {
   const GlobalIndex* slots;
 };
 
+/// How many of the `ascending` rows each rank owns.
+std::vector<int> count_by_owner(const Execution& exec, const RowPartition& partition,
+                                const ConstArray<GlobalIndex>& ascending);
+/// The ranks whose count is not zero.
+std::vector<Neighbour> neighbours_in(const std::vector<int>& count_by_rank);
+
 /// Each of the `given` rows once, ascending, but for no_index.
 Array<GlobalIndex> distinct_ascending(const Execution& exec, const ConstArray<GlobalIndex>& given);
 

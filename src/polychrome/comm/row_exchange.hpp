@@ -39,21 +39,13 @@ struct ValueOfEntry {
   KOKKOS_INLINE_FUNCTION auto operator()(Index i) const { return value(entries(i)); }
 };
 
-struct RowExchange {
-  /// Counted in entries.
-  std::vector<Neighbour> to;
-  std::vector<Neighbour> from;
-  /// The entries to send, in turn.
-  ConstArray<Offset> sent_entries;
-  /// The offsets of the rows that arrive.
-  ConstArray<Offset> offsets;
-
-  /// Collective. Sends value(entry) for the entries of each row that leaves.
-  template <class T, class Value>
-  Array<T> send(const Execution& exec, const Communicator& comm, const Value& value) const {
-    return exchange_values<T>(exec, comm, to, from, ValueOfEntry<Value>{value, sent_entries});
-  }
-};
+/// Collective. Sends value(entry) for the entries of each row that leaves.
+template <class T, class Value>
+Array<T> send_entries(const RowExchange& plan, const Execution& exec, const Communicator& comm,
+                      const Value& value) {
+  return exchange_values<T>(exec, comm, plan.to, plan.from,
+                            ValueOfEntry<Value>{value, plan.sent_entries});
+}
 
 /// Turns each neighbour's count of rows into its count of entries.
 inline std::vector<Neighbour> in_entries(const Execution& exec, std::vector<Neighbour> neighbours,

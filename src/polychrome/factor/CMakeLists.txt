@@ -7,9 +7,7 @@ add_library(polychrome_host STATIC
   matching.cpp
   minimum_degree.cpp
   supernodal_lu.cpp
-  threshold_lu.cpp
-  ../solver/options.cpp
-  ../solver/plan.cpp)
+  threshold_lu.cpp)
 polychrome_compile_options(polychrome_host)
 target_link_libraries(polychrome_host PUBLIC polychrome_headers polychrome_io
                       PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

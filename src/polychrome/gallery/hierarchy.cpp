@@ -95,9 +95,9 @@ std::vector<StencilLevel> stencil_hierarchy(const Execution& exec, const Communi
   return levels;
 }
 
-Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order,
-                                 const SweepSettings& settings) {
-  Multigrid<double> multigrid(order_level(levels.at(0), order, settings));
+InjectionMultigrid make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order,
+                                  const SweepSettings& settings) {
+  InjectionMultigrid multigrid(order_level(levels.at(0), order, settings));
   for (std::size_t level = 1; level < levels.size(); ++level) {
     multigrid.add_coarser_level(order_level(levels[level], order, settings),
                                 levels[level].fine_rows);

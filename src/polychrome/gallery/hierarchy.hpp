@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <polychrome/gallery/stencil.hpp>
-#include <polychrome/precond/multigrid/multigrid.hpp>
+#include <polychrome/precond/multigrid/injection_multigrid.hpp>
 
 namespace polychrome::gallery {
 
@@ -30,7 +30,7 @@ enum class SweepOrder {
 };
 
 /// Collective.
-Multigrid<double> make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order,
-                                 const SweepSettings& settings = {});
+InjectionMultigrid make_multigrid(const std::vector<StencilLevel>& levels, SweepOrder order,
+                                  const SweepSettings& settings = {});
 
 }  // namespace polychrome::gallery

@@ -1,50 +1,19 @@
-// The pattern of a square matrix, seen as a graph with an edge from each row to its columns.
+// Loops over a graph, and what is made of one.
 #pragma once
 
+#include <polychrome/core/graph.hpp>
 #include <polychrome/parallel/row_loops.hpp>
 
 namespace polychrome {
 
-/// An entry whose column is no_index is no edge.
-struct Graph {
-  ConstArray<Offset> offsets;
-  ConstArray<Index> columns;
-
-  Index rows() const { return length(offsets) > 0 ? length(offsets) - 1 : 0; }
-  Offset entries() const { return static_cast<Offset>(columns.extent(0)); }
-  RowLengths lengths() const { return {offsets.data()}; }
-  int subgroup_size() const { return subgroup_size_for(entries(), rows()); }
-
-  /// Calls visit(entry) for this member's share of the entries of `row`.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(Index row, const Subgroup& subgroup,
-                                                  const Visit& visit) const {
-    const Offset end = offsets(row + 1);
-    for (Offset entry = offsets(row) + subgroup.member(); entry < end; entry += subgroup.size()) {
-      visit(entry);
-    }
-  }
-
-  /// Calls visit(column) for those of them that are off the diagonal.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Subgroup& subgroup,
-                                                      const Visit& visit) const {
-    for_each_entry(row, subgroup, [&](Offset entry) {
-      const Index column = columns(entry);
-      if (column != row && column != no_index) visit(column);
-    });
-  }
-
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(Index row, const Visit& visit) const {
-    for_each_neighbour(row, Subgroup(1), visit);
-  }
-};
+inline int subgroup_size_for(const Graph& graph) {
+  return subgroup_size_for(graph.entries(), graph.rows());
+}
 
 /// Queues body(row, subgroup) for each row.
 template <class Body>
 void for_each_row(const Execution& exec, const char* label, const Graph& graph, const Body& body) {
-  for_each_row(exec, label, graph.rows(), graph.subgroup_size(), graph.lengths(), body);
+  for_each_row(exec, label, graph.rows(), subgroup_size_for(graph), graph.lengths(), body);
 }
 
 /// The offsets of the rows that are left when only entries with keep(row, column) stay.

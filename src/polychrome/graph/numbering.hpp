@@ -57,7 +57,7 @@ void number_from_queue(const Execution& exec, const Predecessors<Precedes>& know
         if (count == 0) queue[Kokkos::atomic_fetch_add(queued, 1)] = row;
       });
 
-  const int subgroup_size = graph.subgroup_size();
+  const int subgroup_size = subgroup_size_for(graph);
   const RowLengths lengths = graph.lengths();
   for_each_in_turn<Kokkos::LaunchBounds<tuning::team_size, 1>>(
       exec, "polychrome::graph::number_rows", threads_for(rows, subgroup_size), ticket,

@@ -178,7 +178,7 @@ struct Advance : RowKernel {
 template <class Scalar>
 class BiCgStabDriver final : public Driver<Scalar> {
  public:
-  explicit BiCgStabDriver(std::shared_ptr<const Operator<Scalar>> product)
+  explicit BiCgStabDriver(std::shared_ptr<const LinearOperator<Scalar>> product)
       : Driver<Scalar>(std::move(product), {100, 0.2, 10}) {
     this->matrix().comm().all_or_none([&] {
       for (Array<Scalar>* vector : {&r_, &shadow_, &p_, &v_, &t_}) {
@@ -258,7 +258,7 @@ class BiCgStabDriver final : public Driver<Scalar> {
 }  // namespace
 
 template <class Scalar>
-BiCgStab<Scalar>::BiCgStab(std::shared_ptr<const Operator<Scalar>> matrix)
+BiCgStab<Scalar>::BiCgStab(std::shared_ptr<const LinearOperator<Scalar>> matrix)
     : KrylovMethod<Scalar>(std::make_unique<BiCgStabDriver<Scalar>>(std::move(matrix))) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class BiCgStab<Scalar>;

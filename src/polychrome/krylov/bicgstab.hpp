@@ -9,7 +9,7 @@ template <class Scalar>
 class BiCgStab final : public KrylovMethod<Scalar> {
  public:
   /// Collective. Holds 5 vectors, and 2 more once it has a preconditioner.
-  explicit BiCgStab(std::shared_ptr<const Operator<Scalar>> matrix);
+  explicit BiCgStab(std::shared_ptr<const LinearOperator<Scalar>> matrix);
 };
 
 }  // namespace polychrome

@@ -158,7 +158,7 @@ template <class Scalar>
 class CgDriver final : public Driver<Scalar> {
  public:
   // The error falls in every step even while the residual does not, so only a standstill counts.
-  explicit CgDriver(std::shared_ptr<const Operator<Scalar>> product)
+  explicit CgDriver(std::shared_ptr<const LinearOperator<Scalar>> product)
       : Driver<Scalar>(std::move(product), {100, 0.5, 30, true}) {
     this->matrix().comm().all_or_none([&] {
       for (Array<Scalar>* vector : {&r_, &p_, &q_}) *vector = this->matrix().make_vector();
@@ -213,7 +213,7 @@ class CgDriver final : public Driver<Scalar> {
 }  // namespace
 
 template <class Scalar>
-ConjugateGradient<Scalar>::ConjugateGradient(std::shared_ptr<const Operator<Scalar>> matrix)
+ConjugateGradient<Scalar>::ConjugateGradient(std::shared_ptr<const LinearOperator<Scalar>> matrix)
     : KrylovMethod<Scalar>(std::make_unique<CgDriver<Scalar>>(std::move(matrix))) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class ConjugateGradient<Scalar>;

@@ -10,7 +10,7 @@ template <class Scalar>
 class ConjugateGradient final : public KrylovMethod<Scalar> {
  public:
   /// Collective. Holds 3 vectors, and one more once it has a preconditioner.
-  explicit ConjugateGradient(std::shared_ptr<const Operator<Scalar>> matrix);
+  explicit ConjugateGradient(std::shared_ptr<const LinearOperator<Scalar>> matrix);
 };
 
 }  // namespace polychrome

@@ -22,8 +22,8 @@ bool is_within(double norm, double factor) {
 }  // namespace
 
 template <class Scalar>
-Driver<Scalar>::Driver(std::shared_ptr<const Operator<Scalar>> matrix, const Patience& patience,
-                       std::optional<int> restart, int (*sum_groups)(int))
+Driver<Scalar>::Driver(std::shared_ptr<const LinearOperator<Scalar>> matrix,
+                       const Patience& patience, std::optional<int> restart, int (*sum_groups)(int))
     : matrix_(matrix ? std::move(matrix) : throw Error("A Krylov method needs an operator.")),
       patience_(patience),
       global_rows_(matrix_->comm().reduce(Reduction::sum, GlobalIndex{matrix_->rows()})),
@@ -47,7 +47,7 @@ Driver<Scalar>::Driver(std::shared_ptr<const Operator<Scalar>> matrix, const Pat
 
 template <class Scalar>
 Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                             const Preconditioner<Scalar>* preconditioner, const Stopping& stopping,
+                             const LinearOperator<Scalar>* preconditioner, const Stopping& stopping,
                              const RowWeights<Scalar>& weights) {
   const Stopwatch watch;
   const Communicator& comm = matrix_->comm();
@@ -57,6 +57,9 @@ Result Driver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
   equilibration_ = weights.equilibrates ? equilibration() : Equilibration::none;
   comm.all_or_none([&] {
     matrix_->check_apart(b, x);
+    if (preconditioner != nullptr && !preconditioner->has_layout_of(*matrix_)) {
+      throw Error("The preconditioner and the operator order their vectors differently.");
+    }
     if (!has_preconditioner()) return;
     if (equilibration_ == Equilibration::of_system && length(unweighted_) == 0) {
       unweighted_ = matrix_->make_vector();
@@ -295,7 +298,7 @@ KrylovMethod<Scalar>::~KrylovMethod() = default;
 
 template <class Scalar>
 Result KrylovMethod<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                                   const Preconditioner<Scalar>* preconditioner,
+                                   const LinearOperator<Scalar>* preconditioner,
                                    const Stopping& stopping, const RowWeights<Scalar>& weights) {
   return driver_->solve(b, x, preconditioner, stopping, weights);
 }

@@ -27,13 +27,13 @@ class Driver {
   virtual ~Driver() = default;
 
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-               const Preconditioner<Scalar>* preconditioner, const Stopping& stopping,
+               const LinearOperator<Scalar>* preconditioner, const Stopping& stopping,
                const RowWeights<Scalar>& weights);
 
  protected:
   /// Collective. A pass has at most `restart` steps, each with kernels of its own. If there is no
   /// restart, all steps queue the same. No kernel has more than sum_groups(steps a pass) groups.
-  Driver(std::shared_ptr<const Operator<Scalar>> matrix, const Patience& patience,
+  Driver(std::shared_ptr<const LinearOperator<Scalar>> matrix, const Patience& patience,
          std::optional<int> restart = std::nullopt, int (*sum_groups)(int) = nullptr);
 
   /// Called once, before the first solve that has a preconditioner. Must not communicate.
@@ -49,7 +49,7 @@ class Driver {
   /// end, Progress::move_dot_move is that of the last of them.
   virtual void end_pass(int /*steps*/) {}
 
-  const Operator<Scalar>& matrix() const { return *matrix_; }
+  const LinearOperator<Scalar>& matrix() const { return *matrix_; }
   /// That of the constructor, or the number of rows if that is less.
   int restart() const { return static_cast<int>(captures_.size()); }
   /// Under Equilibration::in_norms, D stands in for a missing one.
@@ -124,7 +124,7 @@ class Driver {
   void charge(double& account);
   SolveTimes times(double total) const;
 
-  std::shared_ptr<const Operator<Scalar>> matrix_;
+  std::shared_ptr<const LinearOperator<Scalar>> matrix_;
   Patience patience_;
   GlobalIndex global_rows_;
   bool restarts_;
@@ -144,7 +144,7 @@ class Driver {
     GraphCapture capture;
   };
   std::vector<StepCapture> captures_;
-  const Preconditioner<Scalar>* preconditioner_ = nullptr;
+  const LinearOperator<Scalar>* preconditioner_ = nullptr;
   Scalar* x_ = nullptr;
   ConstArray<Real<Scalar>> weights_;
   Equilibration equilibration_ = Equilibration::none;

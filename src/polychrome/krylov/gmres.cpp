@@ -275,7 +275,7 @@ template <class Scalar>
 class GmresDriver final : public Driver<Scalar> {
  public:
   // Restarts tend to slow it down as it goes, so a poor rate over two passes is reason enough.
-  GmresDriver(std::shared_ptr<const Operator<Scalar>> product, int length)
+  GmresDriver(std::shared_ptr<const LinearOperator<Scalar>> product, int length)
       : Driver<Scalar>(std::move(product), {2 * std::clamp(length, 30, 1 << 29), 0, 3}, length,
                        groups_for) {
     this->matrix().comm().all_or_none([&] {
@@ -349,7 +349,7 @@ class GmresDriver final : public Driver<Scalar> {
 }  // namespace
 
 template <class Scalar>
-Gmres<Scalar>::Gmres(std::shared_ptr<const Operator<Scalar>> matrix, int restart)
+Gmres<Scalar>::Gmres(std::shared_ptr<const LinearOperator<Scalar>> matrix, int restart)
     : KrylovMethod<Scalar>(std::make_unique<GmresDriver<Scalar>>(std::move(matrix), restart)) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Gmres<Scalar>;

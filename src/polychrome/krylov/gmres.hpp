@@ -9,7 +9,7 @@ template <class Scalar>
 class Gmres final : public KrylovMethod<Scalar> {
  public:
   /// Collective. Holds restart + 1 vectors, and `restart` more once it has a preconditioner.
-  Gmres(std::shared_ptr<const Operator<Scalar>> matrix, int restart);
+  Gmres(std::shared_ptr<const LinearOperator<Scalar>> matrix, int restart);
 };
 
 }  // namespace polychrome

@@ -5,8 +5,7 @@
 
 #include <polychrome/krylov/result.hpp>
 #include <polychrome/krylov/row_weights.hpp>
-#include <polychrome/linalg/operator.hpp>
-#include <polychrome/precond/preconditioner.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 
 namespace polychrome {
 
@@ -23,7 +22,7 @@ class KrylovMethod {
   /// Collective. Improves x. Both vectors are ordered ones, and `preconditioner` may be null.
   /// Allocates no device memory after the first solve with a preconditioner and such weights.
   virtual Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                       const Preconditioner<Scalar>* preconditioner, const Stopping& stopping = {},
+                       const LinearOperator<Scalar>* preconditioner, const Stopping& stopping = {},
                        const RowWeights<Scalar>& weights = {});
 
  protected:

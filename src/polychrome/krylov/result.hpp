@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <polychrome/precond/level_summary.hpp>
+#include <polychrome/linalg/level_summary.hpp>
 
 namespace polychrome {
 

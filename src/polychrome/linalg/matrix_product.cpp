@@ -1,3 +1,4 @@
+#include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -111,7 +112,7 @@ StackedGraph stack_rows(const Pattern& left, const Pattern& right, RowExchange& 
   const HaloPlan& halo = left.halo;
   exchange = plan_row_exchange(exec, comm, own_rows.offsets, IndexMap(halo.send_rows),
                                length(halo.send_rows), halo.destinations, halo.sources);
-  const auto fetched = exchange.send<GlobalIndex>(exec, comm, global);
+  const auto fetched = send_entries<GlobalIndex>(exchange, exec, comm, global);
   StackedGraph stack;
   comm.all_or_none([&] {
     const Numbering numbers = number_columns(right, fetched);
@@ -181,7 +182,7 @@ Matrix<Scalar> MatrixProduct::operator()(const Matrix<Scalar>& left,
   const Communicator& comm = left_->partition.comm();
   ConstArray<Scalar> own_rows;
   comm.all_or_none([&] { own_rows = joined_values(right); });
-  const auto fetched = exchange_.send<Scalar>(exec, comm, own_rows);
+  const auto fetched = send_entries<Scalar>(exchange_, exec, comm, own_rows);
   Array<Scalar> values;
   comm.all_or_none([&] {
     values = product_values<Scalar>(exec, local_, joined_values(left), own_rows, fetched);

@@ -1,7 +1,6 @@
 // The product of two distributed matrices: its pattern once, then its values.
 #pragma once
 
-#include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/sparse/spgemm/spgemm.hpp>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polychrome/backend/scratch.hpp>
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {

@@ -19,8 +19,8 @@ Ordering order_own_rows(const Matrix<Scalar>& matrix, RowOrder order) {
 template <class Scalar>
 OrderedMatrix<Scalar>::OrderedMatrix(const Matrix<Scalar>& matrix, const Ordering& ordering,
                                      const SweepSettings& settings)
-    : Operator<Scalar>(matrix.exec(), matrix.partition(), ordering.positions,
-                       length(ordering.rows)),
+    : LinearOperator<Scalar>(
+          {matrix.exec(), matrix.partition(), ordering.positions, length(ordering.rows)}),
       base_(matrix.base()) {
   matrix.comm().all_or_none([&] {
     if (length(ordering.positions) != matrix.rows()) {

@@ -3,13 +3,13 @@
 
 #include <polychrome/graph/row_order.hpp>
 #include <polychrome/linalg/halo_block.hpp>
-#include <polychrome/linalg/operator.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 
 namespace polychrome {
 
 /// Stored as L, D and U, for sweeps as well as products. Copies share storage.
 template <class Scalar>
-class OrderedMatrix final : public Operator<Scalar> {
+class OrderedMatrix final : public LinearOperator<Scalar> {
  public:
   /// Collective. Keeps no reference to the entries.
   OrderedMatrix(const Matrix<Scalar>& matrix, RowOrder order, const SweepSettings& settings = {});

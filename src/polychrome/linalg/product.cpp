@@ -2,7 +2,7 @@
 #include <polychrome/backend/intrinsics.hpp>
 #include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/halo_block.hpp>
-#include <polychrome/linalg/product.hpp>
+#include <polychrome/linalg/sell_operator.hpp>
 
 namespace polychrome {
 namespace {
@@ -31,32 +31,6 @@ void reorder(const Execution& exec, const Scalar* given, const Array<Index>& ord
       exec, "polychrome::product::reorder", length(order),
       KOKKOS_LAMBDA(Index i) { reordered[i] = given[load_once(sources + i)]; });
 }
-
-/// A square matrix on vectors in the order that suits its products.
-template <class Scalar>
-class ProductOperator final : public Operator<Scalar> {
- public:
-  ProductOperator(const Matrix<Scalar>& matrix, const ConstArray<Index>& order,
-                  const ConstArray<Index>& positions)
-      : Operator<Scalar>(matrix.exec(), matrix.partition(), positions, whole_slices(matrix.rows())),
-        product_(matrix, *this, *this, order) {}
-
-  void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
-    product_.apply(x, y);
-  }
-  void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                      const ConstArray<Scalar>& with,
-                      const Array<Wide<Scalar>>& dot) const override {
-    product_.apply_with_dot(x, y, with, dot);
-  }
-  void update_values(const Matrix<Scalar>& matrix) override { product_.update_values(matrix); }
-  bool is_capturable() const override { return this->comm().size() == 1; }
-
-  const Product<Scalar>& product() const { return product_; }
-
- private:
-  Product<Scalar> product_;
-};
 
 }  // namespace
 
@@ -180,38 +154,23 @@ std::size_t Product<Scalar>::bytes() const {
 }
 
 template <class Scalar>
-std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix) {
-  const Locality locality = locality_of(matrix);
-  Array<Index> positions;
-  matrix.comm().all_or_none([&] { positions = places_in(matrix.exec(), locality.order); });
-  return std::make_shared<ProductOperator<Scalar>>(matrix, locality.order, positions);
-}
-
-template <class Scalar>
-std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix,
-                                                        const VectorSpace<Scalar>& space) {
-  Array<Index> order;
-  matrix.comm().all_or_none([&] { order = places_in(matrix.exec(), space.positions()); });
-  return std::make_shared<ProductOperator<Scalar>>(matrix, order, space.positions());
-}
-
-template <class Scalar>
 const SellPattern& Product<Scalar>::own_pattern() const {
   return parts_->own.pattern;
 }
 
 template <class Scalar>
-const SellPattern* sell_pattern_of(const Operator<Scalar>& product) {
-  const auto* const packed = dynamic_cast<const ProductOperator<Scalar>*>(&product);
-  return packed != nullptr ? &packed->product().own_pattern() : nullptr;
+std::shared_ptr<SellOperator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix) {
+  const Locality locality = locality_of(matrix);
+  Array<Index> positions;
+  matrix.comm().all_or_none([&] { positions = places_in(matrix.exec(), locality.order); });
+  const VectorSpace<Scalar> space(matrix.exec(), matrix.partition(), positions,
+                                  whole_slices(matrix.rows()));
+  return std::make_shared<SellOperator<Scalar>>(matrix, space, locality.order);
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar)                                                     \
-  template const SellPattern* sell_pattern_of(const Operator<Scalar>&);                    \
-  template class Product<Scalar>;                                                          \
-  template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&); \
-  template std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>&,  \
-                                                                   const VectorSpace<Scalar>&);
+#define POLYCHROME_INSTANTIATE(Scalar) \
+  template class Product<Scalar>;      \
+  template std::shared_ptr<SellOperator<Scalar>> make_product_operator(const Matrix<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include <polychrome/linalg/operator.hpp>
+#include <polychrome/linalg/vector_space.hpp>
 
 namespace polychrome {
 
@@ -40,17 +40,5 @@ class Product {
   struct Parts;
   std::shared_ptr<Parts> parts_;
 };
-
-/// The fastest operator for a square matrix that is only multiplied, never swept.
-template <class Scalar>
-std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix);
-/// The same, on the vectors of an operator that was made so.
-template <class Scalar>
-std::shared_ptr<Operator<Scalar>> make_product_operator(const Matrix<Scalar>& matrix,
-                                                        const VectorSpace<Scalar>& space);
-
-/// The own_pattern() of an operator that was made so. Null for any other.
-template <class Scalar>
-const SellPattern* sell_pattern_of(const Operator<Scalar>& product);
 
 }  // namespace polychrome

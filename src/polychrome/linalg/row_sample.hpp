@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include <polychrome/backend/subgroup.hpp>
 #include <polychrome/core/hash.hpp>
 #include <polychrome/linalg/pattern.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
 

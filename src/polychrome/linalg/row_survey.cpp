@@ -163,7 +163,7 @@ RowSurvey<Scalar> survey_rows(const Matrix<Scalar>& matrix) {
 }
 
 template <class Scalar>
-RowSurvey<Scalar> survey_rows(const Operator<Scalar>& product) {
+RowSurvey<Scalar> survey_rows(const LinearOperator<Scalar>& product) {
   const char* const label = "polychrome::survey::products";
   constexpr int products = 3;
   const Execution& exec = product.exec();
@@ -214,9 +214,9 @@ bool has_weak_links(const Matrix<Scalar>& matrix, const RowSurvey<Scalar>& surve
          matrix.partition().global_rows() / rows_per_chance;
 }
 
-#define POLYCHROME_INSTANTIATE(Scalar)                             \
-  template RowSurvey<Scalar> survey_rows(const Matrix<Scalar>&);   \
-  template RowSurvey<Scalar> survey_rows(const Operator<Scalar>&); \
+#define POLYCHROME_INSTANTIATE(Scalar)                                   \
+  template RowSurvey<Scalar> survey_rows(const Matrix<Scalar>&);         \
+  template RowSurvey<Scalar> survey_rows(const LinearOperator<Scalar>&); \
   template bool has_weak_links(const Matrix<Scalar>&, const RowSurvey<Scalar>&, double);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <polychrome/linalg/operator.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 
 namespace polychrome {
 
@@ -51,7 +51,7 @@ RowSurvey<Scalar> survey_rows(const Matrix<Scalar>& matrix);
 /// Collective. The weights alone, roughly, from three products with random vectors. `product` has
 /// its rows in natural order.
 template <class Scalar>
-RowSurvey<Scalar> survey_rows(const Operator<Scalar>& product);
+RowSurvey<Scalar> survey_rows(const LinearOperator<Scalar>& product);
 
 /// Collective. Whether over one row in a thousand has an entry that is under `share` of its
 /// largest, yet more than rounding, and is not strictly dominant. Such links can leave a part

@@ -1,3 +1,4 @@
+#include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/local_transpose.hpp>
 #include <polychrome/linalg/transposition.hpp>
 #include <polychrome/parallel/sort.hpp>
@@ -19,8 +20,9 @@ ExternalPattern transpose_external(const Pattern& pattern, Transposition::Plan& 
   const auto block_rows = by_slot.graph.columns;
   const auto own_rows = pattern.external_rows;
   const GlobalIndex first_row = pattern.partition.first_row();
-  const auto columns = plan.exchange.send<GlobalIndex>(
-      exec, comm, KOKKOS_LAMBDA(Offset k) { return first_row + own_rows(block_rows(k)); });
+  const auto columns = send_entries<GlobalIndex>(
+      plan.exchange, exec, comm,
+      KOKKOS_LAMBDA(Offset k) { return first_row + own_rows(block_rows(k)); });
 
   ExternalPattern block;
   comm.all_or_none([&] {
@@ -58,8 +60,9 @@ Matrix<Scalar> Transposition::operator()(const Matrix<Scalar>& matrix) const {
   const auto own_sources = plan_.own_sources;
   const auto external_sources = plan_.external_sources;
   const auto arrivals = plan_.arrivals;
-  const auto arrived = plan_.exchange.send<Scalar>(
-      exec, matrix.comm(), KOKKOS_LAMBDA(Offset k) { return external(external_sources(k)); });
+  const auto arrived = send_entries<Scalar>(
+      plan_.exchange, exec, matrix.comm(),
+      KOKKOS_LAMBDA(Offset k) { return external(external_sources(k)); });
   Array<Scalar> values;
   matrix.comm().all_or_none([&] {
     values = tabulate_entries<Scalar>(

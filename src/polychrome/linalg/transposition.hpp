@@ -1,7 +1,6 @@
 // The conjugate transpose of a distributed matrix: its pattern once, then its values.
 #pragma once
 
-#include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {

@@ -1,7 +1,9 @@
 // Operations on vectors that are spread over ranks. They suit natural and ordered vectors alike.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <limits>
 
 #include <polychrome/comm/communicator.hpp>
 #include <polychrome/core/array.hpp>
@@ -37,5 +39,13 @@ struct VectorOps {
   /// `count` values in [low, low + 1), which depend on the seed and the rank.
   Array<Scalar> random(Index count, double low, std::uint64_t seed) const;
 };
+
+/// `absolute` over the 2-norm of b, or 0 if either is 0 or b is not finite. Collective, unless
+/// `absolute` is 0.
+template <class Scalar>
+double relative_to(double absolute, const VectorOps<Scalar>& ops, const ConstArray<Scalar>& b) {
+  const double norm = absolute > 0 ? ops.norms(b).plain : 0;
+  return norm > 0 ? std::min(absolute / norm, std::numeric_limits<double>::max()) : 0;
+}
 
 }  // namespace polychrome

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <polychrome/backend/subgroup.hpp>
+#include <polychrome/core/graph.hpp>
 #include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
@@ -16,15 +17,6 @@ inline int subgroup_size_for(Offset entries, Index rows) {
   }
   return size;
 }
-
-/// The lengths of CSR rows.
-struct RowLengths {
-  const Offset* offsets;
-
-  KOKKOS_FORCEINLINE_FUNCTION Offset operator()(Index row) const {
-    return offsets[row + 1] - offsets[row];
-  }
-};
 
 /// Calls body(row, subgroup) for the rows of a warp, all of whose threads must call this. `row` is
 /// that of this thread's subgroup, or no_index. Short of a whole warp, no member gets more than

@@ -2,7 +2,8 @@
 #include <map>
 #include <mutex>
 
-#include <polychrome/backend/gpu_runtime.hpp>
+#include <polychrome/backend/interop.hpp>
+#include <polychrome/core/error.hpp>
 #include <polychrome/core/pinned_scalar.hpp>
 #include <polychrome/primitives/flaws.hpp>
 
@@ -24,19 +25,11 @@ Pending& pending() {
   return *all;
 }
 
-const void* key_of([[maybe_unused]] const Execution& exec) {
-#if POLYCHROME_GPU
-  return stream_of(exec);
-#else
-  return nullptr;
-#endif
-}
-
 }  // namespace
 
 Offset* flaw_word(const Execution& exec) {
   const std::lock_guard lock(pending().guard);
-  const auto [entry, is_new] = pending().words.try_emplace(key_of(exec));
+  const auto [entry, is_new] = pending().words.try_emplace(native_stream(exec));
   Offset* const word = entry->second.slot();
   if (is_new) *word = 0;
   return word;
@@ -71,7 +64,7 @@ void throw_flaw(Offset word) {
 void check_queued(const Execution& exec) {
   if (!tuning::on_gpu) return;
   std::unique_lock lock(pending().guard);
-  const auto entry = pending().words.extract(key_of(exec));
+  const auto entry = pending().words.extract(native_stream(exec));
   lock.unlock();
   if (entry.empty()) return;
   if (const Offset word = entry.mapped().await(exec)) throw_flaw(word);

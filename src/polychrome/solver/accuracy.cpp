@@ -19,7 +19,7 @@ bool Fallback::settles(Course& course) {
   }
   if (!result.converged() && !is_at_rounding(course)) return false;
   estimate_error(course);
-  if (!options_.tolerance) {
+  if (!is_tolerance_named_) {
     const auto [goal, accurate] = error_bounds(is_single_precision_);
     constexpr int least_iterations = 30;
     const int usual = std::max(result.iterations, least_iterations);
@@ -33,7 +33,7 @@ bool Fallback::settles(Course& course) {
     } else if (may_improve(accurate / 3) && !is_singular_) {
       iterate_further(course, 20 * usual);
     }
-    if (result.error_estimate > accurate / 3 && stage().preconditioner == Preconditioning::direct) {
+    if (result.error_estimate > accurate / 3 && is_direct()) {
       refine(course);
     }
     if (!result.converged() && result.error_estimate <= accurate && is_at_rounding(course)) {
@@ -48,7 +48,7 @@ bool Fallback::settles(Course& course) {
 
 void Fallback::estimate_error(Course& course) {
   const Stopwatch watch;
-  course.result.error_estimate = estimator_->estimate(course.result, stage());
+  course.result.error_estimate = estimator_->estimate(course.result, stage(), is_tolerance_named_);
   course.result.seconds.total += watch.seconds();
 }
 

@@ -3,8 +3,7 @@
 
 #include <utility>
 
-#include <polychrome/linalg/operator.hpp>
-#include <polychrome/precond/preconditioner.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 #include <polychrome/solver/solver.hpp>
 
 namespace polychrome {
@@ -40,28 +39,13 @@ class CallersOrder {
 };
 
 template <class Scalar>
-class CallbackOperator final : public Operator<Scalar> {
+class CallbackOperator final : public LinearOperator<Scalar> {
  public:
-  CallbackOperator(const Execution& exec, const RowPartition& partition, LinearMap<Scalar> map)
-      : Operator<Scalar>(exec, partition), order_(*this), map_(std::move(map)) {}
+  CallbackOperator(const VectorSpace<Scalar>& vectors, LinearMap<Scalar> map)
+      : LinearOperator<Scalar>(vectors), order_(vectors), map_(std::move(map)) {}
 
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
     order_.apply(map_, x, y);
-  }
-
- private:
-  CallersOrder<Scalar> order_;
-  LinearMap<Scalar> map_;
-};
-
-template <class Scalar>
-class CallbackPreconditioner final : public Preconditioner<Scalar> {
- public:
-  CallbackPreconditioner(const VectorSpace<Scalar>& space, LinearMap<Scalar> map)
-      : order_(space), map_(std::move(map)) {}
-
-  void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
-    order_.apply(map_, r, z);
   }
 
  private:

@@ -7,27 +7,28 @@
 namespace polychrome {
 
 ErrorEstimator::ErrorEstimator(StageRunner& runner, const SystemTraits& traits, GlobalIndex rows,
-                               double default_tolerance, bool is_tolerance_named)
+                               double default_tolerance)
     : runner_(&runner),
       traits_(traits),
       root_of_rows_(std::sqrt(static_cast<double>(std::max<GlobalIndex>(rows, 1)))),
-      weak_share_(100 * default_tolerance),
-      is_tolerance_named_(is_tolerance_named) {}
+      weak_share_(100 * default_tolerance) {}
 
-ErrorEstimator::Depth ErrorEstimator::depth_for(const Result& result, const Stage& stage) {
+ErrorEstimator::Depth ErrorEstimator::depth_for(const Result& result, const Stage& stage,
+                                                bool is_tolerance_named) {
   // Then |(D A)^-1| is 1,000 at most (Varah, 1975).
   if (!traits_.has_entries || !traits_.is_range_known || traits_.is_strictly_dominant)
     return Depth::none;
   // A nearly exact preconditioner takes too few steps for them to tell anything.
   const bool is_exact = result.iterations > 0 && result.iterations <= 2;
-  if (stage.preconditioner == Preconditioning::direct) return Depth::deep;
-  if (is_tolerance_named_) return Depth::none;
-  if (is_exact || runs_on_host(stage.preconditioner)) return Depth::deep;
+  if (stage.preconditioner == Preconditioning::direct && !traits_.has_separate_matrix)
+    return Depth::deep;
+  if (is_tolerance_named) return Depth::none;
+  if (is_exact || info_of(stage.preconditioner).has(Trait::runs_on_host)) return Depth::deep;
 
   // Coarse levels that converge fast have the smooth modes, so the steps have shown them.
   constexpr int few_iterations = 40;
   const bool was_quick = result.iterations <= few_iterations;
-  if (was_quick && has_levels(stage.preconditioner)) return Depth::none;
+  if (was_quick && info_of(stage.preconditioner).has(Trait::has_levels)) return Depth::none;
   if (!has_weak_links_) has_weak_links_ = runner_->has_weak_links(weak_share_);
   if (*has_weak_links_ || traits_.is_nearly_floating) return Depth::deep;
   // The lowest mode of a dominant matrix has one sign, and few right-hand sides miss it.
@@ -57,9 +58,9 @@ void ErrorEstimator::probe(Depth depth, int iterations, const Stage& stage) {
   amplification_ = *amplification;
 }
 
-double ErrorEstimator::estimate(const Result& result, const Stage& stage) {
+double ErrorEstimator::estimate(const Result& result, const Stage& stage, bool is_tolerance_named) {
   if (result.rhs_norm == 0) return result.error_estimate;
-  const Depth depth = depth_for(result, stage);
+  const Depth depth = depth_for(result, stage, is_tolerance_named);
   if (depth > probed_ && !(stopped_short_ == stage)) probe(depth, result.iterations, stage);
   if (stopped_short_) return std::numeric_limits<double>::infinity();
   if (probed_ != Depth::deep) return result.error_estimate;

@@ -16,25 +16,24 @@ namespace polychrome {
 /// Holds what is learnt of one set of values.
 class ErrorEstimator {
  public:
-  /// With a named tolerance, it probes only where that takes an iteration or two.
   ErrorEstimator(StageRunner& runner, const SystemTraits& traits, GlobalIndex rows,
-                 double default_tolerance, bool is_tolerance_named);
+                 double default_tolerance);
 
-  /// Collective. For the caller's x, which `stage` has brought to `result`.
-  double estimate(const Result& result, const Stage& stage);
+  /// Collective. For the caller's x, which `stage` has brought to `result`. With a named
+  /// tolerance, it probes only where that takes an iteration or two.
+  double estimate(const Result& result, const Stage& stage, bool is_tolerance_named);
 
  private:
   /// A shallow probe shows a hundredth of the modes, and a deep one a single mode.
   enum class Depth { none, shallow, deep };
 
-  Depth depth_for(const Result& result, const Stage& stage);
+  Depth depth_for(const Result& result, const Stage& stage, bool is_tolerance_named);
   void probe(Depth depth, int iterations, const Stage& stage);
 
   StageRunner* runner_;
   SystemTraits traits_;
   double root_of_rows_;
   double weak_share_;
-  bool is_tolerance_named_;
 
   std::optional<bool> has_weak_links_;
   Depth probed_ = Depth::none;

@@ -16,7 +16,6 @@ Fallback::Fallback(StageRunner& runner, const Options& options, GlobalIndex rows
       options_(options),
       rows_(rows),
       is_single_precision_(is_single_precision),
-      tolerance_(options.tolerance.value_or(default_tolerance(is_single_precision))),
       epsilon_(is_single_precision ? std::numeric_limits<float>::epsilon()
                                    : std::numeric_limits<double>::epsilon()) {
   const Stopwatch watch;
@@ -26,11 +25,10 @@ Fallback::Fallback(StageRunner& runner, const Options& options, GlobalIndex rows
 }
 
 void Fallback::examine() {
-  is_singular_ = is_direct_refused_ = false;
+  is_singular_ = is_direct_refused_ = is_ilut_refused_ = false;
   estimator_.reset();
   traits_ = runner_.examine();
-  estimator_.emplace(runner_, traits_, rows_, default_tolerance(is_single_precision_),
-                     options_.tolerance.has_value());
+  estimator_.emplace(runner_, traits_, rows_, default_tolerance(is_single_precision_));
   plan_ = plan_for(options_, traits_);
 }
 
@@ -39,6 +37,7 @@ std::optional<std::size_t> Fallback::next_stage(bool needs_speed) const {
   for (std::size_t index = current_ + 1; index < plan_.size(); ++index) {
     if (needs_speed && !plan_[index].cures_slowness) continue;
     if (has_run_ && plan_[index].is_stopgap) continue;
+    if (is_ilut_refused_ && plan_[index].is_stronger) continue;
     // A preconditioner that could not be set up fails under any method.
     if (is_set_up_ || !plan_[index].has_preconditioner_of(stage())) return index;
   }
@@ -68,10 +67,14 @@ void Fallback::set_up(const Stage& chosen) {
   try {
     runner_.set_up(chosen);
   } catch (const SingularMatrix&) {
-    is_singular_ = true;
+    is_singular_ = !traits_.has_separate_matrix;
+    throw;
+  } catch (const FactorsTooLarge&) {
+    if (chosen.preconditioner == Preconditioning::ilut) is_ilut_refused_ = true;
     throw;
   }
   is_set_up_ = true;
+  is_stale_ = false;
   age_ = {};
   setup_seconds_ += watch.seconds();
 }
@@ -85,7 +88,8 @@ void Fallback::set_up_first_possible() {
     } catch (const CollectiveError& error) {
       const auto next = next_stage(false);
       // After any stage but AMG, the sturdier ones need more of the device's memory, not less.
-      const bool is_hopeless = is_out_of_memory(error) && !runs_on_host(stage().preconditioner) &&
+      const bool is_hopeless = is_out_of_memory(error) &&
+                               !info_of(stage().preconditioner).has(Trait::runs_on_host) &&
                                stage().preconditioner != Preconditioning::amg;
       if (!next || is_hopeless) throw;
       abandon(error.what(), 0, watch.seconds());
@@ -94,7 +98,7 @@ void Fallback::set_up_first_possible() {
   }
 }
 
-void Fallback::take_new_values() {
+void Fallback::take_new_values(Update update) {
   const Stopwatch watch;
   bool was_set_up = std::exchange(is_set_up_, false);
   const std::vector<Stage> old_plan = plan_;
@@ -110,14 +114,16 @@ void Fallback::take_new_values() {
   examine();
   if (!(plan_ == old_plan) || served == 0) retries_ = {};
   if (was_set_up && plan_ == old_plan) {
-    if (served > 0 && (was_retrying || retries_.is_due(traits_.dominant_share))) {
+    const bool keeps = update == Update::keep_preconditioner;
+    if (served > 0 && (was_retrying || (!keeps && retries_.is_due(traits_.dominant_share)))) {
       proven_ = served;
-    } else if (!age_.is_worn_out()) {
+    } else if (keeps || !age_.is_worn_out()) {
       try {
-        runner_.update_preconditioner();
+        runner_.update_preconditioner(update);
         current_ = served;
         is_set_up_ = true;
-        if (stage().preconditioner == Preconditioning::amg) age_.note_update();
+        is_stale_ = keeps && !traits_.has_separate_matrix;
+        if (!keeps && stage().preconditioner == Preconditioning::amg) age_.note_update();
       } catch (const CollectiveError&) {
         is_set_up_ = false;
       }
@@ -138,8 +144,8 @@ Stopping Fallback::stopping_for(const Course& course) const {
     patience = std::min(patience, 200 + 20 * std::sqrt(static_cast<double>(rows_)));
     stopping.give_up_early = true;
   }
-  if (stage().is_stopgap || is_singular_) stopping.give_up_early = true;
-  if (age_.is_updated()) patience = std::min(patience, age_.allowance(tolerance_));
+  if (stage().is_stopgap || is_singular_ || is_stale_) stopping.give_up_early = true;
+  if (age_.is_updated() && !is_stale_) patience = std::min(patience, age_.allowance(tolerance_));
   stopping.max_iterations = static_cast<int>(patience);
   return stopping;
 }
@@ -178,11 +184,10 @@ bool Fallback::trusts_rounding_limit(Course& course) const {
   constexpr double small_gap = 4;
   const auto next = next_stage(false);
   if (has_stalled && std::max(reached, course.result.relative_residual) < small_gap * tolerance_ &&
-      next && !runs_on_host(plan_[*next].preconditioner)) {
+      next && !info_of(plan_[*next].preconditioner).has(Trait::runs_on_host)) {
     return false;
   }
-  return is_by_cg || stage().preconditioner == Preconditioning::direct ||
-         reached < std::sqrt(epsilon_);
+  return is_by_cg || is_direct() || reached < std::sqrt(epsilon_);
 }
 
 /// After a stage has failed: sets up another, or returns false.
@@ -197,8 +202,10 @@ bool Fallback::move_on(Course& course) {
     result.reason = StopReason::too_slow;
   }
   if (course.iterations_left == 0 || course.has_resumed) return false;
-  if (age_.is_updated()) {
-    abandon("Its levels were made for other values, and no longer suit.", result);
+  if (is_stale_ || age_.is_updated()) {
+    abandon(is_stale_ ? "It was kept from other values, and no longer suits."
+                      : "Its levels were made for other values, and no longer suit.",
+            result);
     is_set_up_ = false;
     setup_seconds_ = 0;
     set_up_first_possible();
@@ -210,8 +217,7 @@ bool Fallback::move_on(Course& course) {
     return true;
   }
   if (options_.solver == Method::cg && reason == StopReason::indefinite) return false;
-  if (stage().preconditioner == Preconditioning::direct && traits_.is_factored_whole &&
-      std::isfinite(course.gain)) {
+  if (is_direct() && traits_.is_factored_whole && std::isfinite(course.gain)) {
     course.has_lu_failed = true;
   }
 
@@ -257,14 +263,21 @@ void Fallback::name_cause(Course& course) const {
   }
 }
 
-Result Fallback::solve() {
+void Fallback::get_ready() {
   has_run_ = false;
   if (!estimator_) examine();
   set_up_first_possible();
+}
+
+Result Fallback::solve(double least_tolerance) {
+  const double relative = options_.tolerance.value_or(default_tolerance(is_single_precision_));
+  tolerance_ = std::max(relative, least_tolerance);
+  is_tolerance_named_ = options_.tolerance || least_tolerance >= relative;
+  get_ready();
   Course course{{}, traits_.defeats_cg ? 0 : options_.max_iterations};
   do {
     run(course, stopping_for(course));
-    if (stage().preconditioner == Preconditioning::amg) {
+    if (stage().preconditioner == Preconditioning::amg && !is_stale_) {
       age_.note_run(course.result.iterations, course.gain);
     }
   } while (!settles(course) && move_on(course));

@@ -17,8 +17,14 @@ class Fallback {
   /// Sets up the first stage that allows it. `options` are checked.
   Fallback(StageRunner& runner, const Options& options, GlobalIndex rows, bool is_single_precision);
 
-  Result solve();
-  void take_new_values();
+  /// A residual of `least_tolerance`, relative to b, is enough whatever the options say.
+  Result solve(double least_tolerance = 0);
+  void take_new_values(Update update = Update::all);
+  /// The same but for how a solve stops.
+  void take_options(const Options& options) { options_ = options; }
+  /// Sets up the stage that the next solve starts with, unless it is.
+  void get_ready();
+  bool is_ready() const { return estimator_ && is_set_up_; }
   /// The next solve examines the system again.
   void forget_traits() { estimator_.reset(); }
 
@@ -47,6 +53,11 @@ class Fallback {
   // Meeting the tolerance.
   Stopping stopping_for(const Course& course) const;
   void run(Course& course, const Stopping& stopping);
+  /// Whether the stage has the factors of the system's own matrix.
+  bool is_direct() const {
+    return stage().preconditioner == Preconditioning::direct && !traits_.has_separate_matrix &&
+           !is_stale_;
+  }
   bool is_at_rounding(Course& course) const;
   bool trusts_rounding_limit(Course& course) const;
   bool move_on(Course& course);
@@ -63,7 +74,9 @@ class Fallback {
   Options options_;
   GlobalIndex rows_;
   bool is_single_precision_;
-  double tolerance_;
+  /// Of the present solve. A named one is binding, and spares x the test of its error.
+  double tolerance_ = 0;
+  bool is_tolerance_named_ = false;
   double epsilon_;
   ProgressObserver on_progress_;
   std::function<void(const Attempt&)> on_fallback_;
@@ -73,10 +86,14 @@ class Fallback {
   std::optional<ErrorEstimator> estimator_;
   bool is_singular_ = false;
   bool is_direct_refused_ = false;
+  /// As too large, which a stronger one is all the more.
+  bool is_ilut_refused_ = false;
 
   std::vector<Stage> plan_;
   std::size_t current_ = 0;
   bool is_set_up_ = false;
+  /// Its preconditioner was kept through an update.
+  bool is_stale_ = false;
   /// The sturdier stages have been tried, and did no better than this one.
   bool is_best_ = false;
   /// Some stage of the present solve has run.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <polychrome/factor/factors.hpp>
+#include <polychrome/linalg/host_copy.hpp>
 #include <polychrome/solver/callbacks.hpp>
 #include <polychrome/solver/failures.hpp>
 #include <polychrome/solver/plan.hpp>
@@ -39,19 +40,18 @@ inline double most_cheap_entries(const Options& options) {
 
 /// Rank 0 factors a small system whole. Otherwise each rank factors its own diagonal block.
 template <class Scalar>
-class HostFactors final : public Preconditioner<Scalar> {
+class HostFactors final : public LinearOperator<Scalar> {
  public:
   /// Collective. Each of `held_rows`, which must outlive this, stands for a null vector. Doubling
   /// its diagonal removes that, and leaves a solution of every consistent system as it is.
-  HostFactors(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space,
+  HostFactors(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& vectors,
               const Options& options, const Stage& stage, const std::vector<Index>& held_rows)
-      : exec_(matrix.exec()),
-        comm_(matrix.comm()),
-        options_(options),
+      : LinearOperator<Scalar>(vectors),
+        options_(stage.applied_to(options)),
         stage_(stage),
         held_rows_(held_rows),
-        order_(space),
-        is_gathered_(fits_one_rank(comm_.reduce(Reduction::sum, host_size(matrix)),
+        order_(vectors),
+        is_gathered_(fits_one_rank(this->comm().reduce(Reduction::sum, host_size(matrix)),
                                    options.max_factor_entries)) {
     all_or_none([&] {
       if (!fits_host_factors(matrix, options)) {
@@ -72,13 +72,13 @@ class HostFactors final : public Preconditioner<Scalar> {
   void update_values(const Matrix<Scalar>& matrix) override {
     factors_.reset();
     io::HostCoo<Value> entries;
-    comm_.all_or_none([&] { entries = entries_to_factor(matrix); });
-    if (is_gathered_ && comm_.size() > 1) {
-      entries = {comm_.gather(entries.rows), comm_.gather(entries.columns),
-                 comm_.gather(entries.values)};
-    }
+    this->comm().all_or_none([&] {
+      entries = host_entries(matrix, is_gathered_ ? HostRows::whole : HostRows::diagonal_block);
+      hold_rows(entries, static_cast<Index>(is_gathered_ ? this->first_row() : 0));
+    });
+    if (is_gathered_) entries = gather_on_first(this->comm(), std::move(entries));
     all_or_none([&] {
-      if (is_gathered_ && comm_.rank() > 0) return;
+      if (is_gathered_ && this->comm().rank() > 0) return;
       const auto size = static_cast<Index>(vector_.size());
       factorise(io::to_csr(size, size, std::move(entries)),
                 matrix.partition().first_row() + matrix.base());
@@ -86,15 +86,7 @@ class HostFactors final : public Preconditioner<Scalar> {
   }
 
  private:
-  using Value = std::conditional_t<is_complex<Scalar>, io::Complex, double>;
-
-  static Value widen(const Scalar& value) {
-    if constexpr (is_complex<Scalar>) {
-      return {value.real(), value.imag()};
-    } else {
-      return value;
-    }
-  }
+  using Value = HostValue<Scalar>;
 
   /// As the communicator's, but the error keeps its kind.
   template <class Work>
@@ -102,23 +94,23 @@ class HostFactors final : public Preconditioner<Scalar> {
     enum Kind { other, too_large, singular };
     GlobalIndex kind = other;
     try {
-      comm_.all_or_none([&] {
+      this->comm().all_or_none([&] {
         try {
           work();
         } catch (const factor::TooLarge&) {
           kind = too_large;
           throw;
         } catch (const factor::SingularMatrix& error) {
-          if (!is_gathered_ && comm_.size() > 1) {
+          if (!is_gathered_ && this->comm().size() > 1) {
             throw Error(
-                message("In the diagonal block of rank ", comm_.rank(), ": ", error.what()));
+                message("In the diagonal block of rank ", this->comm().rank(), ": ", error.what()));
           }
           kind = singular;
           throw;
         }
       });
     } catch (const CollectiveError& error) {
-      kind = comm_.reduce(Reduction::max, kind);
+      kind = this->comm().reduce(Reduction::max, kind);
       if (kind == singular) throw SingularMatrix(error.what());
       if (kind == too_large) throw FactorsTooLarge(error.what());
       throw;
@@ -127,42 +119,16 @@ class HostFactors final : public Preconditioner<Scalar> {
 
   void lay_out(const RowPartition& partition) {
     staging_.resize(partition.own_rows());
-    const bool holds_all = is_gathered_ && comm_.rank() == 0;
+    const bool holds_all = is_gathered_ && this->comm().rank() == 0;
     vector_.resize(holds_all ? partition.global_rows() : partition.own_rows());
     if (is_gathered_ && !holds_all) {
       with_root_.push_back({0, vector_.data(), vector_.size() * sizeof(Value)});
     }
     const auto& starts = partition.starts();
-    for (int rank = 1; holds_all && rank < comm_.size(); ++rank) {
+    for (int rank = 1; holds_all && rank < this->comm().size(); ++rank) {
       with_others_.push_back(
           {rank, vector_.data() + starts[rank], (starts[rank + 1] - starts[rank]) * sizeof(Value)});
     }
-  }
-
-  /// Numbered globally if they are to be gathered.
-  io::HostCoo<Value> entries_to_factor(const Matrix<Scalar>& matrix) const {
-    const auto first = static_cast<Index>(is_gathered_ ? matrix.partition().first_row() : 0);
-    io::HostCoo<Value> entries;
-    const auto add = [&](const Csr<Scalar>& block, const auto& row_of, const auto& column_of) {
-      const auto offsets = to_host(exec_, block.offsets);
-      const auto columns = to_host(exec_, block.columns);
-      const auto values = to_host(exec_, block.values);
-      for (Index row = 0; row < block.rows(); ++row) {
-        for (Offset entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
-          if (columns[entry] == no_index) continue;
-          entries.add(first + row_of(row), column_of(columns[entry]), widen(values[entry]));
-        }
-      }
-    };
-    add(matrix.own(), [](Index row) { return row; }, [&](Index column) { return first + column; });
-    hold_rows(entries, first);
-    if (!is_gathered_) return entries;
-    const auto rows = to_host(exec_, matrix.external().rows);
-    const auto slot_rows = to_host(exec_, matrix.halo().slot_rows);
-    add(
-        matrix.external().entries, [&](Index row) { return rows[row]; },
-        [&](Index slot) { return static_cast<Index>(slot_rows[slot]); });
-    return entries;
   }
 
   void hold_rows(io::HostCoo<Value>& entries, Index first) const {
@@ -181,7 +147,6 @@ class HostFactors final : public Preconditioner<Scalar> {
     const double most_entries = options_.max_factor_entries;
     if (stage_.preconditioner == Preconditioning::ilut) {
       factor::Dropping dropping{options_.drop_tolerance, options_.fill};
-      if (stage_.is_stronger) dropping = {dropping.tolerance / 1e4, dropping.fill * 5};
       const auto entries = static_cast<double>(std::max<Offset>(block.entries(), 1));
       dropping.fill = std::min(dropping.fill, most_entries / entries);
       factors_ = factor::factor_incompletely(block, dropping);
@@ -193,23 +158,21 @@ class HostFactors final : public Preconditioner<Scalar> {
 
   void solve(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
     const HostSpan<Scalar> staged(staging_.data(), staging_.size());
-    Kokkos::deep_copy(exec_, staged, r);
-    exec_.fence();
-    std::transform(staging_.begin(), staging_.end(), vector_.begin(), widen);
-    comm_.start_transfers(with_others_, with_root_);
-    comm_.finish_transfers();
+    Kokkos::deep_copy(this->exec(), staged, r);
+    this->exec().fence();
+    std::transform(staging_.begin(), staging_.end(), vector_.begin(), to_host_value<Scalar>);
+    this->comm().start_transfers(with_others_, with_root_);
+    this->comm().finish_transfers();
     if (factors_) factors_->solve(vector_);
-    comm_.start_transfers(with_root_, with_others_);
-    comm_.finish_transfers();
+    this->comm().start_transfers(with_root_, with_others_);
+    this->comm().finish_transfers();
     for (std::size_t row = 0; row < staging_.size(); ++row) {
       staging_[row] = from_parts<Scalar>(std::real(vector_[row]), std::imag(vector_[row]));
     }
-    Kokkos::deep_copy(exec_, z, staged);
-    exec_.fence();
+    Kokkos::deep_copy(this->exec(), z, staged);
+    this->exec().fence();
   }
 
-  Execution exec_;
-  Communicator comm_;
   Options options_;
   Stage stage_;
   const std::vector<Index>& held_rows_;

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <utility>
 
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/solver/null_space.hpp>
 
 namespace polychrome {

@@ -36,6 +36,10 @@ class NullSpace {
     return is_left_same_ ? right() : left_ ? &*left_ : nullptr;
   }
   bool may_find_left() const { return right_ && left() == nullptr && !has_sought_left_; }
+  /// One row of each floating component.
+  std::vector<Index> held_rows() const {
+    return right_ ? right_->components().first_rows : std::vector<Index>();
+  }
   const Vectors& declared() const { return declared_right_; }
 
  private:

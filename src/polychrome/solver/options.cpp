@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <functional>
@@ -7,11 +6,13 @@
 #include <type_traits>
 
 #include <polychrome/core/error.hpp>
-#include <polychrome/solver/options.hpp>
+#include <polychrome/io/option_text.hpp>
+#include <polychrome/solver/methods.hpp>
 
 namespace polychrome {
 namespace {
 
+using io::text_of;
 using Words = std::vector<std::string>;
 
 /// An option, and how its text and its member of Options turn into each other.
@@ -29,13 +30,6 @@ std::string alternatives(const Words& words) {
     text += (i + 1 < words.size() ? ", " : " or ") + words[i];
   }
   return text;
-}
-
-/// The shortest text that reads back exactly.
-template <class Number>
-std::string text_of(Number value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
 struct Interval {
@@ -100,16 +94,23 @@ Rule number_or_auto(const char* name, std::optional<double> Options::* member, I
           }};
 }
 
+template <class Info>
+Words names_in(const std::vector<Info>& methods) {
+  Words names{"auto"};
+  for (const Info& method : methods) names.emplace_back(method.name);
+  return names;
+}
+
 const std::vector<Rule>& rules() {
   static const std::vector<Rule> table{
-      choice("solver", &Options::solver, {"auto", "cg", "gmres", "bicgstab"}, "The Krylov method"),
-      choice("preconditioner", &Options::preconditioner,
-             {"auto", "none", "jacobi", "chebyshev", "symgs", "ssor", "ilu0", "ic0", "ilut",
-              "direct", "amg", "multigrid", "user"},
+      choice("solver", &Options::solver, names_in(krylov_methods()), "The Krylov method"),
+      choice("preconditioner", &Options::preconditioner, names_in(preconditioners()),
              "The preconditioner"),
       number_or_auto("tolerance", &Options::tolerance, {0, 1},
                      "The true residual to reach, relative to b: by default 1e-8, or 1e-5 in "
                      "single precision"),
+      number("absolute_tolerance", &Options::absolute_tolerance, {0, 1e300},
+             "The 2-norm of the true residual at which a solve ends, whatever the tolerance"),
       number("max_iterations", &Options::max_iterations, {0, std::numeric_limits<int>::max()},
              "The most iterations in a solve, over all the methods that it tries"),
       choice("ordering", &Options::ordering, {"auto", "colour", "natural"},
@@ -129,7 +130,9 @@ const std::vector<Rule>& rules() {
       number("block_size", &Options::block_size, {0, 8},
              "The unknowns at each node, for amg: 0 finds them from the pattern"),
       number("smoother_degree", &Options::smoother_degree, {1, 10},
-             "The smoothing steps of amg before each coarse correction, and after it"),
+             "The steps of amg's smoother, or of a named one, on each side of a coarse correction"),
+      number("coarse_rows", &Options::coarse_rows, {1, std::numeric_limits<int>::max()},
+             "The rows at which amg stops coarsening"),
       choice("preconditioner_precision", &Options::preconditioner_precision,
              {"auto", "full", "single"}, "The precision in which the preconditioner is stored"),
       choice("column_storage", &Options::column_storage, {"auto", "listed", "narrow"},
@@ -150,6 +153,35 @@ const Rule& rule_for(std::string_view name) {
   throw Error(message("There is no option \"", name, "\". Use ", alternatives(names), "."));
 }
 
+/// The part that a dotted name begins with, and the rest of the name.
+std::pair<Part, std::string_view> split_name(std::string_view name) {
+  constexpr std::ptrdiff_t deepest = 4;
+  if (std::ranges::count(name, '.') > deepest) {
+    throw Error(message("Options nest at most ", deepest, " deep, unlike \"", name, "\"."));
+  }
+  const std::string_view head = name.substr(0, name.find('.'));
+  Words names;
+  for (const PartInfo& part : parts()) {
+    if (part.name == head) return {part.id, name.substr(head.size() + 1)};
+    names.emplace_back(part.name);
+  }
+  throw Error(
+      message("There is no part \"", head, "\" of a method. Use ", alternatives(names), "."));
+}
+
+bool is_dotted(std::string_view name) {
+  return name.find('.') != std::string_view::npos;
+}
+
+std::string_view last_word(std::string_view name) {
+  return name.substr(name.rfind('.') + 1);
+}
+
+/// Throws unless each word before the last names a part.
+void check_parts(std::string_view name) {
+  while (is_dotted(name)) name = split_name(name).second;
+}
+
 }  // namespace
 
 const std::vector<OptionInfo>& option_table() {
@@ -162,19 +194,58 @@ const std::vector<OptionInfo>& option_table() {
 }
 
 void set_option(Options& options, std::string_view name, std::string_view value) {
-  const Rule& rule = rule_for(name);
-  if (rule.read(options, value)) return;
-  throw Error(
-      message("The option ", name, " must be ", rule.info.allowed, ", not \"", value, "\"."));
+  check_parts(name);
+  const Rule& rule = rule_for(last_word(name));
+  Options of_part;
+  if (!rule.read(is_dotted(name) ? of_part : options, value)) {
+    throw Error(
+        message("The option ", name, " must be ", rule.info.allowed, ", not \"", value, "\"."));
+  }
+  if (!is_dotted(name)) return;
+  if (of_part.preconditioner != Preconditioning::automatic &&
+      info_of(of_part.preconditioner).has(Trait::needs_caller)) {
+    throw Error(message("The option ", name, " cannot be ", value,
+                        ", which only the outermost solver can be given."));
+  }
+  options.nested[std::string(name)] = rule.write(of_part);
 }
 
 std::string get_option(const Options& options, std::string_view name) {
-  return rule_for(name).write(options);
+  if (!is_dotted(name)) return rule_for(name).write(options);
+  const auto [part, rest] = split_name(name);
+  return get_option(options_of(part, options), rest);
+}
+
+std::vector<std::pair<std::string, std::string>> list_options(const Options& options) {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const Rule& rule : rules()) all.emplace_back(rule.info.name, rule.write(options));
+  all.insert(all.end(), options.nested.begin(), options.nested.end());
+  return all;
+}
+
+void set_options(Options& options, std::string_view text) {
+  Options changed = options;
+  for (const auto& [name, value] : io::parse_options(text)) set_option(changed, name, value);
+  options = std::move(changed);
+}
+
+void read_options(Options& options, const std::filesystem::path& path) {
+  const std::string text = io::read_option_file(path);
+  try {
+    Options changed = options;
+    for (const auto& [name, value] : io::parse_json_options(text)) set_option(changed, name, value);
+    options = std::move(changed);
+  } catch (const Error& error) {
+    throw Error(message(path.string(), ": ", error.what()));
+  }
 }
 
 void check_options(const Options& options) {
   Options copy;
-  for (const Rule& rule : rules()) set_option(copy, rule.info.name, rule.write(options));
+  for (const auto& [name, value] : list_options(options)) set_option(copy, name, value);
+  for (const auto& [name, value] : options.nested) {
+    if (!is_dotted(name)) throw Error(message("The nested option ", name, " names no part."));
+  }
 }
 
 std::string name_of(Method method) {

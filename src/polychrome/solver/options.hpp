@@ -2,9 +2,12 @@
 // line.
 #pragma once
 
+#include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <polychrome/core/precision.hpp>
@@ -33,7 +36,16 @@ enum class Preconditioning {
   /// Needs the caller's transfer operators.
   multigrid,
   /// Needs the caller's own preconditioner.
-  user
+  user,
+  /// An inner solve, which the options under `inner.` describe.
+  krylov
+};
+
+/// What new values of the matrix change.
+enum class Update {
+  all,
+  /// The preconditioner keeps the old values, which spares its set-up.
+  keep_preconditioner
 };
 
 struct Options {
@@ -61,7 +73,7 @@ struct Options {
   /// The consecutive unknowns that amg keeps together as a node. With 0, the pattern tells.
   int block_size = 0;
   /// The Chebyshev steps of amg before each coarse correction, and after it. Coarse levels take
-  /// one more.
+  /// one more. Also the steps of a named smoother.
   int smoother_degree = 2;
   /// Automatic is single for amg, and full for symgs, ssor, ilu0, ic0 and multigrid.
   Precision preconditioner_precision = Precision::automatic;
@@ -69,6 +81,12 @@ struct Options {
   ColumnStorage column_storage = ColumnStorage::automatic;
   bool carry_sums = true;
   bool compressible_memory = false;
+  /// A solve also ends once the 2-norm of the true residual is at most this.
+  double absolute_tolerance = 0;
+  /// amg coarsens until a level has at most this many rows.
+  int coarse_rows = 128;
+  /// The options of the methods inside, by dotted names: {{"smoother.preconditioner", "ilu0"}}.
+  std::map<std::string, std::string> nested = {};
 };
 
 /// What an unset tolerance stands for.
@@ -102,6 +120,13 @@ const std::vector<OptionInfo>& option_table();
 void set_option(Options& options, std::string_view name, std::string_view value);
 /// The text that set_option() would take. "auto" stands for automatic, and for unset.
 std::string get_option(const Options& options, std::string_view name);
+/// Every option of the table, and then the nested ones that are set, each with that text.
+std::vector<std::pair<std::string, std::string>> list_options(const Options& options);
+/// Takes `name=value` pairs between spaces, commas or semicolons, or a JSON object. If it throws,
+/// nothing has changed.
+void set_options(Options& options, std::string_view text);
+/// The same, from a JSON file.
+void read_options(Options& options, const std::filesystem::path& path);
 /// Throws if a value is outside its range.
 void check_options(const Options& options);
 

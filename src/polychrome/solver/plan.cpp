@@ -11,11 +11,9 @@ Stage after_breakdown(Method method, Preconditioning preconditioner) {
   return {method, preconditioner, false};
 }
 
-Plan methods_for(Preconditioning preconditioner, const SystemTraits& traits) {
-  // Only GMRES allows a preconditioner that varies, and it gains most from a nearly exact one.
-  if (preconditioner == Preconditioning::user || runs_on_host(preconditioner)) {
-    return {{Method::gmres, preconditioner}};
-  }
+Plan methods_for(Preconditioning preconditioner, const SystemTraits& traits,
+                 const Options& options = {}) {
+  if (wants_gmres(preconditioner, options)) return {{Method::gmres, preconditioner}};
   if (traits.may_be_definite) {
     return {{Method::cg, preconditioner}, after_breakdown(Method::gmres, preconditioner)};
   }
@@ -62,13 +60,18 @@ Plan fastest_to_sturdiest(const SystemTraits& traits) {
 
 Plan unnamed_parts_of(const Options& options, const SystemTraits& traits) {
   if (options.preconditioner != Preconditioning::automatic) {
-    return methods_for(options.preconditioner, traits);
+    return methods_for(options.preconditioner, traits, options);
   }
-  if (!traits.has_entries) return methods_for(Preconditioning::none, traits);
+  if (!traits.has_entries && !traits.has_separate_matrix) {
+    return methods_for(Preconditioning::none, traits);
+  }
   const bool is_for_cg = options.solver == Method::cg;
   Plan plan = is_for_cg ? preconditioners_for_cg(traits) : fastest_to_sturdiest(traits);
-  if (traits.suits_amg && (traits.may_be_definite || !is_for_cg))
-    plan.insert(plan.begin(), {plan.front().method, Preconditioning::amg});
+  if (traits.suits_amg && (traits.may_be_definite || !is_for_cg)) {
+    const bool is_flexible = wants_gmres(Preconditioning::amg, options);
+    plan.insert(plan.begin(),
+                {is_flexible ? Method::gmres : plan.front().method, Preconditioning::amg});
+  }
   return plan;
 }
 
@@ -80,20 +83,6 @@ std::vector<Stage> plan_for(const Options& options, const SystemTraits& traits) 
   for (Stage& stage : plan) stage.method = options.solver;
   plan.erase(std::unique(plan.begin(), plan.end()), plan.end());
   return plan;
-}
-
-bool sweeps_rows(Preconditioning preconditioner) {
-  return preconditioner == Preconditioning::symgs || preconditioner == Preconditioning::ssor ||
-         preconditioner == Preconditioning::ilu0 || preconditioner == Preconditioning::ic0 ||
-         preconditioner == Preconditioning::multigrid;
-}
-
-bool has_levels(Preconditioning preconditioner) {
-  return preconditioner == Preconditioning::amg || preconditioner == Preconditioning::multigrid;
-}
-
-bool runs_on_host(Preconditioning preconditioner) {
-  return preconditioner == Preconditioning::ilut || preconditioner == Preconditioning::direct;
 }
 
 }  // namespace polychrome

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <polychrome/solver/options.hpp>
+#include <polychrome/solver/methods.hpp>
 
 namespace polychrome {
 
@@ -19,6 +19,13 @@ struct Stage {
   /// For direct: within a small share of max_factor_entries, since x is nearly good enough.
   bool must_be_cheap = false;
 
+  /// The options that its preconditioner is made with.
+  Options applied_to(Options options) const {
+    if (!is_stronger) return options;
+    options.drop_tolerance /= 1e4;
+    options.fill *= 5;
+    return options;
+  }
   bool has_preconditioner_of(const Stage& other) const {
     return preconditioner == other.preconditioner && is_stronger == other.is_stronger;
   }
@@ -50,14 +57,11 @@ struct SystemTraits {
   bool is_nearly_floating = false;
   /// False if the matrix has null vectors whose left ones are not known.
   bool is_range_known = true;
+  /// The preconditioner is made from another matrix, which the diagonal and the sizes are then of.
+  bool has_separate_matrix = false;
 };
 
 /// Never empty. What `options` names is in every stage.
 std::vector<Stage> plan_for(const Options& options, const SystemTraits& traits);
-
-/// Whether the preconditioner needs the matrix split into triangles.
-bool sweeps_rows(Preconditioning preconditioner);
-bool has_levels(Preconditioning preconditioner);
-bool runs_on_host(Preconditioning preconditioner);
 
 }  // namespace polychrome

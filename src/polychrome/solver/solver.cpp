@@ -1,7 +1,9 @@
 #include <utility>
 
+#include <polychrome/io/option_text.hpp>
 #include <polychrome/solver/fallback.hpp>
 #include <polychrome/solver/observers.hpp>
+#include <polychrome/solver/shared_options.hpp>
 #include <polychrome/solver/solver_call.hpp>
 #include <polychrome/solver/system_runner.hpp>
 
@@ -20,7 +22,8 @@ class Solver<Scalar>::State {
 
   static std::unique_ptr<State> create(System<Scalar> system, const Options& options) {
     const SolverCall call(system.partition.comm(), system.exec);
-    return std::make_unique<State>(std::move(system), options);
+    const Options tuned = with_environment(system.partition.comm(), options);
+    return std::make_unique<State>(std::move(system), tuned);
   }
 
   SolverCall begin_call() const { return {runner.comm(), runner.exec()}; }
@@ -37,22 +40,34 @@ Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options)
 template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        LinearMap<Scalar> preconditioner)
-    : state_(State::create(system_of(matrix, std::move(preconditioner)), options)) {}
+    : state_(State::create(system_of<Scalar>(matrix, {std::move(preconditioner)}), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        const std::vector<CoarseLevel<Scalar>>& levels)
-    : state_(State::create(system_of<Scalar>(matrix, {}, levels), options)) {}
+    : state_(State::create(system_of<Scalar>(matrix, {.levels = levels}), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
                        const NearNullspace<Scalar>& nullspace)
-    : state_(State::create(system_of(matrix, nullspace), options)) {}
+    : state_(State::create(system_of<Scalar>(matrix, {.nullspace = nullspace}), options)) {}
 
 template <class Scalar>
 Solver<Scalar>::Solver(const MatrixFree<Scalar>& matrix, const Options& options,
                        LinearMap<Scalar> preconditioner)
-    : state_(State::create(system_of(matrix, std::move(preconditioner)), options)) {}
+    : state_(State::create(system_of<Scalar>(matrix, {std::move(preconditioner)}), options)) {}
+
+template <class Scalar>
+Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Matrix<Scalar>& preconditioner_matrix,
+                       const Options& options)
+    : state_(State::create(system_of<Scalar>(matrix, {.matrix = preconditioner_matrix}), options)) {
+}
+
+template <class Scalar>
+Solver<Scalar>::Solver(const MatrixFree<Scalar>& matrix,
+                       const Matrix<Scalar>& preconditioner_matrix, const Options& options)
+    : state_(State::create(system_of<Scalar>(matrix, {.matrix = preconditioner_matrix}), options)) {
+}
 
 template <class Scalar>
 Solver<Scalar>::Solver(Solver&&) noexcept = default;
@@ -70,10 +85,54 @@ Result Solver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x
 }
 
 template <class Scalar>
-void Solver<Scalar>::update_values(const ConstArray<Scalar>& values) {
+void Solver<Scalar>::update_values(const ConstArray<Scalar>& values, Update update) {
   const SolverCall call = state_->begin_call();
   state_->runner.take_values(values);
+  if (state_->runner.has_separate_matrix()) update = Update::keep_preconditioner;
+  state_->observers.watch([&] { state_->fallback.take_new_values(update); });
+}
+
+template <class Scalar>
+void Solver<Scalar>::update_preconditioner_values(const ConstArray<Scalar>& values) {
+  const SolverCall call = state_->begin_call();
+  state_->runner.take_preconditioner_values(values);
   state_->observers.watch([&] { state_->fallback.take_new_values(); });
+}
+
+template <class Scalar>
+void Solver<Scalar>::set_option(std::string_view name, std::string_view value) {
+  const Communicator& comm = state_->runner.comm();
+  Options options = state_->runner.options();
+  comm.all_or_none([&] {
+    polychrome::set_option(options, name, value);
+    if (name == "tolerance" || name == "absolute_tolerance" || name == "max_iterations") return;
+    throw Error(message("The option ", name, " needs a new solver. Only tolerance, ",
+                        "absolute_tolerance and max_iterations can change between solves."));
+  });
+  check_options(comm, options);
+  state_->runner.take_options(options);
+  state_->fallback.take_options(options);
+}
+
+template <class Scalar>
+void Solver<Scalar>::set_option(std::string_view name, double value) {
+  set_option(name, io::text_of(value));
+}
+
+template <class Scalar>
+void Solver<Scalar>::precondition(const ConstArray<Scalar>& r, const Array<Scalar>& z) {
+  const SolverCall call = state_->begin_call();
+  // This runs in the caller's inner loop, so it spares the observers' reduction where it can.
+  if (!state_->fallback.is_ready()) state_->observers.watch([&] { state_->fallback.get_ready(); });
+  state_->runner.precondition(r, z);
+}
+
+template <class Scalar>
+void Solver<Scalar>::write_system(const ConstArray<Scalar>& b,
+                                  const std::filesystem::path& matrix_path,
+                                  const std::filesystem::path& rhs_path) const {
+  const SolverCall call = state_->begin_call();
+  state_->runner.write_system(b, matrix_path, rhs_path);
 }
 
 template <class Scalar>
@@ -104,6 +163,13 @@ std::string Solver<Scalar>::method_name() const {
 template <class Scalar>
 std::string Solver<Scalar>::preconditioner_name() const {
   return name_of(state_->fallback.stage().preconditioner);
+}
+
+template <class Scalar>
+std::string Solver<Scalar>::method_tree() const {
+  const Stage& stage = state_->fallback.stage();
+  return polychrome::method_tree(stage.method, stage.preconditioner,
+                                 stage.applied_to(state_->runner.options()));
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Solver<Scalar>;

@@ -1,6 +1,7 @@
 // Picks a Krylov method and a preconditioner, sets them up once, and solves in the caller's order.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -33,7 +34,8 @@ struct MatrixFree {
   Execution exec = {};
 };
 
-/// Every call but the two observers' is collective, and throws a CollectiveError for bad input.
+/// Every call but the observers' and the names' is collective, and throws a CollectiveError for bad
+/// input. What POLYCHROME_OPTIONS names overrides a constructor's options.
 template <class Scalar>
 class Solver {
  public:
@@ -47,6 +49,11 @@ class Solver {
          const NearNullspace<Scalar>& nullspace);
   explicit Solver(const MatrixFree<Scalar>& matrix, const Options& options = {},
                   LinearMap<Scalar> preconditioner = {});
+  /// With the preconditioner made from another matrix of the same rows: a simpler or an older one.
+  Solver(const Matrix<Scalar>& matrix, const Matrix<Scalar>& preconditioner_matrix,
+         const Options& options = {});
+  Solver(const MatrixFree<Scalar>& matrix, const Matrix<Scalar>& preconditioner_matrix,
+         const Options& options = {});
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
   ~Solver();
@@ -59,7 +66,21 @@ class Solver {
   /// New values on the same pattern, in the order that the matrix was given in. The solver may
   /// read them until the next update. If they are refused, it keeps the old ones. If a named
   /// preconditioner cannot be made from them, solve() throws the same error until the next update.
-  void update_values(const ConstArray<Scalar>& values);
+  /// A preconditioner that has a separate matrix is always kept.
+  void update_values(const ConstArray<Scalar>& values, Update update = Update::all);
+  /// The same for that separate matrix.
+  void update_preconditioner_values(const ConstArray<Scalar>& values);
+
+  /// Changes `tolerance`, `absolute_tolerance` or `max_iterations`, with no new set-up.
+  void set_option(std::string_view name, std::string_view value);
+  void set_option(std::string_view name, double value);
+
+  /// Writes z = M r with the preconditioner that the next solve starts with. z may be r.
+  void precondition(const ConstArray<Scalar>& r, const Array<Scalar>& z);
+
+  /// Rank 0 writes the present matrix and b to files for `polychrome solve`.
+  void write_system(const ConstArray<Scalar>& b, const std::filesystem::path& matrix_path,
+                    const std::filesystem::path& rhs_path) const;
 
   /// Declares vectors with A v = 0, beside the constant ones that the solver finds. They are
   /// copied, and replace any earlier ones. `left_vectors` have A^H w = 0. If there are none, they
@@ -77,6 +98,8 @@ class Solver {
   /// The names of the method and the preconditioner that the next solve starts with.
   std::string method_name() const;
   std::string preconditioner_name() const;
+  /// A line for each of those, and for each method inside, with the options that it reads.
+  std::string method_tree() const;
 
  private:
   class State;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/linalg/operator.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 #include <polychrome/parallel/loops.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 

@@ -27,7 +27,7 @@ class StageRunner {
   virtual void set_up(const Stage& stage) = 0;
   /// Brings what was set up in line with the matrix's new values.
   virtual void update_operator() = 0;
-  virtual void update_preconditioner() = 0;
+  virtual void update_preconditioner(Update update) = 0;
 
   struct Outcome {
     Result result;

@@ -1,3 +1,4 @@
+#include <polychrome/solver/methods.hpp>
 #include <polychrome/solver/system.hpp>
 
 namespace polychrome {
@@ -16,7 +17,7 @@ void name_given_preconditioner(Options& options, Preconditioning given, bool has
                         ", but the solver was given ",
                         given == Preconditioning::user ? "the caller's own." : for_levels));
   }
-  if (named == Preconditioning::user || named == Preconditioning::multigrid) {
+  if (info_of(named).has(Trait::needs_caller)) {
     throw Error(message("The preconditioner ", name_of(named), " needs the caller's ",
                         named == Preconditioning::user ? "function." : "transfer operators."));
   }
@@ -26,26 +27,10 @@ void name_given_preconditioner(Options& options, Preconditioning given, bool has
   }
 }
 
-void check_same_as_rank_0(const Options& options, const Options& on_rank_0, int rank) {
-  if (rank == 0) return;
-  for (const OptionInfo& option : option_table()) {
-    const std::string here = get_option(options, option.name);
-    const std::string there = get_option(on_rank_0, option.name);
-    if (here == there) continue;
-    throw Error(message("The option ", option.name, " is ", there, " on rank 0, but ", here,
-                        " on rank ", rank, "."));
-  }
-}
-
 }  // namespace
 
 Options settle(const Communicator& comm, Options options, Preconditioning given, bool has_entries) {
-  comm.all_or_none([&] {
-    check_options(options);
-    name_given_preconditioner(options, given, has_entries);
-  });
-  const Options on_rank_0 = comm.broadcast(options);
-  comm.all_or_none([&] { check_same_as_rank_0(options, on_rank_0, comm.rank()); });
+  comm.all_or_none([&] { name_given_preconditioner(options, given, has_entries); });
   return options;
 }
 

@@ -9,6 +9,7 @@
 #include <polychrome/linalg/transposition.hpp>
 #include <polychrome/solver/fallback.hpp>
 #include <polychrome/solver/stage_parts.hpp>
+#include <polychrome/solver/system_files.hpp>
 #include <polychrome/solver/system_runner.hpp>
 #include <polychrome/solver/traits_of.hpp>
 
@@ -28,7 +29,8 @@ void check_length(const char* name, std::size_t elements, Index rows) {
 template <class Scalar>
 SystemRunner<Scalar>::SystemRunner(System<Scalar> system, const Options& options)
     : system_(std::move(system)),
-      options_(settle(comm(), options, system_.given(), system_.matrix.has_value())),
+      options_(settle(comm(), options, system_.hints.given(),
+                      system_.preconditioner_matrix() != nullptr)),
       parts_(std::make_unique<StageParts<Scalar>>(system_, options_)),
       null_space_(system_.exec, system_.partition) {
   if (!system_.matrix) return;
@@ -41,7 +43,8 @@ SystemRunner<Scalar>::~SystemRunner() = default;
 
 template <class Scalar>
 double SystemRunner<Scalar>::tolerance() const {
-  return options_.tolerance.value_or(default_tolerance(is_single<Scalar>));
+  return std::max(options_.tolerance.value_or(default_tolerance(is_single<Scalar>)),
+                  least_tolerance_);
 }
 
 template <class Scalar>
@@ -70,6 +73,34 @@ void SystemRunner<Scalar>::take_values(const ConstArray<Scalar>& values) {
 }
 
 template <class Scalar>
+void SystemRunner<Scalar>::take_preconditioner_values(const ConstArray<Scalar>& values) {
+  auto& matrix = system_.hints.matrix;
+  if (!matrix) throw CollectiveError("The solver has no separate matrix for its preconditioner.");
+  matrix = matrix->with_values(values);
+  // The caller's operator has most likely changed too.
+  if (!system_.matrix) survey_.reset();
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::precondition(const ConstArray<Scalar>& r, const Array<Scalar>& z) {
+  comm().all_or_none([&] {
+    check_length("r", r.extent(0), system_.partition.own_rows());
+    check_length("z", z.extent(0), system_.partition.own_rows());
+  });
+  parts_->precondition(r, z);
+  system_.exec.fence();
+}
+
+template <class Scalar>
+void SystemRunner<Scalar>::write_system(const ConstArray<Scalar>& b,
+                                        const std::filesystem::path& matrix_path,
+                                        const std::filesystem::path& rhs_path) const {
+  if (!system_.matrix) throw CollectiveError("A matrix-free solver has no entries to write.");
+  comm().all_or_none([&] { check_length("b", b.extent(0), system_.partition.own_rows()); });
+  write_system_files<Scalar>(*system_.matrix, b, matrix_path, rhs_path);
+}
+
+template <class Scalar>
 void SystemRunner<Scalar>::declare_null_space(const Vectors& right, const Vectors& left) {
   null_space_.declare(right, left);
 }
@@ -83,27 +114,21 @@ bool SystemRunner<Scalar>::may_be_hermitian() const {
 template <class Scalar>
 SystemTraits SystemRunner<Scalar>::examine() {
   are_null_vectors_checked_ = false;
-  if (!system_.matrix) {
-    null_space_.find();
-    return {};
-  }
+  are_rows_weighed_ = are_rows_weighed_ && !system_.matrix && survey_;
   const auto is_hermitian = [&] { return may_be_hermitian(); };
-  are_rows_weighed_ = false;
-  survey_ = survey_rows(*system_.matrix);
-  null_space_.find(*system_.matrix, *survey_, is_hermitian);
-  return traits_of(system_, options_, *survey_, null_space_, is_hermitian);
-}
-
-template <class Scalar>
-std::vector<Index> SystemRunner<Scalar>::held_rows() const {
-  const Subspace<Scalar>* const right = null_space_.right();
-  return right != nullptr ? right->components().first_rows : std::vector<Index>();
+  if (system_.matrix) {
+    survey_ = survey_rows(*system_.matrix);
+    null_space_.find(*system_.matrix, *survey_, is_hermitian);
+  } else {
+    null_space_.find();
+  }
+  return traits_of(system_, options_, survey_, null_space_, is_hermitian);
 }
 
 template <class Scalar>
 void SystemRunner<Scalar>::set_up(const Stage& stage) {
   are_rows_weighed_ = false;
-  parts_->set_up(stage, held_rows());
+  parts_->set_up(stage, null_space_.held_rows());
 }
 
 template <class Scalar>
@@ -112,8 +137,8 @@ void SystemRunner<Scalar>::update_operator() {
 }
 
 template <class Scalar>
-void SystemRunner<Scalar>::update_preconditioner() {
-  parts_->update_preconditioner(held_rows());
+void SystemRunner<Scalar>::update_preconditioner(Update update) {
+  parts_->update_preconditioner(null_space_.held_rows(), update);
 }
 
 template <class Scalar>
@@ -306,7 +331,7 @@ bool SystemRunner<Scalar>::finds_b_out_of_range() {
     Options options;
     options.tolerance = goal / share_left;
     options.max_factor_entries = options_.max_factor_entries;
-    SystemRunner runner(system_of(adjoint, LinearMap<Scalar>()), options);
+    SystemRunner runner(system_of(adjoint), options);
     runner.is_auxiliary_ = true;
     Fallback fallback(runner, runner.options(), global_rows(), is_single<Scalar>);
     Kokkos::deep_copy(system_.exec, y.view(), Scalar{0});
@@ -326,7 +351,8 @@ Result SystemRunner<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scal
   is_b_projected_ = false;
   split_.reset();
   check_arguments();
-  Result result = fallback.solve();
+  least_tolerance_ = relative_to<Scalar>(options_.absolute_tolerance, ops(), b_);
+  Result result = fallback.solve(least_tolerance_);
   result.levels = parts_->levels();
   if (split_) split_->judge_whole(result, tolerance());
   split_.reset();

@@ -23,24 +23,33 @@ class SystemRunner final : public StageRunner {
  public:
   using Vectors = typename NullSpace<Scalar>::Vectors;
 
+  /// `options` are checked.
   SystemRunner(System<Scalar> system, const Options& options);
   ~SystemRunner() override;
 
   const Communicator& comm() const { return system_.partition.comm(); }
   const Execution& exec() const { return system_.exec; }
   const Options& options() const { return options_; }
+  bool has_separate_matrix() const { return system_.hints.matrix.has_value(); }
   GlobalIndex global_rows() const { return system_.partition.global_rows(); }
 
   /// Lets `fallback`, which was made for this, work on b and x.
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x, Fallback& fallback);
   /// If it throws, the old values stay.
   void take_values(const ConstArray<Scalar>& values);
+  void take_preconditioner_values(const ConstArray<Scalar>& values);
+  /// The same but for how a solve stops.
+  void take_options(const Options& options) { options_ = options; }
+  /// The stage is set up.
+  void precondition(const ConstArray<Scalar>& r, const Array<Scalar>& z);
+  void write_system(const ConstArray<Scalar>& b, const std::filesystem::path& matrix_path,
+                    const std::filesystem::path& rhs_path) const;
   void declare_null_space(const Vectors& right, const Vectors& left);
 
   SystemTraits examine() override;
   void set_up(const Stage& stage) override;
   void update_operator() override;
-  void update_preconditioner() override;
+  void update_preconditioner(Update update) override;
   Outcome run(const Stopping& given) override;
   std::optional<double> probe(const Stopping& stopping) override;
   void refine() override;
@@ -53,7 +62,6 @@ class SystemRunner final : public StageRunner {
   VectorOps<Scalar> ops() const { return {system_.exec, comm()}; }
   double tolerance() const;
   Scratch<Scalar> borrow_vector() const;
-  std::vector<Index> held_rows() const;
 
   std::uint64_t checksum_of_values() const;
   void check_arguments() const;
@@ -81,6 +89,8 @@ class SystemRunner final : public StageRunner {
   // Of the present solve. x_ is the best iterate so far. Neither keeps the caller's memory alive.
   ConstArray<Scalar> b_;
   Array<Scalar> x_;
+  /// The absolute tolerance, relative to b.
+  double least_tolerance_ = 0;
   bool is_b_projected_ = false;
   std::optional<SplitRhs<Scalar>> split_;
 };

@@ -2,7 +2,7 @@
 // whose column is no_index is not part of the matrix.
 #pragma once
 
-#include <polychrome/graph/graph.hpp>
+#include <polychrome/core/graph.hpp>
 
 namespace polychrome {
 

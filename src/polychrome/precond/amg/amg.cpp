@@ -9,6 +9,7 @@
 #include <polychrome/precond/amg/finest_level.hpp>
 #include <polychrome/precond/amg/galerkin.hpp>
 #include <polychrome/precond/amg/level.hpp>
+#include <polychrome/precond/multigrid/richardson.hpp>
 #include <polychrome/precond/relaxation/jacobi.hpp>
 
 namespace polychrome {
@@ -50,24 +51,24 @@ struct Amg<Scalar>::Hierarchy {
     Array<Wide<Scalar>> vectors;
   };
 
-  Hierarchy(const Matrix<Scalar>& matrix, std::shared_ptr<Operator<Scalar>> given,
-            const AmgSettings& chosen, const NearNullspace<Scalar>& nullspace)
-      : product(std::move(given)), settings(chosen) {
+  Hierarchy(const Matrix<Scalar>& matrix, std::shared_ptr<SellOperator<Scalar>> given,
+            const AmgSettings& chosen, const NearNullspace<Scalar>& nullspace,
+            NamedParts<Scalar> named)
+      : product(std::move(given)), settings(chosen), parts(std::move(named)) {
     MeasuredRows finest(joined(matrix));
     Recipe recipe{{settings.strength_threshold, 1, static_cast<int>(nullspace.vectors.size())},
                   checked_vectors(matrix, nullspace)};
     recipe.rule.block_size = amg::settle_block_size(
         finest, settings.block_size > 0 ? settings.block_size : nullspace.block_size);
     is_scalar = recipe.rule.is_scalar();
-    // Scattered nodes would fall apart.
-    rearranges = is_scalar && length(product->positions()) > 0 &&
-                 sell_pattern_of(*product) != nullptr &&
-                 finest.partition.global_rows() > amg::most_inverted_rows;
+    // Scattered nodes would fall apart, and named parts need the global numbers of the rows.
+    rearranges = is_scalar && length(product->positions()) > 0 && !parts.has_any() &&
+                 finest.partition.global_rows() > settings.coarse_rows;
     measure_finest(matrix, finest);
-    levels.emplace_back(finest,
-                        rearranges ? VectorSpace<Scalar>(matrix.exec(), matrix.partition())
-                                   : VectorSpace<Scalar>(*product),
-                        settings.precision);
+    levels.emplace_back(
+        finest,
+        rearranges ? VectorSpace<Scalar>(matrix.exec(), matrix.partition()) : product->space(),
+        settings);
     if (levels.front().smoother) scaling = amg::suggested_scaling(finest);
     // The caller's vectors already say how the columns are scaled.
     if (scaling == amg::Scaling::symmetric && recipe.rule.vectors > 0) scaling = amg::Scaling::none;
@@ -120,10 +121,18 @@ struct Amg<Scalar>::Hierarchy {
       const Stopwatch watch;
       Level& level = levels[index];
       if (level.smoother) {
-        const auto* pattern = index == 0 && !rearranges ? sell_pattern_of(*product) : nullptr;
+        const auto* pattern = index == 0 && !rearranges ? &product->own_pattern() : nullptr;
         rows.comm().all_or_none([&] { level.smoother->fill(rows, pattern); });
-        if (const auto coarse = coarser_rows(index, rows, recipe))
+        if (const auto coarse = coarser_rows(index, rows, recipe)) {
+          name_smoother(level, rows);
           rows = settle_coarser(index, *coarse);
+        } else if (parts.coarse_solver) {
+          name_coarse_solver(level, rows);
+        } else {
+          name_smoother(level, rows);
+        }
+      } else if (parts.coarse_solver) {
+        name_coarse_solver(level, rows);
       } else if (index == 0) {
         level.invert(matrix, rows.diagonal);
       } else {
@@ -133,6 +142,17 @@ struct Amg<Scalar>::Hierarchy {
       level.summary.setup_seconds = watch.seconds();
     }
     fit_smoothers();
+    link_cycle();
+  }
+
+  void name_smoother(Level& level, const Rows& rows) const {
+    if (!parts.smoother) return;
+    level.named_smoother =
+        std::make_shared<Richardson<Scalar>>(amg::as_matrix<Scalar>(rows), level.smoother, parts);
+  }
+
+  void name_coarse_solver(Level& level, const Rows& rows) const {
+    level.inverse = parts.coarse_solver(amg::as_matrix<Scalar>(rows), level.space);
   }
 
   /// Frees each of the measures as soon as it has served, since this is where memory peaks.
@@ -169,8 +189,8 @@ struct Amg<Scalar>::Hierarchy {
       amg::add_adjoint(fine, prolongation);
       Rows coarse = amg::galerkin_product(fine, prolongation);
       if (reach == 1 || static_cast<double>(coarse.global_entries()) <= most_entries) {
-        Level& next = levels.emplace_back(coarse, VectorSpace<Scalar>(fine.exec, coarse.partition),
-                                          settings.precision);
+        Level& next =
+            levels.emplace_back(coarse, VectorSpace<Scalar>(fine.exec, coarse.partition), settings);
         fine.comm().all_or_none([&] { level.link_to(next, fine, prolongation); });
         rule.block_size = rule.coarse_block_size();
         rule.strength_threshold = amg::coarse_threshold_share * settings.strength_threshold;
@@ -194,41 +214,37 @@ struct Amg<Scalar>::Hierarchy {
     double skew = 1;
     for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
       if (!level->smoother) continue;
-      amg::Smoother<Scalar>& smoother = *level->smoother;
+      amg::ChebyshevSmoother<Scalar>& smoother = *level->smoother;
       if (skew >= amg::negligible_skew)
         skew = amg::estimate_skew<Scalar>(smoother, smoother.divisors());
       // A coarse step costs little, and saves iterations.
       const int degree = settings.smoother_degree + (&*level == &levels.front() ? 0 : 1);
       smoother.comm().all_or_none([&] { smoother.fit(amg::step_sizes(degree, skew)); });
     }
-    if (levels.size() > 2 && levels[2].smoother) {
-      const LevelSummary& second = levels[1].summary;
-      corrects_twice =
-          second.entries >= amg::least_twice_corrected_entries * second.ranks &&
-          second.entries >= amg::least_twice_corrected_ratio * levels[2].summary.entries;
+  }
+
+  void link_cycle() {
+    cycle = {{}, levels.back().inverse};
+    for (std::size_t index = 0; index < levels.size() && !levels[index].inverse; ++index) {
+      const Level& level = levels[index];
+      auto& linked = cycle.levels.emplace_back();
+      linked.smoother = level.named_smoother ? level.named_smoother : level.smoother;
+      if (!level.transfer) continue;
+      linked.transfer = level.transfer;
+      linked.coarse_r = levels[index + 1].r;
+      linked.coarse_z = levels[index + 1].z;
+    }
+    if (levels.size() <= 2 || !levels[2].smoother) return;
+    const LevelSummary& second = levels[1].summary;
+    if (second.entries >= amg::least_twice_corrected_entries * second.ranks &&
+        second.entries >= amg::least_twice_corrected_ratio * levels[2].summary.entries) {
+      cycle.levels[1].corrections = 2;
     }
   }
 
-  void cycle(std::size_t index, const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-    const Level& level = levels[index];
-    if (!level.smoother) return level.inverse->apply(r, level.in_space(z));
-    const auto pair = level.smoother->start(r.data(), z);
-    if (level.transfer) {
-      const Level& coarse = levels[index + 1];
-      for (int visit = index == 1 && corrects_twice ? 2 : 1; visit > 0; --visit) {
-        level.smoother->find_residual(pair);
-        level.transfer->restrict_to(pair.other.data(), coarse.r.data());
-        cycle(index + 1, coarse.r, coarse.z);
-        level.transfer->prolong_and_add(coarse.z, pair.x.data());
-      }
-    }
-    level.smoother->finish(pair);
-  }
-
-  std::shared_ptr<Operator<Scalar>> product;
+  std::shared_ptr<SellOperator<Scalar>> product;
   AmgSettings settings;
-  /// Whether the first coarse level visits those below it twice.
-  bool corrects_twice = false;
+  NamedParts<Scalar> parts;
   bool is_scalar = true;
   /// Whether the finest level's rows are moved to where the product has their elements.
   bool rearranges = false;
@@ -236,12 +252,16 @@ struct Amg<Scalar>::Hierarchy {
   Array<Scalar> factors;
   /// Adding one moves no other.
   std::deque<Level> levels;
+  Cycle<Scalar> cycle;
 };
 
 template <class Scalar>
-Amg<Scalar>::Amg(const Matrix<Scalar>& matrix, std::shared_ptr<Operator<Scalar>> product,
-                 const AmgSettings& settings, const NearNullspace<Scalar>& nullspace)
-    : hierarchy_(std::make_unique<Hierarchy>(matrix, std::move(product), settings, nullspace)) {}
+Amg<Scalar>::Amg(const Matrix<Scalar>& matrix, std::shared_ptr<SellOperator<Scalar>> product,
+                 const AmgSettings& settings, const NearNullspace<Scalar>& nullspace,
+                 const NamedParts<Scalar>& parts)
+    : LinearOperator<Scalar>(product->space()),
+      hierarchy_(
+          std::make_unique<Hierarchy>(matrix, std::move(product), settings, nullspace, parts)) {}
 
 template <class Scalar>
 Amg<Scalar>::~Amg() = default;
@@ -250,10 +270,10 @@ template <class Scalar>
 void Amg<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
   const Hierarchy& all = *hierarchy_;
   all.product->check_apart(r, z);
-  if (all.scaling == amg::Scaling::none) return all.cycle(0, r, z);
+  if (all.scaling == amg::Scaling::none) return all.cycle.apply(r, z);
   const Array<Scalar>& scaled_r = all.levels.front().smoother->spare();
   amg::scale_vector(*all.product, all.factors.data(), r.data(), scaled_r.data());
-  all.cycle(0, scaled_r, z);
+  all.cycle.apply(scaled_r, z);
   if (all.scaling == amg::Scaling::symmetric)
     amg::scale_vector(*all.product, all.factors.data(), z.data(), z.data());
 }
@@ -267,11 +287,11 @@ void Amg<Scalar>::update_values(const Matrix<Scalar>& matrix) {
 
 template <class Scalar>
 bool Amg<Scalar>::is_capturable() const {
-  return hierarchy_->product->is_capturable();
+  return hierarchy_->product->is_capturable() && hierarchy_->parts.are_capturable;
 }
 
 template <class Scalar>
-std::vector<LevelSummary> Amg<Scalar>::summary() const {
+std::vector<LevelSummary> Amg<Scalar>::levels() const {
   std::vector<LevelSummary> summaries;
   for (const auto& level : hierarchy_->levels) summaries.push_back(level.summary);
   return summaries;

@@ -6,12 +6,14 @@
 #include <vector>
 
 #include <polychrome/core/precision.hpp>
-#include <polychrome/linalg/operator.hpp>
-#include <polychrome/precond/level_summary.hpp>
+#include <polychrome/linalg/sell_operator.hpp>
+#include <polychrome/precond/multigrid/cycle.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
-#include <polychrome/precond/preconditioner.hpp>
 
 namespace polychrome {
+
+/// The largest level for a dense inverse.
+inline constexpr int most_inverted_rows = 128;
 
 /// The same on every rank. Options explains them.
 struct AmgSettings {
@@ -19,24 +21,25 @@ struct AmgSettings {
   int block_size;
   int smoother_degree;
   Precision precision = Precision::automatic;
+  int coarse_rows = most_inverted_rows;
 };
 
 template <class Scalar>
-class Amg final : public Preconditioner<Scalar> {
+class Amg final : public LinearOperator<Scalar> {
  public:
-  /// Collective. `product` is make_product_operator(matrix). Throws if a diagonal is zero or
-  /// missing. The cycle is Hermitian if the matrix is, to the precision that it is stored in.
-  Amg(const Matrix<Scalar>& matrix, std::shared_ptr<Operator<Scalar>> product,
-      const AmgSettings& settings, const NearNullspace<Scalar>& nullspace = {});
+  /// Collective. `product` was made from `matrix`. Throws if a diagonal is zero or missing.
+  /// A coarse level of more than most_inverted_rows needs a named solver.
+  /// The cycle is Hermitian if the matrix is, to the precision that it is stored in.
+  Amg(const Matrix<Scalar>& matrix, std::shared_ptr<SellOperator<Scalar>> product,
+      const AmgSettings& settings, const NearNullspace<Scalar>& nullspace = {},
+      const NamedParts<Scalar>& parts = {});
   ~Amg() override;
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   /// Keeps the prolongations and every pattern.
   void update_values(const Matrix<Scalar>& matrix) override;
   bool is_capturable() const override;
-
-  /// From fine to coarse.
-  std::vector<LevelSummary> summary() const;
+  std::vector<LevelSummary> levels() const override;
 
  private:
   struct Hierarchy;

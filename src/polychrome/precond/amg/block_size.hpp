@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include <polychrome/core/hash.hpp>
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/precond/amg/level_rows.hpp>
 
 namespace polychrome::amg {

@@ -85,9 +85,9 @@ static LevelRows<Scalar> galerkin_product(const LevelRows<Scalar>& fine,
   GlobalNumbers global(prolongation.coarse, halo);
   global.slots = prolongation.foreign.data();
   const Index* const given_columns = product.columns.data();
-  const auto columns = exchange.send<GlobalIndex>(
-      exec, comm, KOKKOS_LAMBDA(Offset k) { return global(given_columns[k]); });
-  const auto values = exchange.send<Scalar>(exec, comm, product.values);
+  const auto columns = send_entries<GlobalIndex>(
+      exchange, exec, comm, KOKKOS_LAMBDA(Offset k) { return global(given_columns[k]); });
+  const auto values = send_entries<Scalar>(exchange, exec, comm, product.values);
   Array<GlobalIndex> others;
   comm.all_or_none([&] {
     const Graph stack =

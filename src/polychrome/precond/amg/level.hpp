@@ -2,30 +2,28 @@
 #pragma once
 
 #include <limits>
-#include <optional>
+#include <memory>
 
 #include <polychrome/linalg/dense_inverse.hpp>
-#include <polychrome/linalg/product.hpp>
+#include <polychrome/linalg/sell_operator.hpp>
+#include <polychrome/precond/amg/amg.hpp>
 #include <polychrome/precond/amg/smoother.hpp>
 #include <polychrome/precond/amg/spectrum.hpp>
 #include <polychrome/precond/amg/transfer.hpp>
-#include <polychrome/precond/level_summary.hpp>
 
 namespace polychrome::amg {
-
-/// A level with no more rows than this is inverted.
-inline constexpr GlobalIndex most_inverted_rows = 128;
 
 template <class Scalar>
 struct Level {
   /// Collective.
-  Level(const LevelGraph& rows, const VectorSpace<Scalar>& vectors, Precision precision)
+  Level(const LevelGraph& rows, const VectorSpace<Scalar>& vectors, const AmgSettings& settings)
       : space(vectors), summary{rows.partition.global_rows(), rows.global_entries()} {
     const auto& starts = rows.partition.starts();
     for (std::size_t rank = 1; rank < starts.size(); ++rank)
       summary.ranks += starts[rank] > starts[rank - 1] ? 1 : 0;
     rows.comm().all_or_none([&] {
-      if (summary.rows > most_inverted_rows) smoother.emplace(space, rows, precision);
+      if (summary.rows <= settings.coarse_rows) return;
+      smoother = std::make_shared<ChebyshevSmoother<Scalar>>(space, rows, settings.precision);
     });
   }
 
@@ -35,22 +33,18 @@ struct Level {
     if (inverse) {
       inverse->update_values(inverted);
     } else {
-      inverse.emplace(inverted, space, space);
+      inverse = std::make_shared<SellOperator<Scalar>>(inverted, space);
     }
   }
 
   /// Does not communicate.
   void link_to(Level& coarser, const LevelGraph& rows,
                const Prolongation<Single<Scalar>>& prolongation) {
-    const Index extent = transfer.emplace(rows, space.positions(), prolongation).coarse_extent();
+    transfer = std::make_shared<AggregateTransfer<Scalar>>(rows, space.positions(), prolongation);
+    const Index extent = transfer->coarse_extent();
     coarser.r = coarser.space.make_vector();
     coarser.z = allocate_filled(rows.exec, "polychrome::amg::correction",
                                 std::max(length(coarser.r), extent), Scalar{0});
-  }
-
-  /// The part of z that is a vector of the space.
-  Array<Scalar> in_space(const Array<Scalar>& vector) const {
-    return part(vector, 0, space.size() + 1);
   }
 
   VectorSpace<Scalar> space;
@@ -58,11 +52,13 @@ struct Level {
   /// The equation of a coarse level. During set-up, r holds what was added up in each diagonal.
   Array<Scalar> r;
   Array<Scalar> z;
-  /// A level has one of these two.
-  std::optional<Smoother<Scalar>> smoother;
-  std::optional<Product<Scalar>> inverse;
+  /// Unless the level is small enough to be solved. It holds the matrix for a named one too.
+  std::shared_ptr<ChebyshevSmoother<Scalar>> smoother;
+  std::shared_ptr<Smoother<Scalar>> named_smoother;
+  /// On the last level, unless that is only smoothed.
+  SharedOperator<Scalar> inverse;
   /// Unless this is the last level.
-  std::optional<Transfer<Scalar>> transfer;
+  std::shared_ptr<AggregateTransfer<Scalar>> transfer;
 };
 
 /// Collective.

@@ -1,6 +1,7 @@
 // A level's matrix as the cycle holds it: each row over its divisor, in SELL-C-σ.
 #pragma once
 
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/precond/amg/level_rows.hpp>
 #include <polychrome/sparse/sell/sell_product.hpp>
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include <polychrome/core/precision.hpp>
-#include <polychrome/linalg/operator.hpp>
 #include <polychrome/precond/amg/row_measures.hpp>
 #include <polychrome/precond/amg/sell_level.hpp>
+#include <polychrome/precond/multigrid/cycle.hpp>
 
 namespace polychrome::amg {
 
@@ -63,16 +63,17 @@ static LevelRows<Scalar> over_divisors(const MeasuredRows<Scalar>& rows) {
   return {rows, values};
 }
 
-/// As an Operator, it is the level's matrix.
+/// As a LinearOperator, it is the level's matrix.
 template <class Scalar>
-class Smoother final : public Operator<Scalar> {
+class ChebyshevSmoother final : public LinearOperator<Scalar>, public Smoother<Scalar> {
  public:
   /// Does not communicate, and nor does fill().
-  Smoother(const VectorSpace<Scalar>& space, const LevelGraph& level, Precision precision)
-      : Operator<Scalar>(space.exec(), level.partition, space.positions(), space.size()),
+  ChebyshevSmoother(const VectorSpace<Scalar>& vectors, const LevelGraph& level,
+                    Precision precision)
+      : LinearOperator<Scalar>(vectors),
         is_single_(precision != Precision::full || std::is_same_v<Scalar, Single<Scalar>>),
-        exchange_(level.exec, level.comm(), level.halo, space.positions()),
-        divisors_(space.make_vector()) {}
+        exchange_(level.exec, level.comm(), level.halo, vectors.positions()),
+        divisors_(vectors.make_vector()) {}
 
   /// `pattern` is LevelLayout's.
   void fill(const MeasuredRows<Scalar>& rows, const SellPattern* pattern) {
@@ -101,45 +102,41 @@ class Smoother final : public Operator<Scalar> {
     step(x, {nullptr, divisors_.data(), 0, nullptr, -1}, y);
   }
 
-  /// The iterate, and a vector to work in. One of them is the caller's z.
-  struct Pair {
-    Array<Scalar> x;
-    Array<Scalar> other;
-  };
-
-  /// Queues the steps towards A z = r from zero. r may be spare().
-  Pair start(const Scalar* r, const Array<Scalar>& z) const {
-    divide(this->exec(), this->size(), r, divisors_.data(), b_.data());
-    // The first two steps are one, and each later one changes places, so that finish() ends in z.
-    Pair pair = sizes_.size() == 1 ? Pair{spare_, z} : Pair{z, spare_};
+  /// r may be spare().
+  Iterate<Scalar> presmooth(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
+    divide(this->exec(), this->size(), r.data(), divisors_.data(), b_.data());
+    // The first two steps are one, and each later one changes places, so that the last writes z.
     if (sizes_.size() == 1) {
-      scale(this->exec(), this->size(), real(sizes_[0]), b_.data(), pair.x.data());
-      return pair;
+      scale(this->exec(), this->size(), real(sizes_[0]), b_.data(), spare_.data());
+      return {spare_, z};
     }
     step(b_,
          {nullptr, nullptr, real(sizes_[0] + sizes_[1]), b_.data(), real(sizes_[0] * sizes_[1])},
-         pair.x);
-    advance(2, pair);
-    return pair;
+         z);
+    return advance(2, {z, spare_});
   }
 
-  /// Queues pair.other = r - A pair.x.
-  void find_residual(const Pair& pair) const {
-    step(pair.x, {nullptr, divisors_.data(), 1, b_.data(), 1}, pair.other);
+  void find_residual(const ConstArray<Scalar>& /*r*/,
+                     const Iterate<Scalar>& iterate) const override {
+    step(iterate.x, {nullptr, divisors_.data(), 1, b_.data(), 1}, iterate.work);
   }
 
-  /// Queues the steps again, from the iterate. The result is in start()'s z.
-  void finish(Pair pair) const { advance(0, pair); }
+  void postsmooth(const ConstArray<Scalar>& /*r*/, const Iterate<Scalar>& iterate,
+                  const SparseChange<Scalar>& /*change*/,
+                  const Array<Scalar>& /*z*/) const override {
+    advance(0, iterate);
+  }
 
  private:
   static Real<Scalar> real(double value) { return static_cast<Real<Scalar>>(value); }
 
-  void advance(std::size_t first, Pair& pair) const {
+  Iterate<Scalar> advance(std::size_t first, Iterate<Scalar> iterate) const {
+    auto& [x, next] = iterate;
     for (std::size_t i = first; i < sizes_.size(); ++i) {
-      step(pair.x, {pair.x.data(), nullptr, real(sizes_[i]), b_.data(), real(sizes_[i])},
-           pair.other);
-      std::swap(pair.x, pair.other);
+      step(x, {x.data(), nullptr, real(sizes_[i]), b_.data(), real(sizes_[i])}, next);
+      std::swap(x, next);
     }
+    return iterate;
   }
 
   void step(const ConstArray<Scalar>& x, const Relaxation<Scalar>& relaxation,

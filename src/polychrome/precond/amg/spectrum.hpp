@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <polychrome/core/hash.hpp>
-#include <polychrome/linalg/operator.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 #include <polychrome/parallel/loops.hpp>
 
 namespace polychrome::amg {
@@ -26,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION Scalar image_of(const Scalar& multiplied, const Scal
 /// Collective. Fills `start` at random, and returns its squared norm.
 /// Rows that have only a diagonal get zero, since their columns may be on quite another scale.
 template <class Scalar>
-static double draw_start(const Operator<Scalar>& product, const ConstArray<Scalar>& divisors,
+static double draw_start(const LinearOperator<Scalar>& product, const ConstArray<Scalar>& divisors,
                          const Array<Scalar>& start, const Array<Scalar>& multiplied) {
   constexpr double rounding = 4 * std::numeric_limits<float>::epsilon();
   const IndexMap position(product.positions());
@@ -51,7 +51,8 @@ static double draw_start(const Operator<Scalar>& product, const ConstArray<Scala
 
 /// Collective. Roughly the largest imaginary part of an eigenvalue.
 template <class Scalar>
-static double estimate_skew(const Operator<Scalar>& product, const ConstArray<Scalar>& divisors) {
+static double estimate_skew(const LinearOperator<Scalar>& product,
+                            const ConstArray<Scalar>& divisors) {
   constexpr int steps = 4;
   using Pair = Kokkos::complex<double>;
   const Execution& exec = product.exec();

@@ -1,3 +1,4 @@
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/linalg/row_sample.hpp>
 #include <polychrome/precond/amg/suitability.hpp>
 

@@ -7,6 +7,7 @@
 #include <polychrome/comm/halo_return.hpp>
 #include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/precond/amg/prolongation.hpp>
+#include <polychrome/precond/multigrid/cycle.hpp>
 
 namespace polychrome::amg {
 
@@ -71,12 +72,12 @@ struct ProlongRow {
 };
 
 template <class Scalar>
-class Transfer {
+class AggregateTransfer final : public LevelTransfer<Scalar> {
  public:
   /// Fine row i is element positions(i) of its vectors, or i if there are none. Does not
   /// communicate.
-  Transfer(const LevelGraph& fine, const ConstArray<Index>& positions,
-           Prolongation<Single<Scalar>> prolongation)
+  AggregateTransfer(const LevelGraph& fine, const ConstArray<Index>& positions,
+                    Prolongation<Single<Scalar>> prolongation)
       : exec_(fine.exec),
         fine_rows_(fine.rows()),
         positions_(positions),
@@ -97,14 +98,22 @@ class Transfer {
     to_owners_.finish(exec_, coarse);
   }
 
-  /// Collective. Queues fine += P coarse.
-  void prolong_and_add(const Array<Scalar>& coarse, Scalar* fine) const {
+  void restrict_residual(const Smoother<Scalar>& smoother, const ConstArray<Scalar>& r,
+                         const Iterate<Scalar>& iterate,
+                         const Array<Scalar>& coarse_r) const override {
+    smoother.find_residual(r, iterate);
+    restrict_to(iterate.work.data(), coarse_r.data());
+  }
+
+  SparseChange<Scalar> prolong_and_add(const Array<Scalar>& coarse,
+                                       const Array<Scalar>& fine) const override {
     const auto& rows = matrix_.rows;
     from_owners_.extend(exec_, part(coarse, 0, coarse_extent()));
     for_each_thread<resident>(
         exec_, "polychrome::amg::prolong", fine_rows_, least_threaded,
         ProlongRow<Scalar>{rows.columns.data(), rows.values.data(), rows.width,
-                           IndexMap(positions_), coarse.data(), fine});
+                           IndexMap(positions_), coarse.data(), fine.data()});
+    return {};
   }
 
  private:
@@ -113,7 +122,7 @@ class Transfer {
 
   void restrict_rows(Index first, Index count, const Scalar* fine, Scalar* coarse) const {
     const auto& rows = matrix_.adjoint;
-    const int subgroup_size = rows.graph().subgroup_size();
+    const int subgroup_size = subgroup_size_for(rows.graph());
     for_each_thread<resident>(
         exec_, "polychrome::amg::restrict", threads_for(count, subgroup_size), least_threaded,
         RestrictRows<Scalar>{rows.offsets.data() + first, rows.columns.data(), rows.values.data(),

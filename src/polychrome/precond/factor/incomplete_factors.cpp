@@ -68,7 +68,8 @@ struct IncompleteFactors<Scalar>::Parts {
 template <class Scalar>
 IncompleteFactors<Scalar>::IncompleteFactors(const Matrix<Scalar>& matrix,
                                              const OrderedMatrix<Scalar>& ordered,
-                                             Factorisation kind) {
+                                             Factorisation kind)
+    : LinearOperator<Scalar>(ordered.space()) {
   ordered.comm().all_or_none(
       [&] { parts_ = std::make_shared<Parts>(ordered, matrix.own().graph(), kind); });
   update_values(matrix);

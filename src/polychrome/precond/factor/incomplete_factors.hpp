@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include <polychrome/linalg/linear_operator.hpp>
 #include <polychrome/linalg/ordered_matrix.hpp>
-#include <polychrome/precond/preconditioner.hpp>
 
 namespace polychrome {
 
@@ -17,7 +17,7 @@ enum class Factorisation {
 };
 
 template <class Scalar>
-class IncompleteFactors final : public Preconditioner<Scalar> {
+class IncompleteFactors final : public LinearOperator<Scalar> {
  public:
   /// Collective. `ordered` was made from `matrix`. The factors of a Hermitian matrix are Hermitian,
   /// whatever is stored in one of its triangles alone.

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <polychrome/linalg/ordered_matrix.hpp>
-#include <polychrome/precond/multigrid/level_transfer.hpp>
+#include <polychrome/precond/relaxation/gauss_seidel.hpp>
 
 namespace polychrome {
 
 template <class Scalar>
-class Injection final : public LevelTransfer<Scalar> {
+class Injection {
  public:
   /// Collective. Coarse row i is fine row fine_rows(i), both in natural order.
   Injection(const OrderedMatrix<Scalar>& fine, const OrderedMatrix<Scalar>& coarse,
@@ -15,18 +15,20 @@ class Injection final : public LevelTransfer<Scalar> {
 
   /// coarse_b = b - A x on the injected rows; no other slice of A is read. Collective.
   void restrict_residual(const SymmetricGaussSeidel<Scalar>& smoother, const ConstArray<Scalar>& b,
-                         const ConstArray<Scalar>& x, const Array<Scalar>& coarse_b) const override;
+                         const ConstArray<Scalar>& x, const Array<Scalar>& coarse_b) const;
 
   /// x += coarse_x on the injected rows.
   SparseChange<Scalar> prolong_and_add(const ConstArray<Scalar>& coarse_x,
-                                       const Array<Scalar>& x) const override;
+                                       const Array<Scalar>& x) const;
 
-  std::size_t bytes() const override {
+  std::size_t bytes() const {
     return bytes_of(coarse_positions_, slices_, external_targets_, change_.values, change_.steps);
   }
-  double restriction_traffic(const SymmetricGaussSeidel<Scalar>& smoother) const override;
-  double prolongation_traffic() const override;
-  double changed_share() const override;
+  /// The bytes that each call must move.
+  double restriction_traffic(const SymmetricGaussSeidel<Scalar>& smoother) const;
+  double prolongation_traffic() const;
+  /// The share of U by which the smoother has to multiply the corrected x.
+  double changed_share() const;
 
  private:
   /// The bytes of an index and this many values for each coarse row.

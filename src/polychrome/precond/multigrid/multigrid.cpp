@@ -1,8 +1,12 @@
 #include <polychrome/linalg/dense_inverse.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
+#include <polychrome/linalg/sell_operator.hpp>
 #include <polychrome/linalg/transposition.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/precond/multigrid/matrix_transfer.hpp>
 #include <polychrome/precond/multigrid/multigrid.hpp>
+#include <polychrome/precond/multigrid/richardson.hpp>
+#include <polychrome/precond/multigrid/sweep_smoother.hpp>
 
 namespace polychrome {
 namespace {
@@ -35,6 +39,48 @@ void check_shapes(const RowPartition& fine, const CoarseLevel<Scalar>& level) {
   }
 }
 
+/// Collective. The injection of a level into itself, whose restriction is the whole residual.
+template <class Scalar>
+Injection<Scalar> all_rows_of(const OrderedMatrix<Scalar>& matrix) {
+  Array<Index> rows;
+  matrix.comm().all_or_none([&] {
+    rows = tabulate<Index>(matrix.exec(), "polychrome::transfer::rows", matrix.rows(), IndexMap());
+  });
+  return {matrix, matrix, rows};
+}
+
+/// Several SYMGS steps from zero, for a coarsest level that is too large to invert.
+template <class Scalar>
+class RepeatedSweeps final : public LinearOperator<Scalar> {
+ public:
+  RepeatedSweeps(const OrderedMatrix<Scalar>& matrix, int steps)
+      : LinearOperator<Scalar>(matrix.space()), matrix_(matrix), sweeps_(matrix), steps_(steps) {
+    matrix.comm().all_or_none([&] { guess_ = matrix.make_vector(); });
+  }
+
+  void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
+    // The steps take turns with two vectors, so that the last writes z.
+    const auto written_with = [&](int steps_left) -> const Array<Scalar>& {
+      return steps_left % 2 == 0 ? z : guess_;
+    };
+    sweeps_.apply(r, written_with(steps_ - 1));
+    for (int left = steps_ - 1; left > 0; --left) {
+      sweeps_.improve(r, written_with(left), written_with(left - 1));
+    }
+  }
+
+  void update_values(const Matrix<Scalar>& matrix) override {
+    matrix_.update_values(matrix);
+    sweeps_.update_values(matrix);
+  }
+
+ private:
+  OrderedMatrix<Scalar> matrix_;
+  SymmetricGaussSeidel<Scalar> sweeps_;
+  int steps_;
+  Array<Scalar> guess_;
+};
+
 }  // namespace
 
 /// Forms R (A P) for any A of one pattern.
@@ -60,27 +106,35 @@ class Multigrid<Scalar>::Galerkin {
 };
 
 template <class Scalar>
-Multigrid<Scalar>::Multigrid(const OrderedMatrix<Scalar>& finest)
-    : levels_{{finest, SymmetricGaussSeidel<Scalar>(finest)}} {}
-
-template <class Scalar>
 Multigrid<Scalar>::Multigrid(const Matrix<Scalar>& matrix, const OrderedMatrix<Scalar>& finest,
-                             const std::vector<CoarseLevel<Scalar>>& coarse, RowOrder order)
-    : Multigrid(finest) {
+                             const std::vector<CoarseLevel<Scalar>>& coarse, RowOrder order,
+                             NamedParts<Scalar> parts)
+    : LinearOperator<Scalar>(finest.space()), parts_(std::move(parts)) {
   const auto counts = matrix.comm().all_gather(coarse.size());
-  if (const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
-      *least != *most) {
+  if (const auto [least, most] = std::ranges::minmax(counts); least != most) {
     throw CollectiveError(
-        message("The ranks give from ", *least, " to ", *most, " coarse levels; they must agree."));
+        message("The ranks give from ", least, " to ", most, " coarse levels; they must agree."));
   }
+  add_smoothed_level(matrix, finest);
   Matrix<Scalar> fine = matrix;
   for (std::size_t level = 1; level <= coarse.size(); ++level) {
     on_coarse_level(
         level, [&] { fine = add_level(fine, coarse[level - 1], order, level == coarse.size()); });
   }
-  if (coarse.empty() || inverse_) return;
-  last_level_steps_ = coarsest_steps;
-  matrix.comm().all_or_none([&] { last_level_guess_ = levels_.back().matrix.make_vector(); });
+}
+
+template <class Scalar>
+void Multigrid<Scalar>::add_smoothed_level(const Matrix<Scalar>& matrix,
+                                           const OrderedMatrix<Scalar>& ordered) {
+  Level level{std::make_shared<OrderedMatrix<Scalar>>(ordered), nullptr};
+  if (parts_.smoother) {
+    cycle_.levels.push_back({std::make_shared<Richardson<Scalar>>(matrix, level.matrix, parts_)});
+  } else {
+    level.sweeps = std::make_shared<SymmetricGaussSeidel<Scalar>>(ordered);
+    cycle_.levels.push_back(
+        {std::make_shared<SweepSmoother<Scalar>>(level.sweeps, all_rows_of(ordered))});
+  }
+  levels_.push_back(level);
 }
 
 template <class Scalar>
@@ -88,6 +142,7 @@ Matrix<Scalar> Multigrid<Scalar>::add_level(const Matrix<Scalar>& fine,
                                             const CoarseLevel<Scalar>& level, RowOrder order,
                                             bool is_coarsest) {
   fine.comm().all_or_none([&] { check_shapes(fine.partition(), level); });
+  const std::size_t above = levels_.size() - 1;
   // The whole cycle must run on one instance, whichever the levels were made on.
   const auto prolongation = level.prolongation.on(fine.exec());
   const auto restriction =
@@ -95,65 +150,75 @@ Matrix<Scalar> Multigrid<Scalar>::add_level(const Matrix<Scalar>& fine,
   auto coarse = [&] {
     if (level.matrix) return level.matrix->on(fine.exec());
     const auto product = std::make_shared<const Galerkin>(restriction, fine, prolongation);
-    if (products_.size() == descents_.size()) products_.push_back(product);
+    if (products_.size() == above) products_.push_back(product);
     return (*product)(fine);
   }();
-  const auto descend_to = [&](const VectorSpace<Scalar>& space) {
-    descents_.push_back(
-        descent_to(space, std::make_shared<MatrixTransfer<Scalar>>(levels_.back().matrix, space,
-                                                                   prolongation, restriction)));
-  };
-  if (is_coarsest && coarse.partition().global_rows() <= most_inverted_rows) {
-    const VectorSpace<Scalar> space(coarse.exec(), coarse.partition());
-    descend_to(space);
-    inverse_.emplace(dense::inverse(coarse), space, space);
+  if (is_coarsest) {
+    set_up_coarse_solver(coarse, order);
   } else {
-    const OrderedMatrix<Scalar> ordered(coarse, order, finest().own().settings);
-    descend_to(ordered);
-    levels_.push_back({ordered, SymmetricGaussSeidel<Scalar>(ordered)});
+    add_smoothed_level(coarse, {coarse, order, levels_.front().matrix->own().settings});
   }
+  const auto& below = is_coarsest ? cycle_.coarse_solver->space() : levels_.back().matrix->space();
+  auto& linked = cycle_.levels[above];
+  linked.transfer = std::make_shared<MatrixTransfer<Scalar>>(*levels_[above].matrix, below,
+                                                             prolongation, restriction);
+  fine.comm().all_or_none([&] {
+    linked.coarse_r = below.make_vector();
+    linked.coarse_z = below.make_vector();
+  });
   return coarse;
 }
 
 template <class Scalar>
-void Multigrid<Scalar>::add_coarser_level(const OrderedMatrix<Scalar>& matrix,
-                                          const ConstArray<Index>& fine_rows) {
-  if (inverse_ || last_level_steps_ > 1) {
-    throw CollectiveError("No level can be added below the caller's coarsest one.");
+void Multigrid<Scalar>::set_up_coarse_solver(const Matrix<Scalar>& matrix, RowOrder order) {
+  const VectorSpace<Scalar> natural(matrix.exec(), matrix.partition());
+  if (parts_.coarse_solver) {
+    update_coarse_solver_ = [make = parts_.coarse_solver, natural](const Matrix<Scalar>& values) {
+      return make(values, natural);
+    };
+    cycle_.coarse_solver = update_coarse_solver_(matrix);
+    return;
   }
-  const Level level{matrix, SymmetricGaussSeidel<Scalar>(matrix)};
-  descents_.push_back(descent_to(
-      matrix, std::make_shared<Injection<Scalar>>(levels_.back().matrix, matrix, fine_rows)));
-  levels_.push_back(level);
-  capture_ = {};
+  const bool is_inverted = matrix.partition().global_rows() <= most_inverted_rows;
+  SharedOperator<Scalar> solver;
+  if (is_inverted) {
+    solver = std::make_shared<SellOperator<Scalar>>(dense::inverse(matrix), natural);
+  } else {
+    const OrderedMatrix<Scalar> ordered(matrix, order, levels_.front().matrix->own().settings);
+    solver = std::make_shared<RepeatedSweeps<Scalar>>(ordered, +coarsest_steps);
+  }
+  update_coarse_solver_ = [solver, is_inverted](const Matrix<Scalar>& values) {
+    solver->update_values(is_inverted ? dense::inverse(values) : values);
+    return solver;
+  };
+  cycle_.coarse_solver = solver;
 }
 
 template <class Scalar>
-typename Multigrid<Scalar>::Descent Multigrid<Scalar>::descent_to(
-    const VectorSpace<Scalar>& coarse,
-    std::shared_ptr<const LevelTransfer<Scalar>> transfer) const {
-  Descent descent{std::move(transfer), {}, {}, {}};
-  coarse.comm().all_or_none([&] {
-    descent.smoothed = levels_.back().matrix.make_vector();
-    descent.coarse_r = coarse.make_vector();
-    descent.coarse_z = coarse.make_vector();
-  });
-  return descent;
+void Multigrid<Scalar>::update_smoother(std::size_t level, const Matrix<Scalar>& matrix) {
+  const auto& [ordered, sweeps] = levels_[level];
+  if (sweeps) return sweeps->update_values(matrix);
+  cycle_.levels[level].smoother = std::make_shared<Richardson<Scalar>>(matrix, ordered, parts_);
+}
+
+template <class Scalar>
+void Multigrid<Scalar>::update_shared_values(const Matrix<Scalar>& matrix) {
+  capture_ = {};
+  update_smoother(0, matrix);
 }
 
 template <class Scalar>
 void Multigrid<Scalar>::update_values(const Matrix<Scalar>& matrix) {
-  capture_ = {};
-  levels_.front().smoother.update_values(matrix);
+  update_shared_values(matrix);
   Matrix<Scalar> current = matrix;
   for (std::size_t level = 1; level <= products_.size(); ++level) {
     on_coarse_level(level, [&] {
       current = (*products_[level - 1])(current);
-      if (inverse_ && level == levels_.size()) {
-        inverse_->update_values(dense::inverse(current));
+      if (level == levels_.size()) {
+        cycle_.coarse_solver = update_coarse_solver_(current);
       } else {
-        levels_[level].matrix.update_values(current);
-        levels_[level].smoother.update_values(current);
+        levels_[level].matrix->update_values(current);
+        update_smoother(level, current);
       }
     });
   }
@@ -161,70 +226,9 @@ void Multigrid<Scalar>::update_values(const Matrix<Scalar>& matrix) {
 
 template <class Scalar>
 void Multigrid<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  finest().check_apart(r, z);
-  const auto whole_cycle = [&] { cycle(0, r, z); };
-  if (is_capturable()) {
-    capture_.run(finest().exec(), r.data(), z.data(), whole_cycle);
-  } else {
-    whole_cycle();
-  }
-}
-
-template <class Scalar>
-void Multigrid<Scalar>::cycle(std::size_t level, const ConstArray<Scalar>& r,
-                              const Array<Scalar>& z) const {
-  if (level == descents_.size()) {
-    solve_coarsest(r, z);
-    return;
-  }
-  const auto& smoother = levels_[level].smoother;
-  const auto& [transfer, smoothed, coarse_r, coarse_z] = descents_[level];
-  smoother.presmooth(r, smoothed);
-  transfer->restrict_residual(smoother, r, smoothed, coarse_r);
-  cycle(level + 1, coarse_r, coarse_z);
-  const SparseChange<Scalar> change = transfer->prolong_and_add(coarse_z, smoothed);
-  smoother.improve(r, smoothed, z, change);
-}
-
-template <class Scalar>
-void Multigrid<Scalar>::solve_coarsest(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  if (inverse_) {
-    inverse_->apply(r, z);
-    return;
-  }
-  // The steps take turns with two vectors, so that the last writes z.
-  const auto written_with = [&](int steps_left) -> const Array<Scalar>& {
-    return steps_left % 2 == 0 ? z : last_level_guess_;
-  };
-  const auto& smoother = levels_.back().smoother;
-  smoother.apply(r, written_with(last_level_steps_ - 1));
-  for (int left = last_level_steps_ - 1; left > 0; --left) {
-    smoother.improve(r, written_with(left), written_with(left - 1));
-  }
-}
-
-template <class Scalar>
-std::size_t Multigrid<Scalar>::bytes() const {
-  std::size_t total = bytes_of(last_level_guess_) + (inverse_ ? inverse_->bytes() : 0);
-  for (const Level& level : levels_) total += level.matrix.bytes() + level.smoother.bytes();
-  for (const auto& [transfer, smoothed, coarse_r, coarse_z] : descents_) {
-    total += transfer->bytes() + bytes_of(smoothed, coarse_r, coarse_z);
-  }
-  return total;
-}
-
-template <class Scalar>
-double Multigrid<Scalar>::traffic() const {
-  const auto& last = levels_.back().smoother;
-  double total = inverse_ ? static_cast<double>(inverse_->bytes())
-                          : last.apply_traffic() + (last_level_steps_ - 1) * last.improve_traffic();
-  for (std::size_t level = 0; level < descents_.size(); ++level) {
-    const auto& smoother = levels_[level].smoother;
-    const auto& transfer = *descents_[level].transfer;
-    total += smoother.presmooth_traffic() + transfer.restriction_traffic(smoother) +
-             transfer.prolongation_traffic() + smoother.improve_traffic(transfer.changed_share());
-  }
-  return total;
+  this->check_apart(r, z);
+  if (!is_capturable()) return cycle_.apply(r, z);
+  capture_.run(this->exec(), r.data(), z.data(), [&] { cycle_.apply(r, z); });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Multigrid<Scalar>;

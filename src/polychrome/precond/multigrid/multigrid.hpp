@@ -1,84 +1,58 @@
-// A multigrid V-cycle, with one SYMGS step before and one after each coarse correction.
+// Multigrid over the caller's levels. Unless other parts are named, it takes one SYMGS step before
+// and one after each coarse correction.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <vector>
-
 #include <polychrome/backend/graph_capture.hpp>
-#include <polychrome/linalg/product.hpp>
 #include <polychrome/precond/coarse_level.hpp>
-#include <polychrome/precond/multigrid/injection.hpp>
+#include <polychrome/precond/multigrid/cycle.hpp>
 #include <polychrome/precond/relaxation/gauss_seidel.hpp>
 
 namespace polychrome {
 
 template <class Scalar>
-class Multigrid final : public Preconditioner<Scalar> {
+class Multigrid final : public LinearOperator<Scalar> {
  public:
-  /// A coarsest level of the caller's is inverted if it has at most this many rows in all, and
-  /// gets this many SYMGS steps otherwise.
+  /// The coarsest level is inverted if it has at most this many rows in all, and gets this many
+  /// SYMGS steps otherwise.
   static constexpr GlobalIndex most_inverted_rows = 512;
   static constexpr int coarsest_steps = 8;
-
-  /// Collective. The coarsest level gets one SYMGS step, so until a level is added this is SYMGS.
-  explicit Multigrid(const OrderedMatrix<Scalar>& finest);
 
   /// Collective. `finest` was made from `matrix`, and `coarse` runs from fine to coarse. The cycle
   /// is Hermitian if the matrices are, and each restriction is a real multiple of the default one.
   Multigrid(const Matrix<Scalar>& matrix, const OrderedMatrix<Scalar>& finest,
-            const std::vector<CoarseLevel<Scalar>>& coarse, RowOrder order);
-
-  /// Collective. Row i of `matrix` is row fine_rows(i) of the level that was coarsest so far.
-  /// Only for a hierarchy that has no CoarseLevel.
-  void add_coarser_level(const OrderedMatrix<Scalar>& matrix, const ConstArray<Index>& fine_rows);
+            const std::vector<CoarseLevel<Scalar>>& coarse, RowOrder order,
+            NamedParts<Scalar> parts = {});
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   /// Repeats the Galerkin products, down to the first level whose matrix the caller gave.
   void update_values(const Matrix<Scalar>& matrix) override;
-  bool is_capturable() const override { return finest().comm().size() == 1; }
-
-  const OrderedMatrix<Scalar>& finest() const { return levels_.front().matrix; }
-  const SymmetricGaussSeidel<Scalar>& finest_smoother() const { return levels_.front().smoother; }
-
-  /// The memory that the cycle works on, every level's matrix included.
-  std::size_t bytes() const;
-  /// The bytes that apply() must move.
-  double traffic() const;
+  void update_shared_values(const Matrix<Scalar>& matrix) override;
+  bool is_capturable() const override { return this->comm().size() == 1 && parts_.are_capturable; }
 
  private:
-  struct Level {
-    OrderedMatrix<Scalar> matrix;
-    SymmetricGaussSeidel<Scalar> smoother;
-  };
-
-  /// What lies between a level and the next coarser one.
-  struct Descent {
-    std::shared_ptr<const LevelTransfer<Scalar>> transfer;
-    Array<Scalar> smoothed;
-    Array<Scalar> coarse_r;
-    Array<Scalar> coarse_z;
-  };
-
   class Galerkin;
 
+  /// A smoothed level.
+  struct Level {
+    std::shared_ptr<OrderedMatrix<Scalar>> matrix;
+    /// Null if the smoother is a named one.
+    std::shared_ptr<SymmetricGaussSeidel<Scalar>> sweeps;
+  };
+
+  void add_smoothed_level(const Matrix<Scalar>& matrix, const OrderedMatrix<Scalar>& ordered);
   /// Returns the new level's matrix.
   Matrix<Scalar> add_level(const Matrix<Scalar>& fine, const CoarseLevel<Scalar>& level,
                            RowOrder order, bool is_coarsest);
-  Descent descent_to(const VectorSpace<Scalar>& coarse,
-                     std::shared_ptr<const LevelTransfer<Scalar>> transfer) const;
-  void cycle(std::size_t level, const ConstArray<Scalar>& r, const Array<Scalar>& z) const;
-  void solve_coarsest(const ConstArray<Scalar>& r, const Array<Scalar>& z) const;
+  void set_up_coarse_solver(const Matrix<Scalar>& matrix, RowOrder order);
+  void update_smoother(std::size_t level, const Matrix<Scalar>& matrix);
 
-  /// The levels that are smoothed.
+  NamedParts<Scalar> parts_;
   std::vector<Level> levels_;
-  std::vector<Descent> descents_;
   /// The products that lead from the finest matrix to those that follow it.
   std::vector<std::shared_ptr<const Galerkin>> products_;
-  /// Of the level below the last of `levels_`.
-  std::optional<Product<Scalar>> inverse_;
-  int last_level_steps_ = 1;
-  Array<Scalar> last_level_guess_;
+  /// Gives the coarse solver the new values of its level.
+  std::function<SharedOperator<Scalar>(const Matrix<Scalar>&)> update_coarse_solver_;
+  Cycle<Scalar> cycle_;
   mutable GraphCapture capture_;
 };
 

@@ -58,8 +58,10 @@ double gershgorin_bound(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>&
 
 template <class Scalar>
 Chebyshev<Scalar>::Chebyshev(const Matrix<Scalar>& matrix,
-                             std::shared_ptr<const Operator<Scalar>> product, int degree)
-    : product_(product ? std::move(product) : throw Error("Chebyshev needs an operator.")),
+                             std::shared_ptr<const LinearOperator<Scalar>> product, int degree)
+    : LinearOperator<Scalar>(product ? product->space()
+                                     : throw Error("Chebyshev needs an operator.")),
+      product_(std::move(product)),
       degree_(degree),
       jacobi_(matrix, *product_) {
   const GlobalIndex highest_degree = matrix.comm().reduce(Reduction::max, GlobalIndex{degree});

@@ -9,15 +9,16 @@
 namespace polychrome {
 
 template <class Scalar>
-class Chebyshev final : public Preconditioner<Scalar> {
+class Chebyshev final : public LinearOperator<Scalar> {
  public:
   /// Collective. `product` multiplies by `matrix`. Throws if a diagonal is zero or missing.
-  Chebyshev(const Matrix<Scalar>& matrix, std::shared_ptr<const Operator<Scalar>> product,
+  Chebyshev(const Matrix<Scalar>& matrix, std::shared_ptr<const LinearOperator<Scalar>> product,
             int degree);
 
   /// `degree` steps from a zero guess, which take degree - 1 products.
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   void update_values(const Matrix<Scalar>& matrix) override;
+  void update_shared_values(const Matrix<Scalar>& matrix) override { update_values(matrix); }
   bool is_capturable() const override { return product_->is_capturable(); }
 
   /// The polynomial suits eigenvalues in this interval. No eigenvalue of the scaled matrix is above
@@ -28,7 +29,7 @@ class Chebyshev final : public Preconditioner<Scalar> {
  private:
   void bound_eigenvalues(const Matrix<Scalar>& matrix);
 
-  std::shared_ptr<const Operator<Scalar>> product_;
+  std::shared_ptr<const LinearOperator<Scalar>> product_;
   int degree_;
   Jacobi<Scalar> jacobi_;
   HaloExchange<Scalar> halo_;

@@ -20,7 +20,9 @@ void set_pivots(const OrderedMatrix<Scalar>& matrix, Real<Scalar> relaxation,
 template <class Scalar>
 SymmetricGaussSeidel<Scalar>::SymmetricGaussSeidel(const OrderedMatrix<Scalar>& matrix,
                                                    double relaxation)
-    : matrix_(matrix), relaxation_(static_cast<Real<Scalar>>(relaxation)) {
+    : LinearOperator<Scalar>(matrix.space()),
+      matrix_(matrix),
+      relaxation_(static_cast<Real<Scalar>>(relaxation)) {
   matrix.comm().all_or_none([&] {
     if (!(relaxation > 0 && relaxation < 2)) {
       throw Error(message("The relaxation must be above 0 and below 2, not ", relaxation, "."));

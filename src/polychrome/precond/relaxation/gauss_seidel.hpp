@@ -3,14 +3,14 @@
 
 #include <optional>
 
+#include <polychrome/linalg/linear_operator.hpp>
 #include <polychrome/linalg/ordered_matrix.hpp>
-#include <polychrome/precond/preconditioner.hpp>
 #include <polychrome/sparse/sweep/symmetric_sweep.hpp>
 
 namespace polychrome {
 
 template <class Scalar>
-class SymmetricGaussSeidel final : public Preconditioner<Scalar> {
+class SymmetricGaussSeidel final : public LinearOperator<Scalar> {
  public:
   /// Collective. Throws if a row has no diagonal entry, or a zero one.
   /// A `relaxation` other than 1 makes it SSOR, which has apply() but not improve().
@@ -20,7 +20,10 @@ class SymmetricGaussSeidel final : public Preconditioner<Scalar> {
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
 
   void update_values(const Matrix<Scalar>& matrix) override;
+  void update_shared_values(const Matrix<Scalar>& matrix) override { update_values(matrix); }
   bool is_capturable() const override { return true; }
+
+  const OrderedMatrix<Scalar>& matrix() const { return matrix_; }
 
   /// apply(), as a V-cycle's first smoothing: it carries U z if the matrix's settings say so.
   void presmooth(const ConstArray<Scalar>& r, const Array<Scalar>& z) const;

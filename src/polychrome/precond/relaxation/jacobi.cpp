@@ -32,27 +32,27 @@ void check_diagonal(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& diag
 }
 
 template <class Scalar>
-Jacobi<Scalar>::Jacobi(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space)
-    : space_(space) {
-  space.comm().all_or_none([&] {
-    reciprocals_ = space.make_vector();
-    invert_diagonal(matrix, space, reciprocals_);
+Jacobi<Scalar>::Jacobi(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& vectors)
+    : LinearOperator<Scalar>(vectors) {
+  vectors.comm().all_or_none([&] {
+    reciprocals_ = vectors.make_vector();
+    invert_diagonal(matrix, vectors, reciprocals_);
   });
 }
 
 template <class Scalar>
 void Jacobi<Scalar>::update_values(const Matrix<Scalar>& matrix) {
-  space_.comm().all_or_none([&] { invert_diagonal(matrix, space_, reciprocals_); });
+  this->comm().all_or_none([&] { invert_diagonal(matrix, this->space(), reciprocals_); });
 }
 
 template <class Scalar>
 void Jacobi<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  space_.check_apart(r, z);
+  this->check_apart(r, z);
   const Scalar* const reciprocal = reciprocals_.data();
   const Scalar* const in = r.data();
   Scalar* const out = z.data();
   for_each(
-      space_.exec(), "polychrome::jacobi::apply", space_.size(),
+      this->exec(), "polychrome::jacobi::apply", this->size(),
       KOKKOS_LAMBDA(Index i) { out[i] = reciprocal[i] * in[i]; });
 }
 

@@ -1,8 +1,7 @@
 // Division by the diagonal.
 #pragma once
 
-#include <polychrome/linalg/operator.hpp>
-#include <polychrome/precond/preconditioner.hpp>
+#include <polychrome/linalg/linear_operator.hpp>
 
 namespace polychrome {
 
@@ -12,10 +11,10 @@ void check_diagonal(const Matrix<Scalar>& matrix, const ConstArray<Scalar>& diag
                     const char* method);
 
 template <class Scalar>
-class Jacobi final : public Preconditioner<Scalar> {
+class Jacobi final : public LinearOperator<Scalar> {
  public:
-  /// Collective. For the ordered vectors of `space`. Throws if a diagonal is zero or missing.
-  Jacobi(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space);
+  /// Collective. Throws if a diagonal is zero or missing.
+  Jacobi(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& vectors);
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   void update_values(const Matrix<Scalar>& matrix) override;
@@ -25,7 +24,6 @@ class Jacobi final : public Preconditioner<Scalar> {
   ConstArray<Scalar> reciprocals() const { return reciprocals_; }
 
  private:
-  VectorSpace<Scalar> space_;
   Array<Scalar> reciprocals_;
 };
 

@@ -1,3 +1,4 @@
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/parallel/row_loops.hpp>
 #include <polychrome/parallel/sort.hpp>
 #include <polychrome/primitives/trisolve/lanes.hpp>

@@ -9,6 +9,7 @@
 // nearer.
 #pragma once
 
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/primitives/trisolve/levels.hpp>
 
 #if POLYCHROME_GPU

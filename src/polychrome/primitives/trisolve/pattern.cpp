@@ -1,4 +1,5 @@
 #include <polychrome/backend/sync_free_flag.hpp>
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/parallel/row_loops.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/trisolve/pattern.hpp>

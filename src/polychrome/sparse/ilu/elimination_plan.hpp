@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include <polychrome/backend/scratch.hpp>
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/parallel/row_loops.hpp>
 #include <polychrome/sparse/ilu/subgroup_elimination.hpp>
 

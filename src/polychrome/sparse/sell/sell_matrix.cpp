@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <polychrome/graph/graph.hpp>
 #include <polychrome/graph/grouping.hpp>
 #include <polychrome/sparse/sell/column_compression.hpp>
 #include <polychrome/sparse/sell/sell_matrix.hpp>

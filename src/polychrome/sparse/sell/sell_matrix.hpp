@@ -6,6 +6,7 @@
 // may have pages of 16-bit columns.
 #pragma once
 
+#include <polychrome/backend/tuning.hpp>
 #include <polychrome/sparse/csr.hpp>
 #include <polychrome/sparse/sweep_settings.hpp>
 

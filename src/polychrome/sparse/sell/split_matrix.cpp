@@ -101,7 +101,7 @@ void refill(const Execution& exec, const Csr<Scalar>& matrix, const SplitMatrix<
   Scalar* const diagonal = split.diagonal.data();
   const EntryRanks ranks = split.ranks;
   for_each_row(
-      exec, "polychrome::split::fill", size, matrix.graph().subgroup_size(), lengths,
+      exec, "polychrome::split::fill", size, subgroup_size_for(matrix.graph()), lengths,
       KOKKOS_LAMBDA(Index position, const Subgroup& subgroup) {
         // Neighbouring positions have rows from all over, which no hardware foresees.
         constexpr Index lead = 8;

@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include <polychrome/backend/scratch.hpp>
+#include <polychrome/backend/subgroup.hpp>
 #include <polychrome/backend/team_scratch.hpp>
 #include <polychrome/backend/tuning.hpp>
+#include <polychrome/parallel/loops.hpp>
 #include <polychrome/sparse/spgemm/spgemm.hpp>
 
 namespace polychrome {

@@ -2,7 +2,7 @@
 // Neither depends on the number of threads.
 #pragma once
 
-#include <polychrome/graph/graph.hpp>
+#include <polychrome/core/graph.hpp>
 
 namespace polychrome {
 

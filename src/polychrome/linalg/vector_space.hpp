@@ -1,4 +1,4 @@
-// What a Krylov method needs of a matrix: vectors of the right shape, and products with them.
+// The layout of the vectors that an operator takes and gives.
 #pragma once
 
 #include <polychrome/linalg/matrix.hpp>
@@ -24,6 +24,9 @@ class VectorSpace {
   /// Each row's position. Empty in natural order.
   const ConstArray<Index>& positions() const { return positions_; }
 
+  /// Whether both have the same vectors on this rank. Two tables of positions count as different.
+  bool has_layout_of(const VectorSpace& other) const;
+
   /// An ordered vector of zeros.
   Array<Scalar> make_vector() const;
   Array<Scalar> to_ordered(const ConstArray<Scalar>& natural) const;
@@ -31,6 +34,9 @@ class VectorSpace {
   /// The same, into vectors that exist.
   void to_ordered(const ConstArray<Scalar>& natural, const Array<Scalar>& ordered) const;
   void to_natural(const ConstArray<Scalar>& ordered, const Array<Scalar>& natural) const;
+  /// Queues a copy of an ordered vector into one of a space with the same rows.
+  void copy_to(const VectorSpace& other, const ConstArray<Scalar>& ordered,
+               const Array<Scalar>& of_other) const;
 
   /// Throws unless `vector` has the length of a natural vector, or of an ordered one.
   void check_natural(const ConstArray<Scalar>& vector) const;
@@ -48,30 +54,6 @@ class VectorSpace {
   Index rows_;
   ConstArray<Index> positions_;
   Index size_;
-};
-
-/// A square matrix, or anything that acts as one, on the ordered vectors of its space.
-template <class Scalar>
-class Operator : public VectorSpace<Scalar> {
- public:
-  using VectorSpace<Scalar>::VectorSpace;
-  Operator(const Operator&) = default;
-  Operator& operator=(const Operator&) = default;
-  virtual ~Operator() = default;
-
-  /// Queues y = A x. Collective. Never reads y.
-  virtual void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const = 0;
-
-  /// The same, and leaves this rank's share of with . y in dot(0). `with` is the conjugated one.
-  virtual void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                              const ConstArray<Scalar>& with, const Array<Wide<Scalar>>& dot) const;
-
-  /// Collective. `matrix` has the pattern that this was made from. The arrays stay where they are.
-  virtual void update_values(const Matrix<Scalar>& /*matrix*/) {}
-
-  /// Whether apply() only queues kernels, the same ones each time, so that a GraphCapture may
-  /// record it.
-  virtual bool is_capturable() const { return false; }
 };
 
 }  // namespace polychrome

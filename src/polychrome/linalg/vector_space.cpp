@@ -1,6 +1,5 @@
 #include <polychrome/backend/tuning.hpp>
-#include <polychrome/linalg/operator.hpp>
-#include <polychrome/linalg/vector_ops.hpp>
+#include <polychrome/linalg/vector_space.hpp>
 #include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
@@ -18,6 +17,13 @@ VectorSpace<Scalar>::VectorSpace(const Execution& exec, const RowPartition& part
       rows_(partition.own_rows()),
       positions_(positions),
       size_(size) {}
+
+template <class Scalar>
+bool VectorSpace<Scalar>::has_layout_of(const VectorSpace& other) const {
+  return rows_ == other.rows_ && size_ == other.size_ &&
+         length(positions_) == length(other.positions_) &&
+         (length(positions_) == 0 || positions_.data() == other.positions_.data());
+}
 
 template <class Scalar>
 Array<Scalar> VectorSpace<Scalar>::make_vector() const {
@@ -61,6 +67,18 @@ void VectorSpace<Scalar>::to_natural(const ConstArray<Scalar>& ordered,
 }
 
 template <class Scalar>
+void VectorSpace<Scalar>::copy_to(const VectorSpace& other, const ConstArray<Scalar>& ordered,
+                                  const Array<Scalar>& of_other) const {
+  check_ordered(ordered);
+  other.check_ordered(of_other);
+  const IndexMap from(positions_);
+  const IndexMap to(other.positions_);
+  for_each(
+      exec_, "polychrome::space::copy_to", rows_,
+      KOKKOS_LAMBDA(Index row) { of_other(to(row)) = ordered(from(row)); });
+}
+
+template <class Scalar>
 void VectorSpace<Scalar>::check_natural(const ConstArray<Scalar>& vector) const {
   if (vector.extent(0) == static_cast<std::size_t>(rows_)) return;
   throw Error(message("The vector has ", vector.extent(0), " elements, but this rank has ", rows_,
@@ -82,17 +100,7 @@ void VectorSpace<Scalar>::check_apart(const ConstArray<Scalar>& input,
   if (input.data() == output.data()) throw Error("The output vector is also an input.");
 }
 
-template <class Scalar>
-void Operator<Scalar>::apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                                      const ConstArray<Scalar>& with,
-                                      const Array<Wide<Scalar>>& dot) const {
-  apply(x, y);
-  VectorOps<Scalar>{this->exec(), this->comm()}.dot_share(with, y, dot);
-}
-
-#define POLYCHROME_INSTANTIATE(Scalar) \
-  template class VectorSpace<Scalar>;  \
-  template class Operator<Scalar>;
+#define POLYCHROME_INSTANTIATE(Scalar) template class VectorSpace<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
 }  // namespace polychrome

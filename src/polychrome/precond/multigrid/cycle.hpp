@@ -1,0 +1,99 @@
+// The one multigrid cycle (Trottenberg, Oosterlee and Schüller, 2001). Each kind of multigrid only
+// builds its levels. Every vector is an ordered one of its level, and every call is collective.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <polychrome/linalg/linear_operator.hpp>
+#include <polychrome/sparse/sweep/symmetric_sweep.hpp>
+
+namespace polychrome {
+
+/// A level's x between its two smoothings, and a vector that the smoother works in.
+template <class Scalar>
+struct Iterate {
+  Array<Scalar> x;
+  Array<Scalar> work;
+};
+
+template <class Scalar>
+class Smoother {
+ public:
+  virtual ~Smoother() = default;
+
+  /// Queues the steps towards A z = r from zero. Either vector of the result may be z.
+  virtual Iterate<Scalar> presmooth(const ConstArray<Scalar>& r, const Array<Scalar>& z) const = 0;
+  /// Queues iterate.work = r - A iterate.x.
+  virtual void find_residual(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate) const = 0;
+  /// Queues the steps again, into z. `change` is what was added to the iterate, if that is known.
+  virtual void postsmooth(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate,
+                          const SparseChange<Scalar>& change, const Array<Scalar>& z) const = 0;
+};
+
+template <class Scalar>
+class LevelTransfer {
+ public:
+  virtual ~LevelTransfer() = default;
+
+  /// Queues coarse_r = R (r - A iterate.x).
+  virtual void restrict_residual(const Smoother<Scalar>& smoother, const ConstArray<Scalar>& r,
+                                 const Iterate<Scalar>& iterate,
+                                 const Array<Scalar>& coarse_r) const = 0;
+  /// Queues x += P coarse_z. Returns that change, if the smoother gains from knowing it.
+  virtual SparseChange<Scalar> prolong_and_add(const Array<Scalar>& coarse_z,
+                                               const Array<Scalar>& x) const = 0;
+};
+
+template <class Scalar>
+struct Cycle {
+  struct Level {
+    std::shared_ptr<const Smoother<Scalar>> smoother;
+    /// To the next level, or to `coarse_solver`. If there is none, this level is the last.
+    std::shared_ptr<const LevelTransfer<Scalar>> transfer = nullptr;
+    Array<Scalar> coarse_r = {};
+    /// May go on past the length of coarse_r, with room for the transfer's halo.
+    Array<Scalar> coarse_z = {};
+    /// 1 in a V-cycle, and 2 in a W-cycle.
+    int corrections = 1;
+  };
+
+  /// Queues z = M r for the levels from `first` down.
+  void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z, std::size_t first = 0) const {
+    if (first == levels.size()) return coarse_solver->apply(r, z);
+    const auto& [smoother, transfer, coarse_r, coarse_z, corrections] = levels[first];
+    const Iterate<Scalar> iterate = smoother->presmooth(r, z);
+    SparseChange<Scalar> change;
+    for (int count = 0; transfer && count < corrections; ++count) {
+      transfer->restrict_residual(*smoother, r, iterate, coarse_r);
+      apply(coarse_r, part(coarse_z, 0, length(coarse_r)), first + 1);
+      change = transfer->prolong_and_add(coarse_z, iterate.x);
+    }
+    smoother->postsmooth(r, iterate, change, z);
+  }
+
+  std::vector<Level> levels;
+  std::shared_ptr<const LinearOperator<Scalar>> coarse_solver;
+};
+
+/// What the options name in place of a multigrid's own smoother and coarse solver.
+template <class Scalar>
+struct NamedParts {
+  /// Collective. Makes an approximate inverse of a level's matrix, on that level's vectors.
+  using Maker =
+      std::function<SharedOperator<Scalar>(const Matrix<Scalar>&, const VectorSpace<Scalar>&)>;
+
+  /// Either may be empty.
+  Maker smoother = {};
+  Maker coarse_solver = {};
+  int smoothing_steps = 1;
+  /// False if the smoother is a Krylov method, which chooses its own step lengths.
+  bool is_smoother_linear = true;
+  /// Whether all that they make is capturable on one rank.
+  bool are_capturable = true;
+
+  bool has_any() const { return smoother || coarse_solver; }
+};
+
+}  // namespace polychrome
