@@ -36,10 +36,10 @@ class CommandLine : public CLI::App {
     add_list("--sizes", settings.sizes, "Rows of the models that give none")
         ->check(CLI::Range(1.0, 2e9));
     add_list("--run", settings.comparisons, "The comparisons")->check(CLI::IsMember(comparisons));
-    add_list("--skip", settings.skipped, "LibrariesUnderTest to leave out, by their printed names");
+    add_list("--skip", settings.skipped, "Libraries to leave out, by their printed names");
     add_flag("--only-ours", settings.only_ours, "Leave out every peer");
     add_option("--limit", settings.max_seconds,
-               "Seconds after which iterations stop. A tested is left out if its set-up and "
+               "Seconds after which iterations stop. A library is left out if its set-up and "
                "first step on the last size of the model, in proportion, would take twice that")
         ->check(CLI::PositiveNumber);
     std::string models = "Models:";

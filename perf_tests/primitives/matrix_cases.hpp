@@ -177,7 +177,7 @@ class MatrixCases {
       checker_.answer(factoring);
     }
     if (factors.values.size() == 0) {
-      std::cout << label_ << " has no solves: no tested gave right factors\n";
+      std::cout << label_ << " has no solves: no library gave right factors\n";
       return;
     }
     if (settings_.runs("lower")) play_solve("lower", factors, Part::unit_lower);

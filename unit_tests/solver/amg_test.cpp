@@ -133,8 +133,8 @@ TEST(AmgAcrossRanks, TakesTheIterationsOfOneRankOnEveryModel) {
     const char* const name = model.name.c_str();
     const GlobalIndex rows = model.entries_per_row > 7 ? 2500 : 6000;
     const Result result = solve_model(world(), name, rows);
-    EXPECT_TRUE(result.converged() && result.iterations < 40) << name << story_of(result);
-    EXPECT_LT(operator_complexity(result.levels), 2.5) << name;
+    EXPECT_TRUE(result.converged() && result.iterations < 30) << name << story_of(result);
+    EXPECT_LT(operator_complexity(result.levels), 2) << name;
     EXPECT_EQ(result.levels.front().ranks, world().size());
     if (world().rank() == 0 && world().size() > 1) {
       EXPECT_LE(result.iterations, std::ceil(1.2 * solve_model({}, name, rows).iterations)) << name;

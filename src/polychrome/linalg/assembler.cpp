@@ -1,6 +1,7 @@
 #include <functional>
 
 #include <polychrome/backend/call_scope.hpp>
+#include <polychrome/backend/intrinsics.hpp>
 #include <polychrome/comm/halo_return.hpp>
 #include <polychrome/linalg/assembler.hpp>
 #include <polychrome/linalg/assembly_plan.hpp>
@@ -34,9 +35,15 @@ template <class Scalar>
 void add_terms(const SumPlan& plan, const Scalar* values, Scalar* own, Scalar* slots) {
   const Index rows = plan.partition.own_rows();
   const Index* const contributions = plan.terms.columns.data();
+  constexpr Offset ahead = 256;
+  const Offset last_ahead = plan.terms.entries() - ahead;
   sum_rows<Scalar>(
       plan.exec, "polychrome::assembly::add_terms", plan.terms,
-      KOKKOS_LAMBDA(Index /*sum*/, Offset k) { return values[contributions[k]]; },
+      KOKKOS_LAMBDA(Index /*sum*/, Offset k) {
+        // A row takes one cache line from each of its elements, which no stream leads to.
+        prefetch(values + contributions[k < last_ahead ? k + ahead : k]);
+        return values[contributions[k]];
+      },
       KOKKOS_LAMBDA(Index sum, const Scalar& total) {
         (sum < rows ? own[sum] : slots[sum - rows]) = total;
       });

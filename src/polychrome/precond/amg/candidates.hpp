@@ -44,7 +44,7 @@ struct Candidates {
   /// largest sums. Where there are too few, the aggregate is the own, and the sum is zero.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_largest(int most, const Visit& visit) const {
-    // The bits of a size order as it does. The last of them make way for its index.
+    // Positive floats compare as their bits do, so a key is those bits with i in the lowest few.
     int keys[room];
     POLYCHROME_SIMD
     for (int i = 0; i < room; ++i) {

@@ -36,9 +36,10 @@ struct MeasureRow {
   double dominance;
   /// If given, the sums are those of a similar matrix, whose diagonal has magnitude 1.
   const double* known_weights;
-  /// Either these two are written, or the two after them, or all four.
+  /// Written unless known_weights is given.
   Scalar* diagonal;
   double* weights;
+  /// Written unless `scaled` is null.
   Scalar* divisors;
   Single<Scalar>* scaled;
 
