@@ -12,3 +12,7 @@ if(POLYCHROME_REQUIRE_BACKEND AND NOT POLYCHROME_REQUIRE_BACKEND IN_LIST Kokkos_
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has the back ends ${Kokkos_DEVICES}, not "
                       "${POLYCHROME_REQUIRE_BACKEND}. Point Kokkos_ROOT at one that has it.")
 endif()
+if(HIP IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "For HIP, Clang ${CMAKE_CXX_COMPILER_VERSION} crashes on C++20's std::pair. Use "
+                      "Clang 16 or later. docs/building.md shows how on Debian 12.")
+endif()
