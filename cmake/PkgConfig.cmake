@@ -49,7 +49,10 @@ endfunction()
 # Sets `output` to what the C++ compiler would link unasked, and a C compiler would not.
 function(polychrome_cxx_runtime output)
   set(libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
-  list(REMOVE_ITEM libraries c gcc gcc_s)
+  list(REMOVE_ITEM libraries c gcc gcc_s atomic_asneeded)
+  # By its path, since an older C or Fortran compiler would take its own.
+  find_library(libstdcxx stdc++ PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH NO_CACHE)
+  list(TRANSFORM libraries REPLACE "^stdc[+][+]$" "${libstdcxx}")
   set(arguments "")
   if(Kokkos_ENABLE_HIP)
     list(TRANSFORM CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES PREPEND -L OUTPUT_VARIABLE arguments)
