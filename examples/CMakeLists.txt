@@ -12,6 +12,7 @@ project(PolychromeExamples LANGUAGES ${EXAMPLE_LANGUAGES})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   if(POLYCHROME_SOURCES)
     add_subdirectory(${POLYCHROME_SOURCES} polychrome)
   else()

@@ -1,6 +1,7 @@
 # A user's project that links an installed Polychrome in less usual ways. Built by .ci/package.
 cmake_minimum_required(VERSION 4.4)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 project(PolychromePackageTests LANGUAGES CXX)
 find_package(Polychrome REQUIRED)
 

@@ -1,6 +1,7 @@
 // xhpcg: the HPCG benchmark, as a client of the library.
-#include <cstdlib>
 #include <iostream>
+
+#include <polychrome/backend/device.hpp>
 
 #include "../run_on_ranks.hpp"
 #include "../run_program.hpp"
@@ -53,8 +54,8 @@ ExitStatus run(polychrome::Runtime& runtime, int argc, const char* const* argv) 
 }  // namespace hpcg
 
 int main(int argc, char** argv) {
-  // CUDA would otherwise load each kernel at its first launch, inside the timed set-up.
-  setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+  // First launches fall inside the timed set-up.
+  polychrome::load_kernels_at_start();
   return polychrome::apps::run_program("xhpcg", [&] {
     return polychrome::apps::run_on_ranks(
         "xhpcg", [&](polychrome::Runtime& runtime) { return hpcg::run(runtime, argc, argv); });

@@ -7,6 +7,10 @@
 
 namespace polychrome {
 
+void load_kernels_at_start() {
+  setenv("CUDA_MODULE_LOADING", "EAGER", /*overwrite=*/0);
+}
+
 #if POLYCHROME_GPU
 
 namespace {

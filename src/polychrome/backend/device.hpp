@@ -28,6 +28,9 @@ class GpuScope {
   std::optional<int> callers_gpu_;
 };
 
+/// Before Kokkos starts: asks the GPU's runtime not to put off loading a kernel until its launch.
+void load_kernels_at_start();
+
 /// The threads for one of `ranks_on_node` ranks, so that together they do not outnumber the cores.
 /// Nothing if the user has chosen a count, or the back end has no threads.
 std::optional<int> choose_thread_count(int ranks_on_node);
