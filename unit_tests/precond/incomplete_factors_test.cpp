@@ -1,6 +1,7 @@
 #include <cmath>
 #include <complex>
 #include <map>
+#include <ranges>
 
 #include <polychrome/precond/factor/incomplete_factors.hpp>
 #include <polychrome/precond/relaxation/gauss_seidel.hpp>
@@ -38,10 +39,9 @@ std::vector<HostComplex> substitute(const Block& factors, const std::vector<int>
   for (const auto& [i, row] : factors) {
     for (const auto& [k, value] : row) x[i] -= k < i ? value * x[k] : 0;
   }
-  for (auto row = factors.rbegin(); row != factors.rend(); ++row) {
-    const int i = row->first;
-    for (const auto& [k, value] : row->second) x[i] -= k > i ? value * x[k] : 0;
-    x[i] /= row->second.at(i);
+  for (const auto& [i, row] : std::views::reverse(factors)) {
+    for (const auto& [k, value] : row) x[i] -= k > i ? value * x[k] : 0;
+    x[i] /= row.at(i);
   }
   std::vector<HostComplex> answer(b.size());
   for (std::size_t row = 0; row < b.size(); ++row) answer[row] = x[places[row]];
