@@ -86,7 +86,7 @@ Integer take_integer(LineReader& lines, const char* meaning, Integer least, Inte
   const std::size_t mark = word.find_first_of("dDeE+-", 1);
   if (mark != std::string::npos) {
     const bool has_letter = std::isalpha(static_cast<unsigned char>(word[mark])) != 0;
-    if (has_letter || word.find('.') < mark) word.replace(mark, has_letter ? 1 : 0, "e");
+    if (has_letter || word.find('.') < mark) word.replace(mark, has_letter ? 1 : 0, 1, 'e');
   }
   double value = 0;
   const auto [end, error] = fast_float::from_chars(word.data(), word.data() + word.size(), value);
