@@ -16,7 +16,11 @@ Execution instance_on(void* stream) {
 }
 
 void* native_stream(const Execution& exec) {
-  return active_stream(exec);
+  return stream_of(exec);
+}
+
+void check_gpu_of(const Execution& exec) {
+  active_stream(exec);
 }
 
 void queue_copy(const Execution& exec, const void* from, void* to, std::size_t bytes) {
@@ -37,6 +41,8 @@ Execution instance_on(void* /*stream*/) {
 void* native_stream(const Execution& /*exec*/) {
   return nullptr;
 }
+
+void check_gpu_of(const Execution& /*exec*/) {}
 
 void queue_copy(const Execution& /*exec*/, const void* from, void* to, std::size_t bytes) {
   std::memcpy(to, from, bytes);

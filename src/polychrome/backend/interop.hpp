@@ -10,8 +10,11 @@ namespace polychrome {
 /// The instance on a stream of the GPU's runtime. Null, and any on a CPU, gives the default one.
 Execution instance_on(void* stream);
 
-/// The reverse, or null on a CPU. Throws unless the stream is on the library's GPU.
+/// The reverse, or null on a CPU.
 void* native_stream(const Execution& exec);
+
+/// Throws unless the instance is on the library's GPU.
+void check_gpu_of(const Execution& exec);
 
 /// Who can read some memory. Both, where the runtime does not tell.
 struct Reach {

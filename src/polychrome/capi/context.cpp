@@ -68,9 +68,8 @@ void start_kokkos(const NodePlace& place) {
 
 Context::Queue queue_on(void* stream) {
   const Execution exec = instance_on(stream);
-  void* native = nullptr;
-  blame(POLYCHROME_UNSUPPORTED, [&] { native = native_stream(exec); });
-  return {exec, native, {}};
+  blame(POLYCHROME_UNSUPPORTED, [&] { check_gpu_of(exec); });
+  return {exec, native_stream(exec), {}};
 }
 
 }  // namespace
