@@ -15,8 +15,8 @@ using Teams = Kokkos::TeamPolicy<Execution, Kokkos::LaunchBounds<tuning::team_si
 constexpr int team_threads = tuning::on_gpu ? tuning::team_size : 1;
 /// The rows that a subgroup takes in turn.
 constexpr Index subgroup_turns = tuning::on_gpu ? 1 : 64;
-/// The most scratch memory of a team.
-constexpr Offset team_bytes = 40 << 10;
+/// The most scratch memory of a team. Kokkos allows a CPU 32 KiB, alignment included.
+constexpr Offset team_bytes = (tuning::on_gpu ? 40 : 31) << 10;
 /// The hash slots for each thread of a subgroup, at the first try.
 constexpr Index first_lane_slots = tuning::on_gpu ? 16 : 128;
 /// The slots of all the tables that are too large for a team's scratch memory.
