@@ -18,7 +18,7 @@ endfunction()
 # The others still show that each file includes what it needs.
 function(polychrome_precompile_headers)
   if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
-     AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+     AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(${ARGV})
   endif()
 endfunction()
