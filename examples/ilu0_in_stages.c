@@ -56,6 +56,7 @@ int main(void) {
 
   polychrome_analysis analysis;
   check(polychrome_ilu0_analyse(context, &a, &analysis));
+  // NOLINTNEXTLINE(modernize-use-nullptr): GCC 12's C has no nullptr
   check(polychrome_ilu0_factor(analysis, a.values, NULL, &workspace));
 
   int32_t zero_pivot = 0;

@@ -25,6 +25,7 @@ static polychrome_solver orphan_of(polychrome_context context) {
   REQUIRE(!polychrome_matrix_create_coo(
       context, 1, 1, 0, index, index, polychrome_host_array(POLYCHROME_DOUBLE, 1, &four), &matrix));
   REQUIRE(!polychrome_context_destroy(context));
+  // NOLINTNEXTLINE(modernize-use-nullptr): GCC 12's C has no nullptr
   REQUIRE(!polychrome_solver_create(matrix, NULL, &solver));
   REQUIRE(!polychrome_matrix_destroy(matrix));
   return solver;
@@ -77,6 +78,7 @@ static void library_owns_both(void) {
 
 #if POLYCHROME_ENABLE_MPI
 static void caller_owns_mpi(int ends_it_first) {
+  // NOLINTNEXTLINE(modernize-use-nullptr): GCC 12's C has no nullptr
   MPI_Init(NULL, NULL);
   const polychrome_solver solver = world_solver();
   REQUIRE(!solve(solver));
