@@ -1,4 +1,4 @@
-add_executable(polychrome_perf assembly.cpp harness.cpp kernels.cpp setup.cpp)
+add_executable(polychrome_perf assembly.cpp columns.cpp harness.cpp kernels.cpp setup.cpp)
 polychrome_compile_options(polychrome_perf)
 target_link_libraries(polychrome_perf PRIVATE Polychrome::polychrome hpcg_rules benchmark::benchmark)
 

@@ -98,9 +98,12 @@ add_library(polychrome STATIC
   krylov/cg.cpp
   krylov/driver.cpp
   krylov/gmres.cpp
+  krylov/method.cpp
   krylov/monitor.cpp
   krylov/result.cpp
+  krylov/step_queue.cpp
   solver/accuracy.cpp
+  solver/columns.cpp
   solver/environment.cpp
   solver/error_estimate.cpp
   solver/fallback.cpp

@@ -264,6 +264,11 @@ polychrome_status polychrome_solver_destroy(polychrome_solver solver);
 /// is still a successful call: `result->reason` tells.
 polychrome_status polychrome_solver_solve(polychrome_solver solver, polychrome_array b,
                                           polychrome_array x, polychrome_result* result);
+/// Collective. The same for `column_count` right-hand sides. b and x hold one column after another,
+/// and `results` has room for one result a column.
+polychrome_status polychrome_solver_solve_columns(polychrome_solver solver, int column_count,
+                                                  polychrome_array b, polychrome_array x,
+                                                  polychrome_result* results);
 /// Collective. New values on the same pattern, in the order that the matrix was given in. Host
 /// values are copied, and device values are borrowed until the next update.
 polychrome_status polychrome_solver_update_values(polychrome_solver solver,

@@ -10,6 +10,26 @@ namespace {
 
 using CEmbeddingAcrossRanks = CInterface;
 
+TEST_F(CEmbeddingAcrossRanks, SolvesForSeveralColumns) {
+  constexpr int n = 9;
+  Dense a(n, Numbers(n));
+  for (int i = 0; i < n; ++i) a[i][i] = 4;
+  matrix = matrix_of(a);
+  ASSERT_OK(polychrome_solver_create(matrix, nullptr, &solver));
+  std::vector<double> b;
+  for (const double value : {8, 0, -4}) b.insert(b.end(), count(n), value);
+  std::vector<double> x(b.size(), 5);
+  polychrome_result results[3];
+  ASSERT_OK(polychrome_solver_solve_columns(solver, 3, host(b), host(x), results));
+  for (std::size_t i = 0; i < b.size(); ++i) EXPECT_NEAR(x[i], b[i] / 4, 1e-12);
+  EXPECT_EQ(results[0].iterations, 1);
+  EXPECT_EQ(results[1].iterations, 0);
+  EXPECT_NEAR(results[2].rhs_norm, 12, 1e-12);
+  EXPECT_STREQ(results[0].description, results[2].description);
+  EXPECT_TRUE(gives(POLYCHROME_SIZE_MISMATCH,
+                    polychrome_solver_solve_columns(solver, 2, host(b), host(x), results)));
+}
+
 // Linear elements on a rod with held ends, dealt out to the ranks in turn. Its answer is a
 // parabola.
 TEST_F(CEmbeddingAcrossRanks, AssemblesARodAndGathersItsAnswer) {

@@ -253,7 +253,8 @@ contains
 
   subroutine test_null_space()
     real(dp), parameter :: null_vector(2, 1) = reshape([2, -1], [2, 1])
-    real(dp) :: x(2)
+    real(dp) :: x(2), table(3, 2)
+    type(polychrome_result) :: results(2)
     integer :: k
     call ok(polychrome_matrix_create_csr(context, [1, 3, 5], [1, 2, 1, 2], &
                                          [1.0_dp, 2.0_dp, 2.0_dp, 4.0_dp], matrix))
@@ -270,6 +271,11 @@ contains
     call ok(polychrome_solver_solve(solver, [5.0_dp, 10.0_dp], x, result))
     call require(result%succeeded .and. result%error_estimate < 1e-6 .and. &
                  result%scaled_residual < 1e-8, 'in range')
+    table = 0
+    call ok(polychrome_solver_solve(solver, reshape([real(dp) :: 7, 9, 10, 20], [2, 2]), &
+                                    table(2:, :), results))
+    call require(all(abs([table] - [0, 1, 2, 0, 2, 4]) < 1e-7) .and. results(2)%succeeded .and. &
+                 results(1)%reason == POLYCHROME_INCONSISTENT, 'two columns')
   end subroutine
 
   subroutine test_texts_and_errors()

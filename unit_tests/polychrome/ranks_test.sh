@@ -29,6 +29,18 @@ matrix_market b3.mtx "array real general" "3 1" 1 2 3
 on_ranks 4 0 "Converged" solve gap.mtx --rhs b3.mtx --out x.mtx --json run.json
 check_answer gap.mtx b3.mtx x.mtx
 
+# Each column is solved for, and x goes back in as the guess.
+matrix_market three.mtx "array real general" "3 3" 2 7 1 0 0 0 -2 6 1
+for out in x.mtx x.pcsr; do
+  on_ranks 2 0 "Column 3: converged" solve gap.mtx --rhs three.mtx --out $out --precision single
+  on_ranks 1 0 "Column 3: converged after 0" solve gap.mtx --rhs three.mtx --guess $out --tol 1e-5 \
+    --json run.json
+done
+check awk 'BEGIN { split("3 1 1 3 0 0 0 -1 1 2", x) } NR > 1 && ($1 - x[NR - 1]) ^ 2 > 1e-10 { ++wrong }
+  END { exit wrong || NR != 11 }' x.mtx
+check test "$(json columns 1 iterations)" = 0
+on_ranks 2 2 "b has 3 columns, but the guess has 1" solve gap.mtx --rhs three.mtx --guess b3.mtx
+
 # Each rank gets whole nodes.
 write_truss
 truss=(solve truss.mtx --rhs load.mtx --tol 1e-5 --json run.json --coordinates)

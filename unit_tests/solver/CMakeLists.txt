@@ -16,5 +16,5 @@ polychrome_add_suite(accuracy SOURCES accuracy_test.cpp scaling_test.cpp singula
                      LIBRARIES test_systems)
 polychrome_add_suite(sequences SOURCES reuse_test.cpp sequences_test.cpp RANKS 3
                      LIBRARIES test_systems)
-polychrome_add_suite(nesting SOURCES embedding_test.cpp nesting_test.cpp profiling_test.cpp RANKS 3
+polychrome_add_suite(nesting SOURCES columns_test.cpp embedding_test.cpp nesting_test.cpp profiling_test.cpp RANKS 3
                      LIBRARIES test_systems GTest::gmock)

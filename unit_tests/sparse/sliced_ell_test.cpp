@@ -124,7 +124,7 @@ TEST(SlicedEll, ClusteredColumnsTakeSixteenBits) {
   const Ordering ordering = order_rows(exec, csr.graph(), RowOrder::colour);
   const auto split = split_matrix(exec, csr, ordering, {ColumnStorage::narrow});
   const auto forms = on_host(split.narrow.starts);
-  EXPECT_GT(std::count(forms.begin(), forms.end(), NarrowColumns::paged), 0);
+  EXPECT_GT(std::count(forms.begin(), forms.end(), NarrowColumns::compressed), 0);
   EXPECT_TRUE(are_close(product_of(split, x), expected));
 }
 

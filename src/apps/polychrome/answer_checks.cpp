@@ -24,26 +24,31 @@ class NormRatio {
 };
 
 template <class Value>
-Residuals adopt_answer(System& system) {
+std::vector<Residuals> adopt_answer(System& system) {
   Numbers<Value>& numbers = system.numbers<Value>();
   const auto& answer = system.numbers<Rounded<Value>>().x;
   numbers.x.assign(answer.begin(), answer.end());
-  const auto sums = io::vector_of<Value>(io::Sharing{}, system.rows(), [&](Offset row) {
-    return row_product(system, numbers.matrix, row,
-                       [&](Index column) { return numbers.x[column]; });
-  });
   const auto sizes = io::vector_of<double>(io::Sharing{}, system.rows(), [&](Offset row) {
     const double largest = largest_in_row(system, numbers.matrix, row);
     return largest > 0 ? largest : 1;
   });
-  NormRatio plain;
-  NormRatio scaled;
-  for (Index row = 0; row < system.rows(); ++row) {
-    const Value residual = numbers.b[row] - sums[row];
-    plain.add(residual, numbers.b[row]);
-    scaled.add(residual / sizes[row], numbers.b[row] / sizes[row]);
+  std::vector<Residuals> residuals;
+  for (Offset j = 0; j < system.rhs_count; ++j) {
+    const Value* const b = numbers.b.data() + j * system.rows();
+    const Value* const x = numbers.x.data() + j * system.rows();
+    const auto sums = io::vector_of<Value>(io::Sharing{}, system.rows(), [&](Offset row) {
+      return row_product(system, numbers.matrix, row, [&](Index column) { return x[column]; });
+    });
+    NormRatio plain;
+    NormRatio scaled;
+    for (Index row = 0; row < system.rows(); ++row) {
+      const Value residual = b[row] - sums[row];
+      plain.add(residual, b[row]);
+      scaled.add(residual / sizes[row], b[row] / sizes[row]);
+    }
+    residuals.push_back({plain.value(), scaled.value()});
   }
-  return {plain.value(), scaled.value()};
+  return residuals;
 }
 
 /// Each row's component, named by one of its rows.
@@ -88,7 +93,7 @@ double error_of(System& system) {
 
 }  // namespace
 
-Residuals adopt_single_answer(System& system) {
+std::vector<Residuals> adopt_single_answer(System& system) {
   return system.is_complex ? adopt_answer<io::Complex>(system) : adopt_answer<double>(system);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "system.hpp"
 
@@ -13,9 +14,9 @@ struct Residuals {
   double scaled;
 };
 
-/// Takes over the answer of a solve in single precision, and returns its relative residuals in the
+/// Takes over the answer of a solve in single precision, and returns each column's residuals in the
 /// system as it was before rounding.
-Residuals adopt_single_answer(System& system);
+std::vector<Residuals> adopt_single_answer(System& system);
 
 /// |x - v| / |v|, if b was made as A v. Where A 1 = 0, a constant on a connected component is no
 /// error.

@@ -85,7 +85,8 @@ void define_nested_options(CLI::App& command, SolveRequest& request,
 
 void define_solve(CLI::App& command, SolveRequest& request) {
   add_matrix_input(command, request.matrix);
-  add_file(command, "--rhs", request.rhs, "b, as one column or row. Default: A times ones");
+  add_file(command, "--rhs", request.rhs,
+           "b, as one column or row, or several columns. Default: A times ones");
   add_file(command, "--guess", request.guess, "The first x. Default: zero");
   add_file(command, "--coordinates", request.coordinates,
            "Nodes by 2 or 3 columns. Picks amg, with their rigid body modes");

@@ -64,6 +64,8 @@ void Console::report_fallback(const Attempt& attempt) {
 
 void Console::report_verdict(const SolveRecord& record) {
   const Result& result = record.result;
+  for (std::size_t j = 0; record.columns.size() > 1 && j < record.columns.size(); ++j)
+    say(fmt::format("Column {}: {}", j + 1, column_text(record.columns[j])));
   const char* const outcome = result.converged()   ? "Converged in"
                               : result.succeeded() ? "Solved to the rounding limit in"
                                                    : "NOT CONVERGED after";
@@ -74,6 +76,7 @@ void Console::report_verdict(const SolveRecord& record) {
       method_text(result.solver, result.preconditioner), result.relative_residual,
       duration_text(result.setup_seconds), duration_text(result.seconds.total),
       result.scaled_residual, estimate_text(result.error_estimate));
+  if (record.columns.size() > 1) verdict.insert(0, "The worst column, with the times of all:\n");
   if (record.true_error) verdict += fmt::format(" True error {:.1e}.", *record.true_error);
   if (!result.converged()) verdict += '\n' + explain(result);
   if (result.succeeded()) return say(verdict);

@@ -11,6 +11,20 @@
 
 namespace polychrome::cli {
 
+/// Collective. Passes each of `count` columns through `move`, and joins what that gives.
+template <class Value, class Move>
+std::vector<Value> by_columns(const std::vector<Value>& columns, int count, const Move& move) {
+  if (count == 1) return move(columns);
+  const Offset rows = std::ssize(columns) / count;
+  std::vector<Value> joined;
+  for (int j = 0; j < count; ++j) {
+    const auto first = columns.begin() + j * rows;
+    const std::vector<Value> moved = move(std::vector<Value>(first, first + rows));
+    joined.insert(joined.end(), moved.begin(), moved.end());
+  }
+  return joined;
+}
+
 /// Collective. This rank's rows of the first rank's system.
 template <class Value>
 System scatter_rows(const Communicator& comm, System& whole) {
@@ -22,8 +36,12 @@ System scatter_rows(const Communicator& comm, System& whole) {
   for (Offset& offset : own.offsets) offset -= share.first_entry;
   own.offsets.push_back(share.entries);
   own.columns = comm.scatter(whole.columns, share.entries);
+  const auto scatter = [&](const std::vector<Value>& column) {
+    return comm.scatter(column, share.rows);
+  };
   own.numbers<Value>() = {comm.scatter(numbers.matrix, share.entries),
-                          comm.scatter(numbers.b, share.rows), comm.scatter(numbers.x, share.rows),
+                          by_columns(numbers.b, whole.rhs_count, scatter),
+                          by_columns(numbers.x, whole.rhs_count, scatter),
                           comm.scatter(numbers.coordinates, whole.dimensions > 0 ? share.rows : 0)};
   return own;
 }
@@ -52,6 +70,7 @@ template <class Value>
 class PlacedSystem {
  public:
   using Scalar = typename InKokkos<Value>::Type;
+  using Table = Kokkos::View<Scalar**, Kokkos::LayoutLeft, MemorySpace>;
 
   PlacedSystem(const Communicator& comm, System& whole) : comm_(comm), whole_(&whole) {
     if (comm.size() > 1) part_ = scatter_rows<Value>(comm, whole);
@@ -74,8 +93,8 @@ class PlacedSystem {
   }
 
   const Matrix<Scalar>& matrix() const { return *matrix_; }
-  const Array<Scalar>& b() const { return b_; }
-  const Array<Scalar>& x() const { return x_; }
+  Table b() const { return Table(b_.data(), matrix_->rows(), whole_->rhs_count); }
+  Table x() const { return Table(x_.data(), matrix_->rows(), whole_->rhs_count); }
 
   /// For a system that has coordinates.
   NearNullspace<Scalar> modes() {
@@ -90,7 +109,10 @@ class PlacedSystem {
     std::vector<Value>& x = own().template numbers<Value>().x;
     if (POLYCHROME_GPU) copy_bytes(exec_, x_.data(), x.data(), bytes_of(x_), Route::to_host);
     exec_.fence();
-    if (comm_.size() > 1) whole_->numbers<Value>().x = comm_.gather(x);
+    if (comm_.size() == 1) return;
+    whole_->numbers<Value>().x =
+        by_columns(x, whole_->rhs_count,
+                   [&](const std::vector<Value>& column) { return comm_.gather(column); });
   }
 
  private:

@@ -40,6 +40,7 @@ inline System start_and_read(const Ranks& ranks, const SolveRequest& request,
   ranks.on_first([&] { system = reading.get(); });
   system.is_complex = ranks.comm().broadcast(system.is_complex);
   system.dimensions = ranks.comm().broadcast(system.dimensions);
+  system.rhs_count = ranks.comm().broadcast(system.rhs_count);
   return system;
 }
 
@@ -61,7 +62,7 @@ void solve_in(const Communicator& comm, System& system, SolveRecord& record, Con
     if (iteration == 1) name_method();
     console.show_progress(iteration, residual);
   });
-  record.result = solver.solve(placed.b(), placed.x());
+  record.take_results(solver.solve(placed.b(), placed.x()));
   placed.collect_answer();
 }
 

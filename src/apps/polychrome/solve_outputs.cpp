@@ -14,9 +14,8 @@ namespace polychrome::cli {
 namespace {
 
 /// The solver has seen only rounded values, and the user's system is the one in the files.
-void judge_unrounded(System& system, SolveRecord& record) {
-  Result& result = record.result;
-  const auto [plain, scaled] = adopt_single_answer(system);
+void judge_unrounded(const Residuals& residuals, const SolveRecord& record, Result& result) {
+  const auto [plain, scaled] = residuals;
   const double error_per_residual =
       result.scaled_residual > 0 ? result.error_estimate / result.scaled_residual : 1;
   result.error_estimate = std::max(result.error_estimate, error_per_residual * scaled);
@@ -35,7 +34,12 @@ void judge_unrounded(System& system, SolveRecord& record) {
 
 void finish_solve(const SolveRequest& request, System& system, SolveRecord& record,
                   Console& console, const Stopwatch& since_start) {
-  if (request.single_precision) judge_unrounded(system, record);
+  if (request.single_precision) {
+    const std::vector<Residuals> residuals = adopt_single_answer(system);
+    for (std::size_t j = 0; j < residuals.size(); ++j)
+      judge_unrounded(residuals[j], record, record.columns[j]);
+    record.take_results(record.columns);
+  }
   record.true_error = true_error(system);
   console.report_verdict(record);
 
@@ -52,7 +56,7 @@ void finish_solve(const SolveRequest& request, System& system, SolveRecord& reco
   const bool succeeded = record.result.succeeded();
   write(succeeded ? request.out : request.unconverged_out, [&](const std::string& file) {
     const Stopwatch writing;
-    io::write_vector(take_answer(system), file);
+    io::write_columns(take_answer(system), system.rhs_count, file);
     record.seconds.write = writing.seconds();
   });
   if (!succeeded && request.out && !request.unconverged_out)

@@ -4,8 +4,24 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 namespace polychrome::cli {
+
+void SolveRecord::take_results(std::vector<Result> results) {
+  columns = std::move(results);
+  result = *std::ranges::max_element(columns, {}, [](const Result& column) {
+    return std::tuple(!column.succeeded(), !column.converged(), column.relative_residual);
+  });
+  result.seconds = {};
+  result.abandoned.clear();
+  for (const Result& column : columns) {
+    result.seconds += column.seconds;
+    result.abandoned.insert(result.abandoned.end(), column.abandoned.begin(),
+                            column.abandoned.end());
+  }
+}
 
 std::vector<Phase> phases_of(const SolveRecord& record) {
   const SolveTimes& solve = record.result.seconds;
@@ -47,6 +63,12 @@ std::string estimate_text(double error_estimate) {
 std::string method_text(const std::string& solver, const std::string& preconditioner) {
   return fmt::format("{} with {}", solver,
                      preconditioner == "none" ? "no preconditioner" : preconditioner);
+}
+
+std::string column_text(const Result& result) {
+  return fmt::format("{} after {} of {}, at a residual of {:.2e}", name_of(result.reason),
+                     counted(result.iterations, "iteration", "iterations"),
+                     method_text(result.solver, result.preconditioner), result.relative_residual);
 }
 
 }  // namespace polychrome::cli

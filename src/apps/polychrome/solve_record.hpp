@@ -33,11 +33,15 @@ struct SolveRecord {
   std::string device;
   Options options;
   double tolerance = 0;
+  /// One for each right-hand side.
+  std::vector<Result> columns;
+  /// That of the worst column, with the times of all.
   Result result;
   /// Of x, where b was made from a known one.
   std::optional<double> true_error;
   ProgramTimes seconds;
 
+  void take_results(std::vector<Result> results);
   const char* field() const { return is_complex ? "complex" : "real"; }
   const char* precision() const { return single_precision ? "single" : "double"; }
 };
@@ -60,5 +64,7 @@ std::string duration_text(double seconds);
 std::string estimate_text(double error_estimate);
 /// Such as "cg with ic0".
 std::string method_text(const std::string& solver, const std::string& preconditioner);
+/// Such as "converged after 9 iterations of cg with amg, at a residual of 3.20e-09".
+std::string column_text(const Result& result);
 
 }  // namespace polychrome::cli

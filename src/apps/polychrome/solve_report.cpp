@@ -145,6 +145,8 @@ std::string facts(const SolveRecord& record) {
       fact("Tolerance", fmt::format("{:g}", record.tolerance)) +
       fact("Ranks", fmt::to_string(record.ranks)) + fact("Device", record.device);
   rows += fact("Scaled residual", fmt::format("{:.2e}", record.result.scaled_residual));
+  for (std::size_t j = 0; record.columns.size() > 1 && j < record.columns.size(); ++j)
+    rows += fact(fmt::format("Column {}", j + 1), column_text(record.columns[j]));
   if (record.true_error) rows += fact("True error", fmt::format("{:.1e}", *record.true_error));
   for (const auto& [name, value] : list_options(record.options)) {
     if (record.options.nested.contains(name) || value != get_option({}, name)) {

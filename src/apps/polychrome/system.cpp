@@ -80,7 +80,8 @@ void set_numbers(System& system, const SolveRequest& request, io::HostVector mat
                  io::HostVector b, io::HostVector guess) {
   Numbers<Value>& numbers = system.numbers<Value>();
   numbers = {as<Value>(std::move(matrix)), as<Value>(std::move(b)), as<Value>(std::move(guess))};
-  if (!request.guess) numbers.x = io::zero_vector<Value>(all_cores, system.rows());
+  if (!request.guess)
+    numbers.x = io::zero_vector<Value>(all_cores, Offset{system.rows()} * system.rhs_count);
   if (request.rhs) {
     system.rhs_source = *request.rhs;
   } else {
@@ -95,6 +96,14 @@ void set_numbers(System& system, const SolveRequest& request, io::HostVector mat
   system.numbers<Rounded<Value>>() = {rounded(numbers.matrix, "The matrix"),
                                       rounded(numbers.b, "b"), rounded(numbers.x, "The guess"),
                                       rounded(numbers.coordinates, "The file of coordinates")};
+}
+
+io::HostVector read_guess(const std::string& file, const System& system) {
+  if (system.rhs_count == 1) return io::read_vector(file, system.rows());
+  io::HostColumns guess = io::read_columns(file, system.rows());
+  if (guess.count == system.rhs_count) return std::move(guess.values);
+  throw Error(message(file, ": b has ", system.rhs_count, " columns, but the guess has ",
+                      guess.count, "."));
 }
 
 }  // namespace
@@ -113,11 +122,11 @@ System read_system(const SolveRequest& request) try {
         return std::move(csr.values);
       },
       matrix);
-  const auto read_vector = [&](const OptionalFile& file) {
-    return file ? io::read_vector(*file, system.rows()) : io::HostVector();
-  };
-  io::HostVector b = read_vector(request.rhs);
-  io::HostVector guess = read_vector(request.guess);
+  io::HostColumns rhs =
+      request.rhs ? io::read_columns(*request.rhs, system.rows()) : io::HostColumns();
+  system.rhs_count = rhs.count;
+  io::HostVector& b = rhs.values;
+  io::HostVector guess = request.guess ? read_guess(*request.guess, system) : io::HostVector();
   for (const io::HostVector* part : {&values, &b, &guess})
     system.is_complex |= std::holds_alternative<std::vector<Complex>>(*part);
   (system.is_complex ? set_numbers<Complex> : set_numbers<double>)(system, request,

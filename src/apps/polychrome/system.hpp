@@ -16,6 +16,7 @@ namespace polychrome::cli {
 template <class Value>
 struct Numbers {
   std::vector<Value> matrix;
+  /// Column after column, as x is.
   std::vector<Value> b;
   /// The guess, and later the answer.
   std::vector<Value> x;
@@ -40,6 +41,7 @@ struct System {
   bool is_complex = false;
   /// Those of the coordinates, or 0 if there are none.
   int dimensions = 0;
+  int rhs_count = 1;
   /// Where b comes from: a file, or a formula.
   std::string rhs_source;
   KnownX known_x = KnownX::none;

@@ -91,12 +91,21 @@ struct Modes {
   polychrome_array values;
 };
 
+/// What a polychrome_result points into.
+struct KeptResult {
+  Result result;
+  std::string description = {};
+  std::vector<polychrome_attempt> abandoned = {};
+  std::vector<polychrome_level_summary> levels = {};
+};
+
 struct AnySolver : MatrixUser {
   using Handle = polychrome_solver;
   static constexpr const char* kind = "solver";
 
   /// Collective.
-  virtual Result solve(const polychrome_array& b, const polychrome_array& x) = 0;
+  virtual std::vector<Result> solve(int columns, const polychrome_array& b,
+                                    const polychrome_array& x) = 0;
   /// Collective.
   virtual void set_null_space(const Modes& right, const Modes& left) = 0;
   /// These five are collective too.
@@ -116,10 +125,7 @@ struct AnySolver : MatrixUser {
 
   /// What the caller's pointers lead to.
   std::string tree;
-  Result result;
-  std::string description;
-  std::vector<polychrome_attempt> abandoned;
-  std::vector<polychrome_level_summary> levels;
+  std::vector<KeptResult> results;
   std::pair<std::string, std::string> names;
 };
 

@@ -210,7 +210,7 @@ module polychrome
     module procedure set_null_space, set_null_space_at
   end interface
   interface polychrome_solver_solve
-    module procedure solve, solve_at
+    module procedure solve, solve_at, solve_columns, solve_columns_at
   end interface
   interface polychrome_solver_update_values
     module procedure update_solver, update_solver_at
@@ -484,6 +484,14 @@ module polychrome
       type(polychrome_array), value :: b, x
       type(c_result), intent(out) :: result
     end function
+    integer(c_int) function c_solve_columns(solver, column_count, b, x, results) &
+        bind(c, name='polychrome_solver_solve_columns')
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: column_count
+      type(polychrome_array), value :: b, x
+      type(c_result), intent(out) :: results(*)
+    end function
     integer(c_int) function c_get_method(solver, method, preconditioner) &
         bind(c, name='polychrome_solver_get_method')
       import
@@ -608,6 +616,18 @@ contains
     end select
     packed%array%length = size(table, kind=c_int64_t)
     if (allocated(packed%copy) .and. packed%array%length > 0) packed%array%data = c_loc(packed%copy)
+  end subroutine
+
+  subroutine unpack_table(packed, table)
+    type(argument), intent(in) :: packed
+    class(*), intent(inout) :: table(:, :)
+    type(argument) :: one
+    integer(c_int64_t) :: words, column
+    words = size(table, 1, c_int64_t)*storage_size(table)/32
+    do column = 1, size(table, 2)
+      one%copy = packed%copy((column - 1)*words + 1:column*words)
+      call unpack_array(one, table(:, column))
+    end do
   end subroutine
 
   subroutine unpack_array(packed, array)
@@ -1183,6 +1203,31 @@ contains
     call pack_array(x, packed(2))
     status = solve_at(solver, packed(1)%array, packed(2)%array, result)
     if (status == POLYCHROME_SUCCESS) call unpack_array(packed(2), x)
+  end function
+
+  integer function solve_columns_at(solver, b, x, results) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    type(polychrome_array), value :: b, x
+    type(polychrome_result), intent(inout) :: results(:)
+    type(c_result) :: plain(size(results))
+    integer :: column
+    status = c_solve_columns(solver%handle, size(results), b, x, plain)
+    if (status /= POLYCHROME_SUCCESS) return
+    do column = 1, size(results)
+      call copy_result(plain(column), results(column))
+    end do
+  end function
+
+  integer function solve_columns(solver, b, x, results) result(status)
+    type(polychrome_solver), intent(in) :: solver
+    class(*), intent(in), target :: b(:, :)
+    class(*), intent(inout), target :: x(:, :)
+    type(polychrome_result), intent(inout) :: results(:)
+    type(argument), target :: packed(2)
+    call pack_table(b, packed(1))
+    call pack_table(x, packed(2))
+    status = solve_columns_at(solver, packed(1)%array, packed(2)%array, results)
+    if (status == POLYCHROME_SUCCESS) call unpack_table(packed(2), x)
   end function
 
   integer function update_solver_at(solver, values) result(status)

@@ -1,4 +1,6 @@
 // The entry points for solvers.
+#include <algorithm>
+
 #include <polychrome/capi/arguments.hpp>
 #include <polychrome/capi/objects.hpp>
 #include <polychrome/io/option_text.hpp>
@@ -153,16 +155,12 @@ polychrome_attempt attempt_for_c(const Attempt& attempt) {
           attempt.iterations, attempt.seconds};
 }
 
-/// Points into the solver.
-polychrome_result result_for_c(AnySolver& solver) {
-  const Result& result = solver.result;
-  solver.description = explain(result);
-  solver.abandoned.clear();
-  for (const Attempt& attempt : result.abandoned)
-    solver.abandoned.push_back(attempt_for_c(attempt));
-  solver.levels.clear();
+polychrome_result result_for_c(KeptResult& kept) {
+  const Result& result = kept.result;
+  kept.description = explain(result);
+  for (const Attempt& attempt : result.abandoned) kept.abandoned.push_back(attempt_for_c(attempt));
   for (const LevelSummary& level : result.levels)
-    solver.levels.push_back({level.rows, level.entries, level.ranks, level.setup_seconds});
+    kept.levels.push_back({level.rows, level.entries, level.ranks, level.setup_seconds});
   const SolveTimes& times = result.seconds;
   return {reason_for_c(result.reason),
           result.iterations,
@@ -170,20 +168,37 @@ polychrome_result result_for_c(AnySolver& solver) {
           result.rhs_norm,
           {result.setup_seconds, times.total, times.preconditioner, times.matrix, times.dots,
            times.updates, times.reductions},
-          solver.description.c_str(),
+          kept.description.c_str(),
           result.solver.c_str(),
           result.preconditioner.c_str(),
           result.history.data(),
           static_cast<int>(result.history.size()),
-          static_cast<int>(solver.abandoned.size()),
-          solver.abandoned.data(),
-          static_cast<int>(solver.levels.size()),
-          solver.levels.data(),
+          static_cast<int>(kept.abandoned.size()),
+          kept.abandoned.data(),
+          static_cast<int>(kept.levels.size()),
+          kept.levels.data(),
           operator_complexity(result.levels),
           result.scaled_residual,
           result.error_estimate,
           result.out_of_range,
           result.succeeded() ? 1 : 0};
+}
+
+/// Collective.
+void solve(AnySolver& solver, int columns, const polychrome_array& b, const polychrome_array& x,
+           polychrome_result* results) {
+  together(solver.context->comm(), [&] {
+    check_count(columns, "column_count");
+    check_values(b, solver.info.type, columns * solver.info.rows, "b");
+    check_values(x, solver.info.type, columns * solver.info.rows, "x");
+    check_apart(b, x, "b and x");
+    if (columns > 0) check_given(results, "result");
+    solver.reserve(b, x);
+  });
+  std::vector<Result> found = solver.solve(columns, b, x);
+  solver.results.clear();
+  for (Result& result : found) solver.results.push_back({std::move(result)});
+  std::ranges::transform(solver.results, results, result_for_c);
 }
 
 }  // namespace
@@ -281,17 +296,17 @@ polychrome_status polychrome_solver_destroy(polychrome_solver solver) {
 
 polychrome_status polychrome_solver_solve(polychrome_solver solver, polychrome_array b,
                                           polychrome_array x, polychrome_result* result) {
-  return guard(POLYCHROME_CALL(solver, b, x, result), [&] {
+  return guard(POLYCHROME_CALL(solver, b, x, result),
+               [&] { solve(*SolverInUse(solver), 1, b, x, result); });
+}
+
+polychrome_status polychrome_solver_solve_columns(polychrome_solver solver, int column_count,
+                                                  polychrome_array b, polychrome_array x,
+                                                  polychrome_result* results) {
+  return guard(POLYCHROME_CALL(solver, column_count, b, x, results), [&] {
     const SolverInUse self(solver);
-    together(self->context->comm(), [&] {
-      check_values(b, self->info.type, self->info.rows, "b");
-      check_values(x, self->info.type, self->info.rows, "x");
-      check_apart(b, x, "b and x");
-      check_given(result, "result");
-      self->reserve(b, x);
-    });
-    self->result = self->solve(b, x);
-    *result = result_for_c(*self);
+    agree(self->context->comm(), column_count, POLYCHROME_SIZE_MISMATCH, "column_count");
+    solve(*self, column_count, b, x, results);
   });
 }
 

@@ -109,11 +109,14 @@ class TypedSolver : public AnySolver {
     vectors_.reserve(b, x);
   }
 
-  Result solve(const polychrome_array& b, const polychrome_array& x) override {
-    Result outcome;
+  std::vector<Result> solve(int columns, const polychrome_array& b,
+                            const polychrome_array& x) override {
+    using Table = Kokkos::View<Scalar**, Kokkos::LayoutLeft, MemorySpace>;
+    std::vector<Result> outcome;
     vectors_.run(context->queue().exec, b, x, true,
                  [&](const Array<Scalar>& in, const Array<Scalar>& out) {
-                   outcome = solver_.solve(in, out);
+                   outcome = solver_.solve(Table(in.data(), info.rows, columns),
+                                           Table(out.data(), info.rows, columns));
                  });
     context->synchronize();
     return outcome;

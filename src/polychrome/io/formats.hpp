@@ -9,7 +9,8 @@ namespace polychrome::io {
 
 HostMatrix read_matrix_market(InputFile& file, const Sharing& sharing);
 void write_matrix_market(const HostMatrix& matrix, OutputFile& file, const Sharing& sharing);
-void write_matrix_market(const HostVector& vector, OutputFile& file, const Sharing& sharing);
+void write_matrix_market(const HostVector& columns, int count, OutputFile& file,
+                         const Sharing& sharing);
 
 /// The first byte of a binary CSR file, which no text starts with.
 inline constexpr int binary_csr_first_byte = 0x89;

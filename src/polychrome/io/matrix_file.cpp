@@ -1,5 +1,4 @@
 #include <new>
-#include <numeric>
 
 #include <polychrome/core/error.hpp>
 #include <polychrome/io/blocks.hpp>
@@ -20,35 +19,50 @@ void check_finite(const HostCsr<Scalar>& matrix, const std::string& name, const 
   });
 }
 
-/// Row after row, zeros included.
+enum class Along { rows, columns };
+
+/// Zeros included.
 template <class Scalar>
-std::vector<Scalar> all_values(HostCsr<Scalar> matrix) {
+std::vector<Scalar> all_values(HostCsr<Scalar> matrix, Along along) {
   const Offset width = matrix.column_count;
-  if (matrix.entries() == matrix.rows * width) return std::move(matrix.values);
+  const bool is_by_rows = along == Along::rows || width == 1 || matrix.rows == 1;
+  if (is_by_rows && matrix.entries() == matrix.rows * width) return std::move(matrix.values);
   std::vector<Scalar> values(matrix.rows * width);
   for (Index row = 0; row < matrix.rows; ++row) {
-    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry)
-      values[row * width + matrix.columns[entry]] = matrix.values[entry];
+    for (Offset entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+      const Offset column = matrix.columns[entry];
+      values[is_by_rows ? row * width + column : column * matrix.rows + row] = matrix.values[entry];
+    }
   }
   return values;
 }
 
-template <class Scalar>
-HostVector to_vector(HostCsr<Scalar> matrix, Index length, const std::string& name) {
-  const bool is_column = matrix.rows == length && matrix.column_count == 1;
-  if (!is_column && (matrix.rows != 1 || matrix.column_count != length)) {
-    throw Error(message(name, ": expected one column or one row of length ", length,
+HostColumns read_up_to(int most, const std::filesystem::path& path, Index length) {
+  HostMatrix whole = read_matrix(path);
+  const auto to_columns = [&](auto& matrix) -> HostColumns {
+    const bool is_row = matrix.rows == 1 && matrix.column_count == length;
+    const int count = is_row ? 1 : matrix.column_count;
+    if (is_row || (matrix.rows == length && count >= 1 && count <= most))
+      return {all_values(std::move(matrix), Along::columns), count};
+    throw Error(message(path.string(), ": expected one column or one row of length ", length,
+                        most > 1 ? message(", or up to ", most, " such columns") : "",
                         ", but its size is ", matrix.rows, " by ", matrix.column_count, "."));
-  }
-  return all_values(std::move(matrix));
+  };
+  return std::visit(to_columns, whole);
 }
 
 template <class Scalar>
-HostMatrix to_column(const std::vector<Scalar>& values) {
-  std::vector<Offset> offsets(values.size() + 1);
-  std::iota(offsets.begin(), offsets.end(), Offset{0});
-  return HostCsr<Scalar>{static_cast<Index>(values.size()), 1, std::move(offsets),
-                         std::vector<Index>(values.size()), values};
+HostMatrix to_matrix(const std::vector<Scalar>& values, int count) {
+  const auto rows = static_cast<Index>(values.size() / count);
+  HostCsr<Scalar> matrix{rows, count, {0}, {}, {}};
+  for (Index row = 0; row < rows; ++row) {
+    for (Index column = 0; column < count; ++column) {
+      matrix.columns.push_back(column);
+      matrix.values.push_back(values[Offset{column} * rows + row]);
+    }
+    matrix.offsets.push_back(std::ssize(matrix.values));
+  }
+  return matrix;
 }
 
 }  // namespace
@@ -92,9 +106,11 @@ void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path,
 }
 
 HostVector read_vector(const std::filesystem::path& path, Index length) {
-  HostMatrix matrix = read_matrix(path);
-  return std::visit([&](auto& csr) { return to_vector(std::move(csr), length, path.string()); },
-                    matrix);
+  return read_up_to(1, path, length).values;
+}
+
+HostColumns read_columns(const std::filesystem::path& path, Index length) {
+  return read_up_to(most_columns, path, length);
 }
 
 Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) {
@@ -111,17 +127,25 @@ Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) 
                         " dimensions have ", Offset{table->rows} * dimensions,
                         " unknowns, but the matrix has ", unknowns, " rows."));
   }
-  return {dimensions, all_values(std::move(*table))};
+  return {dimensions, all_values(std::move(*table), Along::rows)};
 }
 
 void write_vector(const HostVector& vector, const std::filesystem::path& path,
                   const Sharing& sharing) {
+  write_columns(vector, 1, path, sharing);
+}
+
+void write_columns(const HostVector& values, int count, const std::filesystem::path& path,
+                   const Sharing& sharing) {
+  const std::size_t size = std::visit([](const auto& all) { return all.size(); }, values);
+  if (count < 1 || size % count != 0)
+    throw Error(message(size, " values do not make ", count, " columns."));
   OutputFile file(path);
   if (format_named_by(path) == MatrixFormat::binary_csr) {
-    write_binary_csr(std::visit([](const auto& values) { return to_column(values); }, vector), file,
-                     sharing);
+    write_binary_csr(std::visit([&](const auto& all) { return to_matrix(all, count); }, values),
+                     file, sharing);
   } else {
-    write_matrix_market(vector, file, sharing);
+    write_matrix_market(values, count, file, sharing);
   }
   file.commit();
 }

@@ -26,6 +26,17 @@ void write_matrix(const HostMatrix& matrix, const std::filesystem::path& path,
 /// Reads a matrix of one column or one row, which must have `length` values.
 HostVector read_vector(const std::filesystem::path& path, Index length);
 
+/// Vectors of one length, one after another.
+struct HostColumns {
+  HostVector values;
+  int count = 1;
+};
+
+inline constexpr int most_columns = 10000;
+
+/// The same, but the matrix may also have up to most_columns such columns.
+HostColumns read_columns(const std::filesystem::path& path, Index length);
+
 /// The places of the nodes of a mesh.
 struct Coordinates {
   int dimensions = 0;
@@ -40,5 +51,8 @@ Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns);
 /// and otherwise as a Matrix Market array.
 void write_vector(const HostVector& vector, const std::filesystem::path& path,
                   const Sharing& sharing = {});
+/// The same for `count` columns, which `values` holds one after another.
+void write_columns(const HostVector& values, int count, const std::filesystem::path& path,
+                   const Sharing& sharing = {});
 
 }  // namespace polychrome::io

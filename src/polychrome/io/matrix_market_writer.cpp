@@ -46,8 +46,10 @@ void write_lines(OutputFile& file, Offset count, const Sharing& sharing, const F
 }
 
 template <class Scalar>
-void write_column(const std::vector<Scalar>& vector, OutputFile& file, const Sharing& sharing) {
-  file.write(message(banner<Scalar>("array"), std::to_string(vector.size()), " 1\n"));
+void write_array(const std::vector<Scalar>& vector, int columns, OutputFile& file,
+                 const Sharing& sharing) {
+  file.write(message(banner<Scalar>("array"), std::to_string(vector.size() / columns), ' ',
+                     std::to_string(columns), '\n'));
   write_lines(file, vector.size(), sharing, [&](char* text, Offset first, Offset end) {
     for (Offset i = first; i < end; ++i) text = put(text, vector[i], '\n');
     return text;
@@ -82,8 +84,9 @@ void write_matrix_market(const HostMatrix& matrix, OutputFile& file, const Shari
   std::visit([&](const auto& csr) { write_entries(csr, file, sharing); }, matrix);
 }
 
-void write_matrix_market(const HostVector& vector, OutputFile& file, const Sharing& sharing) {
-  std::visit([&](const auto& values) { write_column(values, file, sharing); }, vector);
+void write_matrix_market(const HostVector& columns, int count, OutputFile& file,
+                         const Sharing& sharing) {
+  std::visit([&](const auto& values) { write_array(values, count, file, sharing); }, columns);
 }
 
 }  // namespace polychrome::io

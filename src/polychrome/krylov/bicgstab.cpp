@@ -259,7 +259,9 @@ class BiCgStabDriver final : public Driver<Scalar> {
 
 template <class Scalar>
 BiCgStab<Scalar>::BiCgStab(std::shared_ptr<const LinearOperator<Scalar>> matrix)
-    : KrylovMethod<Scalar>(std::make_unique<BiCgStabDriver<Scalar>>(std::move(matrix))) {}
+    : KrylovMethod<Scalar>([matrix = std::move(matrix)] {
+        return std::make_unique<BiCgStabDriver<Scalar>>(matrix);
+      }) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class BiCgStab<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)

@@ -214,7 +214,8 @@ class CgDriver final : public Driver<Scalar> {
 
 template <class Scalar>
 ConjugateGradient<Scalar>::ConjugateGradient(std::shared_ptr<const LinearOperator<Scalar>> matrix)
-    : KrylovMethod<Scalar>(std::make_unique<CgDriver<Scalar>>(std::move(matrix))) {}
+    : KrylovMethod<Scalar>(
+          [matrix = std::move(matrix)] { return std::make_unique<CgDriver<Scalar>>(matrix); }) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class ConjugateGradient<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)

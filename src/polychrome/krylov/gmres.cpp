@@ -350,7 +350,9 @@ class GmresDriver final : public Driver<Scalar> {
 
 template <class Scalar>
 Gmres<Scalar>::Gmres(std::shared_ptr<const LinearOperator<Scalar>> matrix, int restart)
-    : KrylovMethod<Scalar>(std::make_unique<GmresDriver<Scalar>>(std::move(matrix), restart)) {}
+    : KrylovMethod<Scalar>([matrix = std::move(matrix), restart] {
+        return std::make_unique<GmresDriver<Scalar>>(matrix, restart);
+      }) {}
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Gmres<Scalar>;
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)

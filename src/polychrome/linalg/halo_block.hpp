@@ -27,7 +27,7 @@ struct HaloBlock {
   void finish(const Execution& exec, Scalar alpha, const Array<Scalar>& y,
               const FusedDot<Scalar>& dot) const {
     if (exchange.has_neighbours())
-      multiply(exec, alpha, entries, exchange.finish(exec), Scalar{1}, y, dot);
+      multiply(exec, alpha, entries, exchange.finish(exec), Scalar{1}, y, &dot);
   }
 
   void update_values(const Matrix<Scalar>& matrix) const {

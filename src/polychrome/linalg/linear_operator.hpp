@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include <polychrome/core/block.hpp>
 #include <polychrome/linalg/level_summary.hpp>
 #include <polychrome/linalg/vector_space.hpp>
 
@@ -27,6 +28,15 @@ class LinearOperator : public VectorSpace<Scalar> {
   /// The same, and leaves this rank's share of with . y in dot(0). `with` is the conjugated one.
   virtual void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
                               const ConstArray<Scalar>& with, const Array<Wide<Scalar>>& dot) const;
+
+  /// Whether a Block costs it less than its columns would, or no more.
+  virtual bool takes_blocks() const { return false; }
+  /// Makes room for blocks of so many columns. Does not communicate.
+  virtual void reserve_columns(int /*count*/) const {}
+  /// apply() for each column, or apply_with_dot() if `with` has columns.
+  virtual void apply_to_block(const ConstBlock<Scalar>& x, const Block<Scalar>& y,
+                              const ConstBlock<Scalar>& with,
+                              const Block<Wide<Scalar>>& dots) const;
 
   /// Collective. `matrix` has the pattern that this was made from, and any operator that this was
   /// made from has its values already.

@@ -60,26 +60,33 @@ struct Product<Scalar>::Parts {
     return kept_entries<Scalar>(exec, given.graph(), IsOwn{}, own_offsets, given.values);
   }
 
-  void multiply_blocks(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha,
-                       Scalar beta, const Scalar* dot_with) const {
-    if (x.extent(0) != x_length || y.extent(0) != y_length) {
-      throw Error(message("x and y have ", x.extent(0), " and ", y.extent(0), " elements, not ",
-                          x_length, " and ", y_length, "."));
+  void multiply_columns(const ConstBlock<Scalar>& x, const Block<Scalar>& y, Scalar alpha,
+                        Scalar beta, const ConstBlock<Scalar>& with) const {
+    if (x.length != x_length || y.length != y_length) {
+      throw Error(message("x and y have ", x.length, " and ", y.length, " elements, not ", x_length,
+                          " and ", y_length, "."));
     }
-    if (x.data() < y.data() + y_length && y.data() < x.data() + x_length) {
-      throw Error("The output vector is also an input.");
+    FusedDot<Scalar> dots[block_width];
+    for (int j = 0; j < x.count; ++j) {
+      if (x.columns[j] < y.columns[j] + y_length && y.columns[j] < x.columns[j] + x_length) {
+        throw Error("The output vector is also an input.");
+      }
+      if (with.count > 0) dots[j] = {with.columns[j], partial_sums[j].data()};
     }
-    external.exchange.start(exec, x);
-    reorder(exec, x.data(), x_order, reordered_x.data());
-    multiply(exec, alpha, own, length(x_order) > 0 ? ConstArray<Scalar>(reordered_x) : x, beta, y,
-             {dot_with, partial_sums.data()});
-    external.finish(exec, alpha, y,
-                    {dot_with, partial_sums.data() + partial_sum_count(own.pattern)});
+    external.exchange.start(exec, x[0]);
+    reorder(exec, x.columns[0], x_order, reordered_x.data());
+    multiply(exec, alpha, own, length(x_order) > 0 ? ConstBlock<Scalar>(reordered_x) : x, beta, y,
+             dots);
+    for (int j = 0; j < x.count; ++j) {
+      if (j > 0) external.exchange.start(exec, x[j]);
+      if (with.count > 0) dots[j].partial_sums += partial_sum_count(own.pattern);
+      external.finish(exec, alpha, y[j], dots[j]);
+    }
   }
 
   Execution exec;
-  std::size_t x_length = 0;
-  std::size_t y_length = 0;
+  Index x_length = 0;
+  Index y_length = 0;
   /// The rows without their external entries. Empty if they have none.
   Array<Offset> own_offsets;
   SellMatrix<Scalar> own;
@@ -87,7 +94,7 @@ struct Product<Scalar>::Parts {
   /// One scattered pass over x, into this order, spares the product a scattered read of each entry.
   Array<Index> x_order;
   Array<Scalar> reordered_x;
-  Array<Wide<Scalar>> partial_sums;
+  BlockStorage<Wide<Scalar>> partial_sums;
 };
 
 template <class Scalar>
@@ -127,15 +134,28 @@ Product<Scalar>::Product(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>
 template <class Scalar>
 void Product<Scalar>::apply(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha,
                             Scalar beta) const {
-  parts_->multiply_blocks(x, y, alpha, beta, nullptr);
+  parts_->multiply_columns(x, y, alpha, beta, {});
 }
 
 template <class Scalar>
 void Product<Scalar>::apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
                                      const ConstArray<Scalar>& with,
                                      const Array<Wide<Scalar>>& dot) const {
-  parts_->multiply_blocks(x, y, Scalar{1}, Scalar{0}, with.data());
-  add_partial_sums(parts_->exec, parts_->partial_sums, dot);
+  apply_to_block(x, y, with, dot);
+}
+
+template <class Scalar>
+void Product<Scalar>::reserve_columns(int count) const {
+  parts_->partial_sums.reserve(parts_->exec, count);
+}
+
+template <class Scalar>
+void Product<Scalar>::apply_to_block(const Block<const Scalar>& x, const Block<Scalar>& y,
+                                     const Block<const Scalar>& with,
+                                     const Block<Wide<Scalar>>& dots) const {
+  parts_->multiply_columns(x, y, Scalar{1}, Scalar{0}, with);
+  for (int j = 0; j < with.count; ++j)
+    add_partial_sums(parts_->exec, parts_->partial_sums[j], dots[j]);
 }
 
 template <class Scalar>
@@ -150,7 +170,8 @@ void Product<Scalar>::update_values(const Matrix<Scalar>& matrix) {
 template <class Scalar>
 std::size_t Product<Scalar>::bytes() const {
   return parts_->own.bytes() + parts_->external.entries.bytes() +
-         bytes_of(parts_->own_offsets, parts_->x_order, parts_->reordered_x, parts_->partial_sums);
+         bytes_of(parts_->own_offsets, parts_->x_order, parts_->reordered_x,
+                  parts_->partial_sums[0]);
 }
 
 template <class Scalar>

@@ -8,6 +8,8 @@
 namespace polychrome {
 
 struct SellPattern;
+template <class T>
+struct Block;
 
 /// Holds its own copy of the entries, laid out for products alone. Copies share storage.
 template <class Scalar>
@@ -27,6 +29,11 @@ class Product {
   /// Queues y = A x, and leaves this rank's share of with . y in dot(0). Collective.
   void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
                       const ConstArray<Scalar>& with, const Array<Wide<Scalar>>& dot) const;
+
+  /// As LinearOperator's, and only for ordered vectors.
+  void reserve_columns(int count) const;
+  void apply_to_block(const Block<const Scalar>& x, const Block<Scalar>& y,
+                      const Block<const Scalar>& with, const Block<Wide<Scalar>>& dots) const;
 
   /// Collective. `matrix` has the pattern that this was made from.
   void update_values(const Matrix<Scalar>& matrix);

@@ -20,7 +20,14 @@ class SellOperator final : public LinearOperator<Scalar> {
   void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
                       const ConstArray<Scalar>& with,
                       const Array<Wide<Scalar>>& dot) const override {
-    product_.apply_with_dot(x, y, with, dot);
+    apply_to_block(x, y, with, dot);
+  }
+  bool takes_blocks() const override { return true; }
+  void reserve_columns(int count) const override { product_.reserve_columns(count); }
+  void apply_to_block(const ConstBlock<Scalar>& x, const Block<Scalar>& y,
+                      const ConstBlock<Scalar>& with,
+                      const Block<Wide<Scalar>>& dots) const override {
+    product_.apply_to_block(x, y, with, dots);
   }
   void update_values(const Matrix<Scalar>& matrix) override { product_.update_values(matrix); }
   bool is_capturable() const override { return this->comm().size() == 1; }

@@ -13,13 +13,13 @@ namespace polychrome {
 /// Whether the solve ends with this x, which it may first improve. If so, it gives the reason.
 bool Fallback::settles(Course& course) {
   Result& result = course.result;
-  if (tolerance_ == 0 && result.reason == StopReason::iteration_limit) {
+  if (course.tolerance == 0 && result.reason == StopReason::iteration_limit) {
     course.iterations_left = 0;
     return false;
   }
   if (!result.converged() && !is_at_rounding(course)) return false;
   estimate_error(course);
-  if (!is_tolerance_named_) {
+  if (!course.is_tolerance_named) {
     const auto [goal, accurate] = error_bounds(is_single_precision_);
     constexpr int least_iterations = 30;
     const int usual = std::max(result.iterations, least_iterations);
@@ -48,7 +48,8 @@ bool Fallback::settles(Course& course) {
 
 void Fallback::estimate_error(Course& course) {
   const Stopwatch watch;
-  course.result.error_estimate = estimator_->estimate(course.result, stage(), is_tolerance_named_);
+  course.result.error_estimate =
+      estimator_->estimate(course.result, stage(), course.is_tolerance_named);
   course.result.seconds.total += watch.seconds();
 }
 
@@ -84,7 +85,7 @@ void Fallback::refine(Course& course) {
   const Result earlier = course.result;
   const Stopwatch watch;
   runner_.refine();
-  run(course, {tolerance_, 0});
+  run(course, {course.tolerance, 0});
   Result& result = course.result;
   result.seconds.total = watch.seconds();
   if (!result.converged()) result.reason = StopReason::stagnated;

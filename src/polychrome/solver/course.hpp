@@ -1,4 +1,4 @@
-// What one solve has met so far.
+// What the solve for one column has met so far.
 #pragma once
 
 #include <polychrome/solver/fallback.hpp>
@@ -6,8 +6,13 @@
 namespace polychrome {
 
 struct Fallback::Course {
-  Result result;
+  int column = 0;
+  double tolerance = 0;
+  /// A named one is binding, and spares x the test of its error.
+  bool is_tolerance_named = false;
   int iterations_left = 0;
+  Result result = {};
+  std::vector<Attempt> abandoned = {};
   /// The factor by which the last run cut the residual.
   double gain = 0;
   Magnitudes magnitudes = {};

@@ -74,6 +74,7 @@ void Fallback::set_up(const Stage& chosen) {
     throw;
   }
   is_set_up_ = true;
+  ++set_ups_;
   is_stale_ = false;
   age_ = {};
   setup_seconds_ += watch.seconds();
@@ -135,9 +136,9 @@ void Fallback::take_new_values(Update update) {
 }
 
 Stopping Fallback::stopping_for(const Course& course) const {
-  Stopping stopping{tolerance_, course.iterations_left};
+  Stopping stopping{course.tolerance, course.iterations_left};
   stopping.on_progress = on_progress_;
-  if (tolerance_ == 0) return stopping;
+  if (course.tolerance == 0) return stopping;
   double patience = course.iterations_left;
   if (!is_best_ && (next_stage(true) || course.fastest)) {
     // Many times what a 2D Laplacian takes. Past it, factoring is likely to be the cheaper way.
@@ -145,13 +146,18 @@ Stopping Fallback::stopping_for(const Course& course) const {
     stopping.give_up_early = true;
   }
   if (stage().is_stopgap || is_singular_ || is_stale_) stopping.give_up_early = true;
-  if (age_.is_updated() && !is_stale_) patience = std::min(patience, age_.allowance(tolerance_));
+  if (age_.is_updated() && !is_stale_)
+    patience = std::min(patience, age_.allowance(course.tolerance));
   stopping.max_iterations = static_cast<int>(patience);
   return stopping;
 }
 
 void Fallback::run(Course& course, const Stopping& stopping) {
-  auto [result, gain] = runner_.run(stopping);
+  take_outcome(course, std::move(runner_.run({course.column}, {stopping}).front()));
+}
+
+void Fallback::take_outcome(Course& course, StageRunner::Outcome outcome) {
+  auto& [result, gain] = outcome;
   has_run_ = true;
   result.solver = name_of(stage().method);
   result.preconditioner = name_of(stage().preconditioner);
@@ -165,8 +171,9 @@ void Fallback::run(Course& course, const Stopping& stopping) {
 bool Fallback::is_at_rounding(Course& course) const {
   constexpr double margin = 3;
   const Magnitudes& sizes = course.magnitudes = runner_.magnitudes();
-  return course.result.relative_residual <= std::max(tolerance_, margin * sizes.rounding) &&
-         course.result.scaled_residual <= std::max(tolerance_, margin * sizes.scaled_rounding);
+  return course.result.relative_residual <= std::max(course.tolerance, margin * sizes.rounding) &&
+         course.result.scaled_residual <=
+             std::max(course.tolerance, margin * sizes.scaled_rounding);
 }
 
 /// Whether to believe that x is as good as the precision allows. An unstable method can leave huge
@@ -183,8 +190,9 @@ bool Fallback::trusts_rounding_limit(Course& course) const {
   // GMRES adds to x less often than the others, and so rounds it less, which may close a small gap.
   constexpr double small_gap = 4;
   const auto next = next_stage(false);
-  if (has_stalled && std::max(reached, course.result.relative_residual) < small_gap * tolerance_ &&
-      next && !info_of(plan_[*next].preconditioner).has(Trait::runs_on_host)) {
+  if (has_stalled &&
+      std::max(reached, course.result.relative_residual) < small_gap * course.tolerance && next &&
+      !info_of(plan_[*next].preconditioner).has(Trait::runs_on_host)) {
     return false;
   }
   return is_by_cg || is_direct() || reached < std::sqrt(epsilon_);
@@ -198,7 +206,7 @@ bool Fallback::move_on(Course& course) {
   constexpr double far_above = 1000;
   const double rounding = course.magnitudes.scaled_rounding;
   if (reason == StopReason::stagnated && rounding > 0 &&
-      result.scaled_residual > std::max(tolerance_, far_above * rounding)) {
+      result.scaled_residual > std::max(course.tolerance, far_above * rounding)) {
     result.reason = StopReason::too_slow;
   }
   if (course.iterations_left == 0 || course.has_resumed) return false;
@@ -267,27 +275,6 @@ void Fallback::get_ready() {
   has_run_ = false;
   if (!estimator_) examine();
   set_up_first_possible();
-}
-
-Result Fallback::solve(double least_tolerance) {
-  const double relative = options_.tolerance.value_or(default_tolerance(is_single_precision_));
-  tolerance_ = std::max(relative, least_tolerance);
-  is_tolerance_named_ = options_.tolerance || least_tolerance >= relative;
-  get_ready();
-  Course course{{}, traits_.defeats_cg ? 0 : options_.max_iterations};
-  do {
-    run(course, stopping_for(course));
-    if (stage().preconditioner == Preconditioning::amg && !is_stale_) {
-      age_.note_run(course.result.iterations, course.gain);
-    }
-  } while (!settles(course) && move_on(course));
-  name_cause(course);
-  course.result.abandoned = std::exchange(abandoned_, {});
-  proven_.reset();
-  // The fault may lie with this b, so the next one starts with the fastest stage again.
-  const bool has_served = course.result.succeeded() || course.is_at_rounding_limit;
-  if (!has_served || !is_set_up_) move_to(0);
-  return std::move(course.result);
 }
 
 }  // namespace polychrome

@@ -17,8 +17,9 @@ class Fallback {
   /// Sets up the first stage that allows it. `options` are checked.
   Fallback(StageRunner& runner, const Options& options, GlobalIndex rows, bool is_single_precision);
 
-  /// A residual of `least_tolerance`, relative to b, is enough whatever the options say.
-  Result solve(double least_tolerance = 0);
+  /// For each column of the runner, a residual of its least tolerance, relative to b, is enough
+  /// whatever the options say.
+  std::vector<Result> solve(const std::vector<double>& least_tolerances);
   void take_new_values(Update update = Update::all);
   /// The same but for how a solve stops.
   void take_options(const Options& options) { options_ = options; }
@@ -50,9 +51,14 @@ class Fallback {
   void abandon(const std::string& failure, int iterations, double seconds);
   void abandon(const std::string& failure, const Result& result);
 
+  // Taking the columns through the stages.
+  void run_together(const std::vector<Course*>& courses);
+  bool finishes(Course& course, int set_up);
+
   // Meeting the tolerance.
   Stopping stopping_for(const Course& course) const;
   void run(Course& course, const Stopping& stopping);
+  void take_outcome(Course& course, StageRunner::Outcome outcome);
   /// Whether the stage has the factors of the system's own matrix.
   bool is_direct() const {
     return stage().preconditioner == Preconditioning::direct && !traits_.has_separate_matrix &&
@@ -74,9 +80,6 @@ class Fallback {
   Options options_;
   GlobalIndex rows_;
   bool is_single_precision_;
-  /// Of the present solve. A named one is binding, and spares x the test of its error.
-  double tolerance_ = 0;
-  bool is_tolerance_named_ = false;
   double epsilon_;
   ProgressObserver on_progress_;
   std::function<void(const Attempt&)> on_fallback_;
@@ -92,6 +95,8 @@ class Fallback {
   std::vector<Stage> plan_;
   std::size_t current_ = 0;
   bool is_set_up_ = false;
+  /// How many there have been.
+  int set_ups_ = 0;
   /// Its preconditioner was kept through an update.
   bool is_stale_ = false;
   /// The sturdier stages have been tried, and did no better than this one.

@@ -50,7 +50,10 @@ void NestedSolver<Scalar>::set_up(const Matrix<Scalar>& matrix, const Options& o
   find_held_rows(matrix);
   preconditioner_ = make_preconditioner<Scalar>(
       {&matrix, stored_, inner_space(), options, stage, {}, held_rows_});
-  if (iterates) method_ = make_krylov_method<Scalar>(stage.method, stored_.product, options);
+  if (iterates) {
+    method_ = make_krylov_method<Scalar>(stage.method, stored_.product, options);
+    method_->check_only_once();
+  }
   this->comm().all_or_none([&] {
     if (inner_space().has_layout_of(*this)) return;
     inner_r_ = inner_space().make_vector();

@@ -5,6 +5,7 @@
 #include <polychrome/solver/observers.hpp>
 #include <polychrome/solver/shared_options.hpp>
 #include <polychrome/solver/solver_call.hpp>
+#include <polychrome/solver/strided_columns.hpp>
 #include <polychrome/solver/system_runner.hpp>
 
 namespace polychrome {
@@ -27,6 +28,13 @@ class Solver<Scalar>::State {
   }
 
   SolverCall begin_call() const { return {runner.comm(), runner.exec()}; }
+
+  std::vector<Result> solve(const std::vector<ConstArray<Scalar>>& b,
+                            const std::vector<Array<Scalar>>& x) {
+    std::vector<Result> results;
+    observers.watch([&] { results = runner.solve(b, x, fallback); });
+    return results;
+  }
 
   Observers observers;
   SystemRunner<Scalar> runner;
@@ -79,9 +87,28 @@ Solver<Scalar>::~Solver() = default;
 template <class Scalar>
 Result Solver<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x) {
   const SolverCall call = state_->begin_call();
-  Result result;
-  state_->observers.watch([&] { result = state_->runner.solve(b, x, state_->fallback); });
-  return result;
+  return std::move(state_->solve({b}, {x}).front());
+}
+
+template <class Scalar>
+std::vector<Result> Solver<Scalar>::solve_columns(const Columns<const Scalar>& b,
+                                                  const Columns<Scalar>& x) {
+  const SolverCall call = state_->begin_call();
+  const Communicator& comm = state_->runner.comm();
+  const Execution& exec = state_->runner.exec();
+  const GlobalIndex most = comm.reduce(Reduction::max, GlobalIndex{b.count});
+  std::vector<ConstArray<Scalar>> rhs;
+  std::vector<Array<Scalar>> answers;
+  comm.all_or_none([&] {
+    if (b.count != x.count)
+      throw Error(message("b has ", b.count, " columns, but x has ", x.count, "."));
+    if (b.count != most) throw Error("The ranks disagree on the number of columns.");
+    rhs = as_vectors(exec, b);
+    answers = as_vectors(exec, x);
+  });
+  std::vector<Result> results = state_->solve(rhs, answers);
+  write_back(exec, answers, x);
+  return results;
 }
 
 template <class Scalar>

@@ -34,6 +34,27 @@ struct MatrixFree {
   Execution exec = {};
 };
 
+/// Element (i, j) of a rank-2 View is data[i * row_stride + j * column_stride].
+template <class T>
+struct Columns {
+  template <class View>
+  explicit Columns(const View& view)
+      : data(view.data()),
+        rows(static_cast<Offset>(view.extent(0))),
+        count(static_cast<Offset>(view.extent(1))),
+        row_stride(static_cast<Offset>(view.stride(0))),
+        column_stride(static_cast<Offset>(view.stride(1))) {
+    static_assert(Kokkos::SpaceAccessibility<Execution, typename View::memory_space>::accessible,
+                  "The View must be in the device's memory");
+  }
+
+  T* data;
+  Offset rows;
+  Offset count;
+  Offset row_stride;
+  Offset column_stride;
+};
+
 /// Every call but the observers' and the names' is collective, and throws a CollectiveError for bad
 /// input. What POLYCHROME_OPTIONS names overrides a constructor's options.
 template <class Scalar>
@@ -62,6 +83,12 @@ class Solver {
   /// equilibrated, or says why it stopped. Under the default tolerance it goes on while the
   /// estimated error is large. Throws if shared values have changed since the last update.
   Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x);
+  /// The same for each column of two rank-2 Views. With LayoutLeft they need no copy.
+  template <class B, class X>
+    requires(B::rank == 2 && X::rank == 2)
+  std::vector<Result> solve(const B& b, const X& x) {
+    return solve_columns(Columns<const Scalar>(b), Columns<Scalar>(x));
+  }
 
   /// New values on the same pattern, in the order that the matrix was given in. The solver may
   /// read them until the next update. If they are refused, it keeps the old ones. If a named
@@ -102,6 +129,8 @@ class Solver {
   std::string method_tree() const;
 
  private:
+  std::vector<Result> solve_columns(const Columns<const Scalar>& b, const Columns<Scalar>& x);
+
   class State;
   std::unique_ptr<State> state_;
 };

@@ -1,6 +1,8 @@
 // The operator, the preconditioner and the Krylov method of one stage, and their vectors.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -72,38 +74,53 @@ class StageParts {
     weights_.values = ordered_weights_;
   }
 
-  /// Takes b and the guess, whose lengths are right. Throws if an element is not finite.
-  void load(const ConstArray<Scalar>& b, const ConstArray<Scalar>& x, const char* b_name = "b") {
+  /// The most columns that gain from being solved for together.
+  int columns_in_step() const {
+    const bool takes_blocks =
+        product().takes_blocks() && (!preconditioner_ || preconditioner_->takes_blocks());
+    return takes_blocks ? block_width : 1;
+  }
+
+  /// Takes b and the guess as column j. Their lengths are right. Throws if an element is not
+  /// finite.
+  void load(const ConstArray<Scalar>& b, const ConstArray<Scalar>& x, int j = 0,
+            const std::string& b_name = "b", const std::string& x_name = "The guess x") {
     product().comm().all_or_none([&] {
-      if (std::exchange(is_padding_suspect_, false)) {
-        Kokkos::deep_copy(system_.exec, ordered_x_, Scalar{0});
+      ordered_b_.reserve(system_.exec, j + 1);
+      ordered_x_.reserve(system_.exec, j + 1);
+      if (std::exchange(is_padding_suspect_[j], false)) {
+        Kokkos::deep_copy(system_.exec, ordered_x_[j], Scalar{0});
       }
-      const Index bad_row = load_vectors<Scalar>(product(), b, x, ordered_b_, ordered_x_);
+      const Index bad_row = load_vectors<Scalar>(product(), b, x, ordered_b_[j], ordered_x_[j]);
       if (bad_row == no_index) return;
       const int base = system_.matrix ? system_.matrix->base() : 0;
-      throw Error(message(
-          is_finite(read_element(system_.exec, b, bad_row)) ? "The guess x" : b_name,
-          " has a NaN or an infinity in row ", product().first_row() + bad_row + base, "."));
+      throw Error(message(is_finite(read_element(system_.exec, b, bad_row)) ? x_name : b_name,
+                          " has a NaN or an infinity in row ",
+                          product().first_row() + bad_row + base, "."));
     });
   }
 
-  /// Improves the guess that was loaded.
-  Result iterate(const Stopping& stopping) {
-    is_padding_suspect_ = true;
-    Result result =
-        method_->solve(ordered_b_, ordered_x_, preconditioner_.get(), stopping, weights_);
-    is_padding_suspect_ = !std::isfinite(result.relative_residual);
-    return result;
+  /// Improves the guesses that were loaded: the first columns, one for each Stopping.
+  std::vector<Result> iterate(const std::vector<Stopping>& stoppings) {
+    const int count = static_cast<int>(stoppings.size());
+    std::fill_n(is_padding_suspect_.begin(), count, true);
+    std::vector<Result> results =
+        method_->solve_block(ordered_b_.first(count).as_const(), ordered_x_.first(count),
+                             preconditioner_.get(), stoppings, weights_);
+    for (int j = 0; j < count; ++j)
+      is_padding_suspect_[j] = !std::isfinite(results[j].relative_residual);
+    return results;
   }
+  Result iterate(const Stopping& stopping) { return iterate(std::vector{stopping}).front(); }
 
   /// Queues a copy of the iterate.
-  void unload(const Array<Scalar>& x) const { product().to_natural(ordered_x_, x); }
+  void unload(const Array<Scalar>& x, int j = 0) const { product().to_natural(ordered_x_[j], x); }
 
   /// Queues z = M r. Throws if an element of r is not finite.
   void precondition(const ConstArray<Scalar>& r, const Array<Scalar>& z) {
-    load(r, r, "r");
-    is_padding_suspect_ = true;
-    if (preconditioner_) preconditioner_->apply(ordered_b_, ordered_x_);
+    load(r, r, 0, "r");
+    is_padding_suspect_[0] = true;
+    if (preconditioner_) preconditioner_->apply(ordered_b_[0], ordered_x_[0]);
     unload(z);
   }
 
@@ -142,14 +159,14 @@ class StageParts {
   StoredMatrix<Scalar> stored_;
   SharedOperator<Scalar> preconditioner_;
   std::unique_ptr<KrylovMethod<Scalar>> method_;
-  Array<Scalar> ordered_b_;
-  Array<Scalar> ordered_x_;
+  BlockStorage<Scalar> ordered_b_;
+  BlockStorage<Scalar> ordered_x_;
   /// Empty in natural order.
   Array<Real<Scalar>> ordered_weights_;
   RowWeights<Scalar> weights_;
   bool is_cg_ = false;
   /// A NaN may have reached the zeros between the rows of ordered_x_.
-  bool is_padding_suspect_ = false;
+  std::array<bool, block_width> is_padding_suspect_ = {};
 };
 
 }  // namespace polychrome

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include <polychrome/krylov/result.hpp>
 #include <polychrome/solver/plan.hpp>
@@ -28,14 +29,21 @@ class StageRunner {
   /// Brings what was set up in line with the matrix's new values.
   virtual void update_operator() = 0;
   virtual void update_preconditioner(Update update) = 0;
+  virtual std::vector<LevelSummary> levels() const = 0;
 
   struct Outcome {
     Result result;
     /// The relative residual of the guess, over that of the iterate.
     double gain = 0;
   };
-  /// Iterates from the caller's x, and replaces it unless the iterate is worse.
-  virtual Outcome run(const Stopping& stopping) = 0;
+  /// The most columns that run() takes, with the stage that is set up.
+  virtual int columns_in_step() const = 0;
+  /// For each of `columns`: iterates from the caller's x, and replaces it unless the iterate is
+  /// worse.
+  virtual std::vector<Outcome> run(const std::vector<int>& columns,
+                                   const std::vector<Stopping>& stoppings) = 0;
+  /// The column that the calls below are about.
+  virtual void select(int column) = 0;
 
   /// Solves D A y = u for a random u, and returns |y| / |u| unless it stops short.
   virtual std::optional<double> probe(const Stopping& stopping) = 0;

@@ -44,7 +44,7 @@ SystemRunner<Scalar>::~SystemRunner() = default;
 template <class Scalar>
 double SystemRunner<Scalar>::tolerance() const {
   return std::max(options_.tolerance.value_or(default_tolerance(is_single<Scalar>)),
-                  least_tolerance_);
+                  column_->least_tolerance);
 }
 
 template <class Scalar>
@@ -145,10 +145,19 @@ template <class Scalar>
 void SystemRunner<Scalar>::check_arguments() const {
   comm().all_or_none([&] {
     const Index rows = system_.partition.own_rows();
-    check_length("b", b_.extent(0), rows);
-    check_length("x", x_.extent(0), rows);
-    const std::less<const Scalar*> precedes;
-    if (precedes(b_.data(), x_.data() + rows) && precedes(x_.data(), b_.data() + rows)) {
+    // Each vector's address, and whether it is written.
+    std::vector<std::pair<std::uintptr_t, bool>> starts;
+    for (const Column& column : columns_) {
+      check_length("b", column.b.extent(0), rows);
+      check_length("x", column.x.extent(0), rows);
+      starts.emplace_back(reinterpret_cast<std::uintptr_t>(column.b.data()), false);
+      starts.emplace_back(reinterpret_cast<std::uintptr_t>(column.x.data()), true);
+    }
+    std::ranges::sort(starts);
+    const auto clash = [rows](const auto& lower, const auto& upper) {
+      return (lower.second || upper.second) && upper.first - lower.first < rows * sizeof(Scalar);
+    };
+    if (std::ranges::adjacent_find(starts, clash) != starts.end()) {
       throw Error("b and x overlap in memory.");
     }
     if (system_.matrix && checksum_of_values() != checksum_) {
@@ -194,14 +203,14 @@ void SystemRunner<Scalar>::weigh_rows() {
 template <class Scalar>
 void SystemRunner<Scalar>::project_b() {
   const Subspace<Scalar>* const left = null_space_.left();
-  if (is_b_projected_ || left == nullptr) return;
-  is_b_projected_ = true;
-  split_ = SplitRhs<Scalar>::of(b_, *left, survey_->weights, ops());
+  if (column_->is_b_projected || left == nullptr) return;
+  column_->is_b_projected = true;
+  column_->split = SplitRhs<Scalar>::of(column_->b, *left, survey_->weights, ops());
 }
 
 template <class Scalar>
 ConstArray<Scalar> SystemRunner<Scalar>::b_in_range() const {
-  return split_ ? split_->in_range() : b_;
+  return column_->split ? column_->split->in_range() : column_->b;
 }
 
 /// Whether the iterate should replace the guess. If not, `result` becomes that of the guess.
@@ -223,42 +232,69 @@ bool SystemRunner<Scalar>::keeps_iterate(Result& result) const {
   return false;
 }
 
+/// The projection rounds x, so its residual is found again, and mended if need be.
 template <class Scalar>
-StageRunner::Outcome SystemRunner<Scalar>::run(const Stopping& given) {
+void SystemRunner<Scalar>::project_x(Result& result, Stopping stopping) {
+  null_space_.right()->remove_from(column_->x);
+  parts_->load(b_in_range(), column_->x);
+  const Result earlier = std::move(result);
+  stopping.max_iterations = earlier.converged() ? stopping.max_iterations - earlier.iterations : 0;
+  if (stopping.on_progress) {
+    stopping.on_progress = [&, tell = stopping.on_progress](int iteration, double residual) {
+      tell(earlier.iterations + iteration, residual);
+    };
+  }
+  result = parts_->iterate(stopping);
+  if (keeps_iterate(result) && result.iterations > 0) parts_->unload(column_->x);
+  if (!earlier.converged() && !result.converged()) result.reason = earlier.reason;
+  join_runs(earlier, result);
+}
+
+template <class Scalar>
+int SystemRunner<Scalar>::columns_in_step() const {
+  return parts_->columns_in_step();
+}
+
+template <class Scalar>
+std::vector<StageRunner::Outcome> SystemRunner<Scalar>::run(const std::vector<int>& columns,
+                                                            const std::vector<Stopping>& given) {
   const Stopwatch watch;
   weigh_rows();
   check_declared_null_vectors();
-  project_b();
-  Stopping stopping = given;
-  if (split_)
-    stopping.tolerance = std::min(given.tolerance, split_->tolerance_in_range(tolerance()));
-  parts_->load(b_in_range(), x_);
-  Result result = parts_->iterate(stopping);
-  const bool is_kept = keeps_iterate(result);
-  if (is_kept) parts_->unload(x_);
-  if (is_kept && null_space_.right() != nullptr) {
-    // The projection rounds x, so its residual is found again, and mended if need be.
-    null_space_.right()->remove_from(x_);
-    parts_->load(b_in_range(), x_);
-    const Result earlier = std::move(result);
-    stopping.max_iterations =
-        earlier.converged() ? stopping.max_iterations - earlier.iterations : 0;
-    if (given.on_progress) {
-      stopping.on_progress = [&](int iteration, double residual) {
-        given.on_progress(earlier.iterations + iteration, residual);
-      };
+  const int count = static_cast<int>(columns.size());
+  const int base = system_.matrix ? system_.matrix->base() : 0;
+  std::vector<Stopping> stoppings = given;
+  for (int j = 0; j < count; ++j) {
+    select(columns[j]);
+    project_b();
+    if (column_->split)
+      stoppings[j].tolerance =
+          std::min(given[j].tolerance, column_->split->tolerance_in_range(tolerance()));
+    if (columns_.size() == 1) {
+      parts_->load(b_in_range(), column_->x);
+    } else {
+      const std::string column = message("Column ", columns[j] + base, " of ");
+      parts_->load(b_in_range(), column_->x, j, column + "b", column + "the guess x");
     }
-    result = parts_->iterate(stopping);
-    if (keeps_iterate(result) && result.iterations > 0) parts_->unload(x_);
-    if (!earlier.converged() && !result.converged()) result.reason = earlier.reason;
-    join_runs(earlier, result);
+  }
+  std::vector<Result> results = parts_->iterate(stoppings);
+  std::vector<Outcome> outcomes;
+  for (int j = 0; j < count; ++j) {
+    select(columns[j]);
+    Result& result = results[j];
+    if (keeps_iterate(result)) {
+      parts_->unload(column_->x, j);
+      if (null_space_.right() != nullptr) project_x(result, stoppings[j]);
+    }
+    const double gain = survey_->is_badly_scaled()
+                            ? result.guess_scaled_residual / result.scaled_residual
+                            : result.guess_residual / result.relative_residual;
+    outcomes.push_back({std::move(result), gain});
   }
   system_.exec.fence();
-  result.seconds.total = watch.seconds();
-  const double gain = survey_->is_badly_scaled()
-                          ? result.guess_scaled_residual / result.scaled_residual
-                          : result.guess_residual / result.relative_residual;
-  return {std::move(result), gain};
+  const double share = watch.seconds() / count;
+  for (Outcome& outcome : outcomes) outcome.result.seconds.total = share;
+  return outcomes;
 }
 
 template <class Scalar>
@@ -283,9 +319,9 @@ void SystemRunner<Scalar>::refine() {
   const Stopping rough{1e-3, 3};
   const Scratch<Scalar> r = borrow_vector();
   const Scratch<Scalar> step = borrow_vector();
-  double last_size = ops().norms(x_).plain;
+  double last_size = ops().norms(column_->x).plain;
   for (int count = 0; count < most_steps; ++count) {
-    exact_residual<Scalar>(*system_.matrix, b_in_range(), x_, r.view());
+    exact_residual<Scalar>(*system_.matrix, b_in_range(), column_->x, r.view());
     if (!std::isfinite(ops().max_norm(r.view()))) return;
     if (null_space_.left() != nullptr) null_space_.left()->remove_from(r.view());
     Kokkos::deep_copy(system_.exec, step.view(), Scalar{0});
@@ -295,7 +331,7 @@ void SystemRunner<Scalar>::refine() {
     // Steps that do not shrink are noise.
     const double size = ops().norms(step.view()).plain;
     if (!(size < last_size / 2)) return;
-    ops().waxpby(1, x_, 1, step.view(), x_);
+    ops().waxpby(1, column_->x, 1, step.view(), column_->x);
     last_size = size;
   }
 }
@@ -304,11 +340,12 @@ template <class Scalar>
 Magnitudes SystemRunner<Scalar>::magnitudes() const {
   if (!system_.matrix) return {};
   const Scratch<Scalar> terms = borrow_vector();
-  add_up_terms<Scalar>(*system_.matrix, x_, terms.view());
+  add_up_terms<Scalar>(*system_.matrix, column_->x, terms.view());
   const Norms of_terms = ops().norms(terms.view(), survey_->weights);
   const Norms of_b = ops().norms(b_in_range(), survey_->weights);
   return {epsilon<Scalar> * of_terms.plain / of_b.plain,
-          epsilon<Scalar> * of_terms.scaled / of_b.scaled, of_b.scaled / ops().norms(x_).plain};
+          epsilon<Scalar> * of_terms.scaled / of_b.scaled,
+          of_b.scaled / ops().norms(column_->x).plain};
 }
 
 template <class Scalar>
@@ -335,28 +372,41 @@ bool SystemRunner<Scalar>::finds_b_out_of_range() {
     runner.is_auxiliary_ = true;
     Fallback fallback(runner, runner.options(), global_rows(), is_single<Scalar>);
     Kokkos::deep_copy(system_.exec, y.view(), Scalar{0});
-    const Result result = runner.solve(rhs.view(), y.view(), fallback);
+    const Result result = runner.solve({rhs.view()}, {y.view()}, fallback).front();
     ops().waxpby(1, w, 1, y.view(), w);
     return result.relative_residual * share_left <= std::pow(epsilon<Scalar>, 0.7);
   });
   project_b();
-  return split_ && split_->least_residual() > tolerance() / 100;
+  return column_->split && column_->split->least_residual() > tolerance() / 100;
 }
 
 template <class Scalar>
-Result SystemRunner<Scalar>::solve(const ConstArray<Scalar>& b, const Array<Scalar>& x,
-                                   Fallback& fallback) {
-  b_ = ConstArray<Scalar>(b.data(), b.extent(0));
-  x_ = Array<Scalar>(x.data(), x.extent(0));
-  is_b_projected_ = false;
-  split_.reset();
+std::vector<Result> SystemRunner<Scalar>::solve(const std::vector<ConstArray<Scalar>>& b,
+                                                const std::vector<Array<Scalar>>& x,
+                                                Fallback& fallback) {
+  columns_.clear();
+  for (std::size_t j = 0; j < b.size(); ++j) {
+    columns_.push_back({ConstArray<Scalar>(b[j].data(), b[j].extent(0)),
+                        Array<Scalar>(x[j].data(), x[j].extent(0))});
+  }
   check_arguments();
-  least_tolerance_ = relative_to<Scalar>(options_.absolute_tolerance, ops(), b_);
-  Result result = fallback.solve(least_tolerance_);
-  result.levels = parts_->levels();
-  if (split_) split_->judge_whole(result, tolerance());
-  split_.reset();
-  return result;
+  std::vector<double> least_tolerances;
+  for (Column& column : columns_) {
+    column.least_tolerance = relative_to<Scalar>(options_.absolute_tolerance, ops(), column.b);
+    least_tolerances.push_back(column.least_tolerance);
+  }
+  std::vector<Result> results = fallback.solve(least_tolerances);
+  for (int j = 0; j < std::ssize(results); ++j) {
+    select(j);
+    if (column_->split) column_->split->judge_whole(results[j], tolerance());
+  }
+  columns_.clear();
+  return results;
+}
+
+template <class Scalar>
+std::vector<LevelSummary> SystemRunner<Scalar>::levels() const {
+  return parts_->levels();
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class SystemRunner<Scalar>;

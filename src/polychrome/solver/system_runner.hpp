@@ -33,8 +33,9 @@ class SystemRunner final : public StageRunner {
   bool has_separate_matrix() const { return system_.hints.matrix.has_value(); }
   GlobalIndex global_rows() const { return system_.partition.global_rows(); }
 
-  /// Lets `fallback`, which was made for this, work on b and x.
-  Result solve(const ConstArray<Scalar>& b, const Array<Scalar>& x, Fallback& fallback);
+  /// Lets `fallback`, which was made for this, work on each column of b and x.
+  std::vector<Result> solve(const std::vector<ConstArray<Scalar>>& b,
+                            const std::vector<Array<Scalar>>& x, Fallback& fallback);
   /// If it throws, the old values stay.
   void take_values(const ConstArray<Scalar>& values);
   void take_preconditioner_values(const ConstArray<Scalar>& values);
@@ -50,7 +51,11 @@ class SystemRunner final : public StageRunner {
   void set_up(const Stage& stage) override;
   void update_operator() override;
   void update_preconditioner(Update update) override;
-  Outcome run(const Stopping& given) override;
+  std::vector<LevelSummary> levels() const override;
+  int columns_in_step() const override;
+  std::vector<Outcome> run(const std::vector<int>& columns,
+                           const std::vector<Stopping>& given) override;
+  void select(int column) override { column_ = &columns_[column]; }
   std::optional<double> probe(const Stopping& stopping) override;
   void refine() override;
   Magnitudes magnitudes() const override;
@@ -59,6 +64,17 @@ class SystemRunner final : public StageRunner {
   bool may_be_hermitian() const override;
 
  private:
+  /// Neither vector keeps the caller's memory alive.
+  struct Column {
+    ConstArray<Scalar> b;
+    /// The best iterate so far.
+    Array<Scalar> x;
+    /// The absolute tolerance, relative to b.
+    double least_tolerance = 0;
+    bool is_b_projected = false;
+    std::optional<SplitRhs<Scalar>> split = std::nullopt;
+  };
+
   VectorOps<Scalar> ops() const { return {system_.exec, comm()}; }
   double tolerance() const;
   Scratch<Scalar> borrow_vector() const;
@@ -71,6 +87,7 @@ class SystemRunner final : public StageRunner {
   void project_b();
   ConstArray<Scalar> b_in_range() const;
   bool keeps_iterate(Result& result) const;
+  void project_x(Result& result, Stopping stopping);
 
   System<Scalar> system_;
   Options options_;
@@ -86,13 +103,9 @@ class SystemRunner final : public StageRunner {
   bool are_rows_weighed_ = false;
   bool are_null_vectors_checked_ = false;
 
-  // Of the present solve. x_ is the best iterate so far. Neither keeps the caller's memory alive.
-  ConstArray<Scalar> b_;
-  Array<Scalar> x_;
-  /// The absolute tolerance, relative to b.
-  double least_tolerance_ = 0;
-  bool is_b_projected_ = false;
-  std::optional<SplitRhs<Scalar>> split_;
+  // Of the present solve.
+  std::vector<Column> columns_;
+  Column* column_ = nullptr;
 };
 
 }  // namespace polychrome

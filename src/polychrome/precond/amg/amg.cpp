@@ -28,15 +28,6 @@ constexpr double most_fill = 1.25;
 constexpr GlobalIndex least_twice_corrected_entries = 1 << 22;
 constexpr GlobalIndex least_twice_corrected_ratio = 10;
 
-/// Queues result(i) = factors(i) * given(i).
-template <class Scalar>
-void scale_vector(const VectorSpace<Scalar>& space, const Scalar* factors, const Scalar* given,
-                  Scalar* result) {
-  for_each(
-      space.exec(), "polychrome::amg::scale_vector", space.size(),
-      KOKKOS_LAMBDA(Index i) { result[i] = factors[i] * given[i]; });
-}
-
 }  // namespace amg
 
 template <class Scalar>
@@ -203,8 +194,7 @@ struct Amg<Scalar>::Hierarchy {
   MeasuredRows settle_coarser(std::size_t index, const Rows& coarse) const {
     const Level& level = levels[index];
     const Level& next = levels[index + 1];
-    level.transfer->restrict_to((index == 0 ? level.smoother->divisors() : level.r).data(),
-                                next.r.data());
+    level.transfer->restrict_to(index == 0 ? level.smoother->divisors() : level.r, next.r);
     amg::clear_cancelled_rows(coarse, next.r.data());
     return next.smoother ? amg::measured(coarse, is_scalar) : MeasuredRows(coarse);
   }
@@ -242,6 +232,16 @@ struct Amg<Scalar>::Hierarchy {
     }
   }
 
+  void apply(const ConstBlock<Scalar>& r, const Block<Scalar>& z) const {
+    for (int j = 0; j < r.count; ++j) product->check_apart(r[j], z[j]);
+    if (scaling == amg::Scaling::none) return cycle.apply(r, z);
+    const Block<Scalar> scaled_r = levels.front().smoother->spare(r.count);
+    amg::for_each_element(product->space(), amg::Scale<Scalar>{1, factors.data(), r, scaled_r});
+    cycle.apply(scaled_r.as_const(), z);
+    if (scaling != amg::Scaling::symmetric) return;
+    amg::for_each_element(product->space(), amg::Scale<Scalar>{1, factors.data(), z.as_const(), z});
+  }
+
   std::shared_ptr<SellOperator<Scalar>> product;
   AmgSettings settings;
   NamedParts<Scalar> parts;
@@ -268,14 +268,29 @@ Amg<Scalar>::~Amg() = default;
 
 template <class Scalar>
 void Amg<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  const Hierarchy& all = *hierarchy_;
-  all.product->check_apart(r, z);
-  if (all.scaling == amg::Scaling::none) return all.cycle.apply(r, z);
-  const Array<Scalar>& scaled_r = all.levels.front().smoother->spare();
-  amg::scale_vector(*all.product, all.factors.data(), r.data(), scaled_r.data());
-  all.cycle.apply(scaled_r, z);
-  if (all.scaling == amg::Scaling::symmetric)
-    amg::scale_vector(*all.product, all.factors.data(), z.data(), z.data());
+  hierarchy_->apply(r, z);
+}
+
+template <class Scalar>
+bool Amg<Scalar>::takes_blocks() const {
+  return !hierarchy_->parts.smoother;
+}
+
+template <class Scalar>
+void Amg<Scalar>::reserve_columns(int count) const {
+  if (!takes_blocks()) return;
+  for (const auto& level : hierarchy_->levels) {
+    if (level.smoother) level.smoother->reserve_columns(count);
+  }
+  hierarchy_->cycle.reserve_columns(this->exec(), count);
+}
+
+template <class Scalar>
+void Amg<Scalar>::apply_to_block(const ConstBlock<Scalar>& r, const Block<Scalar>& z,
+                                 const ConstBlock<Scalar>& with,
+                                 const Block<Wide<Scalar>>& dots) const {
+  if (takes_blocks() && with.count == 0) return hierarchy_->apply(r, z);
+  LinearOperator<Scalar>::apply_to_block(r, z, with, dots);
 }
 
 template <class Scalar>

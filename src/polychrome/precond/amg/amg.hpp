@@ -36,6 +36,11 @@ class Amg final : public LinearOperator<Scalar> {
   ~Amg() override;
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
+  bool takes_blocks() const override;
+  void reserve_columns(int count) const override;
+  void apply_to_block(const ConstBlock<Scalar>& r, const Block<Scalar>& z,
+                      const ConstBlock<Scalar>& with,
+                      const Block<Wide<Scalar>>& dots) const override;
   /// Keeps the prolongations and every pattern.
   void update_values(const Matrix<Scalar>& matrix) override;
   bool is_capturable() const override;

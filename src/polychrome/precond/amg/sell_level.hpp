@@ -96,15 +96,18 @@ class SellLevel {
     external_ = to_sell(exec, blocks.external, {targets});
   }
 
-  /// Collective. The own block runs while the halo travels.
+  /// Collective. The own block runs while the first column's halo travels.
   template <class Scalar>
   void apply(const Execution& exec, const HaloExchange<Scalar>& exchange,
-             const ConstArray<Scalar>& x, const Relaxation<Scalar>& step, Scalar* y) const {
-    exchange.start(exec, x);
-    relax(exec, own_, x.data(), step, y);
-    if (!exchange.has_neighbours()) return;
-    relax(exec, external_, exchange.finish(exec).data(),
-          Relaxation<Scalar>{y, step.scales, 0, nullptr, step.of_product}, y);
+             const ConstBlock<Scalar>& x, const Relaxation<Scalar>& step,
+             const Block<Scalar>& y) const {
+    exchange.start(exec, x[0]);
+    relax(exec, own_, x, step, y);
+    for (int j = 0; exchange.has_neighbours() && j < x.count; ++j) {
+      if (j > 0) exchange.start(exec, x[j]);
+      relax(exec, external_, exchange.finish(exec),
+            Relaxation<Scalar>{y[j], step.scales, 0, {}, step.of_product}, Block<Scalar>(y[j]));
+    }
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <polychrome/core/precision.hpp>
+#include <polychrome/parallel/column_loop.hpp>
 #include <polychrome/precond/amg/row_measures.hpp>
 #include <polychrome/precond/amg/sell_level.hpp>
 #include <polychrome/precond/multigrid/cycle.hpp>
@@ -29,23 +30,40 @@ inline std::vector<double> step_sizes(int degree, double skew) {
   return sizes;
 }
 
-/// Queues result(i) = given(i) / divisors(i), or zero where the divisor is.
+/// result(i) = given(i) / divisors(i), or zero where the divisor is.
 template <class Scalar>
-static void divide(const Execution& exec, Index size, const Scalar* given, const Scalar* divisors,
-                   Scalar* result) {
-  for_each(
-      exec, "polychrome::amg::divide", size, KOKKOS_LAMBDA(Index i) {
-        const bool is_zero = divisors[i] == Scalar{0};
-        result[i] = (is_zero ? Scalar{0} : given[i]) / (is_zero ? Scalar{1} : divisors[i]);
-      });
-}
+struct Divide {
+  ConstBlock<Scalar> given;
+  const Scalar* divisors;
+  Block<Scalar> result;
 
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, int j) const {
+    const bool is_zero = divisors[i] == Scalar{0};
+    result.columns[j][i] =
+        (is_zero ? Scalar{0} : given.columns[j][i]) / (is_zero ? Scalar{1} : divisors[i]);
+  }
+};
+
+/// result(i) = factor * factors(i) * given(i). With no factors, they are 1.
 template <class Scalar>
-static void scale(const Execution& exec, Index size, Real<Scalar> factor, const Scalar* given,
-                  Scalar* result) {
-  for_each(
-      exec, "polychrome::amg::scale", size,
-      KOKKOS_LAMBDA(Index i) { result[i] = factor * given[i]; });
+struct Scale {
+  Real<Scalar> factor;
+  const Scalar* factors;
+  ConstBlock<Scalar> given;
+  Block<Scalar> result;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, int j) const {
+    const Scalar value = factor * given.columns[j][i];
+    result.columns[j][i] = factors != nullptr ? factors[i] * value : value;
+  }
+};
+
+/// Queues a Divide or a Scale over ordered vectors.
+template <class Scalar, class Kernel>
+void for_each_element(const VectorSpace<Scalar>& space, const Kernel& kernel) {
+  constexpr int resident = 16;
+  for_each_column_thread<resident>(space.exec(), "polychrome::amg::scale", space.size(),
+                                   kernel.result.count, kernel);
 }
 
 template <class Scalar>
@@ -89,41 +107,45 @@ class ChebyshevSmoother final : public LinearOperator<Scalar>, public Smoother<S
   /// Makes the vectors that smoothing needs, which can wait until the set-up's peak has passed.
   void fit(std::vector<double> sizes) {
     sizes_ = std::move(sizes);
-    if (length(b_) > 0) return;
+    if (!b_.is_empty()) return;
     b_ = this->make_vector();
     spare_ = this->make_vector();
   }
 
+  void reserve_columns(int count) const override {
+    b_.reserve(this->exec(), count);
+    spare_.reserve(this->exec(), count);
+  }
+
   const Array<Scalar>& divisors() const { return divisors_; }
   /// Free for the caller to use between cycles.
-  const Array<Scalar>& spare() const { return spare_; }
+  Block<Scalar> spare(int columns) const { return spare_.first(columns); }
 
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y) const override {
-    step(x, {nullptr, divisors_.data(), 0, nullptr, -1}, y);
+    step(x, {{}, divisors_.data(), 0, {}, -1}, y);
   }
 
   /// r may be spare().
-  Iterate<Scalar> presmooth(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
-    divide(this->exec(), this->size(), r.data(), divisors_.data(), b_.data());
+  Iterate<Scalar> presmooth(const ConstBlock<Scalar>& r, const Block<Scalar>& z) const override {
+    for_each_element(this->space(), Divide<Scalar>{r, divisors_.data(), b_.first(r.count)});
+    const ConstBlock<Scalar> b = b_.first(r.count).as_const();
     // The first two steps are one, and each later one changes places, so that the last writes z.
     if (sizes_.size() == 1) {
-      scale(this->exec(), this->size(), real(sizes_[0]), b_.data(), spare_.data());
-      return {spare_, z};
+      for_each_element(this->space(), Scale<Scalar>{real(sizes_[0]), nullptr, b, spare(r.count)});
+      return {spare(r.count), z};
     }
-    step(b_,
-         {nullptr, nullptr, real(sizes_[0] + sizes_[1]), b_.data(), real(sizes_[0] * sizes_[1])},
-         z);
-    return advance(2, {z, spare_});
+    step(b, {{}, nullptr, real(sizes_[0] + sizes_[1]), b, real(sizes_[0] * sizes_[1])}, z);
+    return advance(2, {z, spare(r.count)});
   }
 
-  void find_residual(const ConstArray<Scalar>& /*r*/,
-                     const Iterate<Scalar>& iterate) const override {
-    step(iterate.x, {nullptr, divisors_.data(), 1, b_.data(), 1}, iterate.work);
+  void find_residual(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate) const override {
+    step(iterate.x.as_const(), {{}, divisors_.data(), 1, b_.first(r.count).as_const(), 1},
+         iterate.work);
   }
 
-  void postsmooth(const ConstArray<Scalar>& /*r*/, const Iterate<Scalar>& iterate,
+  void postsmooth(const ConstBlock<Scalar>& /*r*/, const Iterate<Scalar>& iterate,
                   const SparseChange<Scalar>& /*change*/,
-                  const Array<Scalar>& /*z*/) const override {
+                  const Block<Scalar>& /*z*/) const override {
     advance(0, iterate);
   }
 
@@ -131,20 +153,21 @@ class ChebyshevSmoother final : public LinearOperator<Scalar>, public Smoother<S
   static Real<Scalar> real(double value) { return static_cast<Real<Scalar>>(value); }
 
   Iterate<Scalar> advance(std::size_t first, Iterate<Scalar> iterate) const {
-    auto& [x, next] = iterate;
+    const ConstBlock<Scalar> b = b_.first(iterate.x.count).as_const();
     for (std::size_t i = first; i < sizes_.size(); ++i) {
-      step(x, {x.data(), nullptr, real(sizes_[i]), b_.data(), real(sizes_[i])}, next);
-      std::swap(x, next);
+      const ConstBlock<Scalar> x = iterate.x.as_const();
+      step(x, {x, nullptr, real(sizes_[i]), b, real(sizes_[i])}, iterate.work);
+      std::swap(iterate.x, iterate.work);
     }
     return iterate;
   }
 
-  void step(const ConstArray<Scalar>& x, const Relaxation<Scalar>& relaxation,
-            const Array<Scalar>& y) const {
+  void step(const ConstBlock<Scalar>& x, const Relaxation<Scalar>& relaxation,
+            const Block<Scalar>& y) const {
     if (is_single_) {
-      single_.apply(this->exec(), exchange_, x, relaxation, y.data());
+      single_.apply(this->exec(), exchange_, x, relaxation, y);
     } else {
-      full_.apply(this->exec(), exchange_, x, relaxation, y.data());
+      full_.apply(this->exec(), exchange_, x, relaxation, y);
     }
   }
 
@@ -155,8 +178,8 @@ class ChebyshevSmoother final : public LinearOperator<Scalar>, public Smoother<S
   Array<Scalar> divisors_;
   std::vector<double> sizes_;
   /// r over the divisors.
-  Array<Scalar> b_;
-  Array<Scalar> spare_;
+  mutable BlockStorage<Scalar> b_;
+  mutable BlockStorage<Scalar> spare_;
 };
 
 }  // namespace polychrome::amg

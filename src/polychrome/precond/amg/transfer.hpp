@@ -5,7 +5,7 @@
 
 #include <polychrome/backend/intrinsics.hpp>
 #include <polychrome/comm/halo_return.hpp>
-#include <polychrome/parallel/thread_loop.hpp>
+#include <polychrome/parallel/column_loop.hpp>
 #include <polychrome/precond/amg/prolongation.hpp>
 #include <polychrome/precond/multigrid/cycle.hpp>
 
@@ -18,12 +18,13 @@ struct RestrictRows {
   const Index* columns;
   const Single<Scalar>* values;
   IndexMap position;
-  const Scalar* fine;
-  Scalar* coarse;
+  ConstBlock<Scalar> fine_block;
+  Block<Scalar> coarse;
   Index rows;
   int subgroup_size;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread, int column) const {
+    const Scalar* const fine = fine_block.columns[column];
     constexpr int batch = 4;
     const Subgroup subgroup = Subgroup::in_step(subgroup_size);
     const Index row = row_of(thread, rows, subgroup_size);
@@ -44,7 +45,7 @@ struct RestrictRows {
     }
     for (int j = 1; j < batch; ++j) sums[0] += sums[j];
     const Scalar sum = subgroup.sum(sums[0]);
-    if (row != no_index && subgroup.leads()) coarse[row] = sum;
+    if (row != no_index && subgroup.leads()) coarse.columns[column][row] = sum;
   }
 };
 
@@ -54,10 +55,12 @@ struct ProlongRow {
   const Single<Scalar>* values;
   int width;
   IndexMap position;
-  const Scalar* coarse;
-  Scalar* fine;
+  Block<Scalar> coarse_block;
+  Block<Scalar> fine_block;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index row) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index row, int j) const {
+    const Scalar* const coarse = coarse_block.columns[j];
+    Scalar* const fine = fine_block.columns[j];
     Scalar sum = fine[position(row)];
     for (Index k = row * width; k < (row + 1) * width; k += EvenRun<Index>::size) {
       const auto column = load_run(columns + k);
@@ -90,41 +93,45 @@ class AggregateTransfer final : public LevelTransfer<Scalar> {
   Index coarse_extent() const { return matrix_.adjoint.rows(); }
 
   /// Collective. Queues coarse = P^H fine.
-  void restrict_to(const Scalar* fine, Scalar* coarse) const {
+  void restrict_to(const ConstBlock<Scalar>& fine, const Block<Scalar>& coarse) const {
     const Index own = matrix_.coarse.own_rows();
-    restrict_rows(own, coarse_extent() - own, fine, to_owners_.slots());
-    to_owners_.start(exec_);
-    restrict_rows(0, own, fine, coarse);
-    to_owners_.finish(exec_, coarse);
+    const Index slots = coarse_extent() - own;
+    for (int j = 0; j < fine.count; ++j) {
+      restrict_rows(own, slots, fine[j], Array<Scalar>(to_owners_.slots(), slots));
+      to_owners_.start(exec_);
+      if (j == 0) restrict_rows(0, own, fine, coarse);
+      to_owners_.finish(exec_, coarse.columns[j]);
+    }
   }
 
-  void restrict_residual(const Smoother<Scalar>& smoother, const ConstArray<Scalar>& r,
+  void restrict_residual(const Smoother<Scalar>& smoother, const ConstBlock<Scalar>& r,
                          const Iterate<Scalar>& iterate,
-                         const Array<Scalar>& coarse_r) const override {
+                         const Block<Scalar>& coarse_r) const override {
     smoother.find_residual(r, iterate);
-    restrict_to(iterate.work.data(), coarse_r.data());
+    restrict_to(iterate.work.as_const(), coarse_r);
   }
 
-  SparseChange<Scalar> prolong_and_add(const Array<Scalar>& coarse,
-                                       const Array<Scalar>& fine) const override {
+  SparseChange<Scalar> prolong_and_add(const Block<Scalar>& coarse,
+                                       const Block<Scalar>& fine) const override {
     const auto& rows = matrix_.rows;
-    from_owners_.extend(exec_, part(coarse, 0, coarse_extent()));
-    for_each_thread<resident>(
-        exec_, "polychrome::amg::prolong", fine_rows_, least_threaded,
+    for (int j = 0; j < coarse.count; ++j)
+      from_owners_.extend(exec_, part(coarse[j], 0, coarse_extent()));
+    for_each_column_thread<resident>(
+        exec_, "polychrome::amg::prolong", fine_rows_, fine.count,
         ProlongRow<Scalar>{rows.columns.data(), rows.values.data(), rows.width,
-                           IndexMap(positions_), coarse.data(), fine.data()});
+                           IndexMap(positions_), coarse, fine});
     return {};
   }
 
  private:
   static constexpr int resident = sizeof(Scalar) > sizeof(double) ? 8 : 12;
-  static constexpr Offset least_threaded = 64;
 
-  void restrict_rows(Index first, Index count, const Scalar* fine, Scalar* coarse) const {
+  void restrict_rows(Index first, Index count, const ConstBlock<Scalar>& fine,
+                     const Block<Scalar>& coarse) const {
     const auto& rows = matrix_.adjoint;
     const int subgroup_size = subgroup_size_for(rows.graph());
-    for_each_thread<resident>(
-        exec_, "polychrome::amg::restrict", threads_for(count, subgroup_size), least_threaded,
+    for_each_column_thread<resident>(
+        exec_, "polychrome::amg::restrict", threads_for(count, subgroup_size), fine.count,
         RestrictRows<Scalar>{rows.offsets.data() + first, rows.columns.data(), rows.values.data(),
                              IndexMap(positions_), fine, coarse, count, subgroup_size});
   }

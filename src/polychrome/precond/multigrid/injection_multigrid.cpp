@@ -14,15 +14,15 @@ class InjectionTransfer final : public LevelTransfer<double> {
   InjectionTransfer(std::shared_ptr<const Sweeps> sweeps, Injection<double> injection)
       : sweeps_(std::move(sweeps)), injection_(std::move(injection)) {}
 
-  void restrict_residual(const Smoother<double>& /*smoother*/, const ConstArray<double>& r,
+  void restrict_residual(const Smoother<double>& /*smoother*/, const ConstBlock<double>& r,
                          const Iterate<double>& iterate,
-                         const Array<double>& coarse_r) const override {
-    injection_.restrict_residual(*sweeps_, r, iterate.x, coarse_r);
+                         const Block<double>& coarse_r) const override {
+    injection_.restrict_residual(*sweeps_, r[0], iterate.x[0], coarse_r[0]);
   }
 
-  SparseChange<double> prolong_and_add(const Array<double>& coarse_z,
-                                       const Array<double>& x) const override {
-    return injection_.prolong_and_add(coarse_z, x);
+  SparseChange<double> prolong_and_add(const Block<double>& coarse_z,
+                                       const Block<double>& x) const override {
+    return injection_.prolong_and_add(coarse_z[0], x[0]);
   }
 
  private:
@@ -67,7 +67,7 @@ std::size_t InjectionMultigrid::bytes() const {
   for (std::size_t index = 0; index < injections_.size(); ++index) {
     const auto& level = cycle_.levels[index];
     const std::size_t smoothed = (sweeps_[index]->size() + 1) * sizeof(double);
-    total += injections_[index].bytes() + smoothed + bytes_of(level.coarse_r, level.coarse_z);
+    total += injections_[index].bytes() + smoothed + bytes_of(level.coarse_r[0], level.coarse_z[0]);
   }
   return total;
 }

@@ -14,16 +14,16 @@ class MatrixTransfer final : public LevelTransfer<Scalar> {
                  const Matrix<Scalar>& prolongation, const Matrix<Scalar>& restriction)
       : prolongation_(prolongation, coarse, fine), restriction_(restriction, fine, coarse) {}
 
-  void restrict_residual(const Smoother<Scalar>& smoother, const ConstArray<Scalar>& r,
+  void restrict_residual(const Smoother<Scalar>& smoother, const ConstBlock<Scalar>& r,
                          const Iterate<Scalar>& iterate,
-                         const Array<Scalar>& coarse_r) const override {
+                         const Block<Scalar>& coarse_r) const override {
     smoother.find_residual(r, iterate);
-    restriction_.apply(iterate.work, coarse_r);
+    restriction_.apply(iterate.work[0], coarse_r[0]);
   }
 
-  SparseChange<Scalar> prolong_and_add(const Array<Scalar>& coarse_z,
-                                       const Array<Scalar>& x) const override {
-    prolongation_.apply(coarse_z, x, 1, 1);
+  SparseChange<Scalar> prolong_and_add(const Block<Scalar>& coarse_z,
+                                       const Block<Scalar>& x) const override {
+    prolongation_.apply(coarse_z[0], x[0], 1, 1);
     return {};
   }
 

@@ -41,34 +41,34 @@ double Richardson<Scalar>::spectral_radius() const {
 }
 
 template <class Scalar>
-Iterate<Scalar> Richardson<Scalar>::presmooth(const ConstArray<Scalar>& r,
-                                              const Array<Scalar>& z) const {
-  inverse_->apply(r, correction_);
-  ops_.waxpby(omega_, correction_, 0, correction_, z);
+Iterate<Scalar> Richardson<Scalar>::presmooth(const ConstBlock<Scalar>& r,
+                                              const Block<Scalar>& z) const {
+  inverse_->apply(r[0], correction_);
+  ops_.waxpby(omega_, correction_, 0, correction_, z[0]);
   const Iterate<Scalar> iterate{z, residual_};
   for (int count = 1; count < steps_; ++count) step(r, iterate);
   return iterate;
 }
 
 template <class Scalar>
-void Richardson<Scalar>::find_residual(const ConstArray<Scalar>& r,
+void Richardson<Scalar>::find_residual(const ConstBlock<Scalar>& r,
                                        const Iterate<Scalar>& iterate) const {
-  product_->apply(iterate.x, iterate.work);
-  ops_.waxpby(1, r, -1, iterate.work, iterate.work);
+  product_->apply(iterate.x[0], iterate.work[0]);
+  ops_.waxpby(1, r[0], -1, iterate.work[0], iterate.work[0]);
 }
 
 template <class Scalar>
-void Richardson<Scalar>::postsmooth(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate,
+void Richardson<Scalar>::postsmooth(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate,
                                     const SparseChange<Scalar>& /*change*/,
-                                    const Array<Scalar>& /*z*/) const {
+                                    const Block<Scalar>& /*z*/) const {
   for (int count = 0; count < steps_; ++count) step(r, iterate);
 }
 
 template <class Scalar>
-void Richardson<Scalar>::step(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate) const {
+void Richardson<Scalar>::step(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate) const {
   find_residual(r, iterate);
-  inverse_->apply(iterate.work, correction_);
-  ops_.waxpby(1, iterate.x, omega_, correction_, iterate.x);
+  inverse_->apply(iterate.work[0], correction_);
+  ops_.waxpby(1, iterate.x[0], omega_, correction_, iterate.x[0]);
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class Richardson<Scalar>;

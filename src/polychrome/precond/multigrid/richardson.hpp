@@ -13,14 +13,14 @@ class Richardson final : public Smoother<Scalar> {
   Richardson(const Matrix<Scalar>& matrix, std::shared_ptr<const LinearOperator<Scalar>> product,
              const NamedParts<Scalar>& parts);
 
-  Iterate<Scalar> presmooth(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
-  void find_residual(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate) const override;
-  void postsmooth(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate,
-                  const SparseChange<Scalar>& change, const Array<Scalar>& z) const override;
+  Iterate<Scalar> presmooth(const ConstBlock<Scalar>& r, const Block<Scalar>& z) const override;
+  void find_residual(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate) const override;
+  void postsmooth(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate,
+                  const SparseChange<Scalar>& change, const Block<Scalar>& z) const override;
 
  private:
   double spectral_radius() const;
-  void step(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate) const;
+  void step(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate) const;
 
   std::shared_ptr<const LinearOperator<Scalar>> product_;
   SharedOperator<Scalar> inverse_;

@@ -19,18 +19,18 @@ class SweepSmoother final : public Smoother<Scalar> {
     sweeps_->comm().all_or_none([&] { smoothed_ = sweeps_->make_vector(); });
   }
 
-  Iterate<Scalar> presmooth(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override {
-    sweeps_->presmooth(r, smoothed_);
+  Iterate<Scalar> presmooth(const ConstBlock<Scalar>& r, const Block<Scalar>& z) const override {
+    sweeps_->presmooth(r[0], smoothed_);
     return {smoothed_, z};
   }
 
-  void find_residual(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate) const override {
-    all_rows_.value().restrict_residual(*sweeps_, r, iterate.x, iterate.work);
+  void find_residual(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate) const override {
+    all_rows_.value().restrict_residual(*sweeps_, r[0], iterate.x[0], iterate.work[0]);
   }
 
-  void postsmooth(const ConstArray<Scalar>& r, const Iterate<Scalar>& iterate,
-                  const SparseChange<Scalar>& change, const Array<Scalar>& z) const override {
-    sweeps_->improve(r, iterate.x, z, change);
+  void postsmooth(const ConstBlock<Scalar>& r, const Iterate<Scalar>& iterate,
+                  const SparseChange<Scalar>& change, const Block<Scalar>& z) const override {
+    sweeps_->improve(r[0], iterate.x[0], z[0], change);
   }
 
  private:

@@ -18,6 +18,7 @@ class Jacobi final : public LinearOperator<Scalar> {
 
   void apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const override;
   void update_values(const Matrix<Scalar>& matrix) override;
+  bool takes_blocks() const override { return true; }
   bool is_capturable() const override { return true; }
 
   /// The reciprocals of the diagonal, as an ordered vector.

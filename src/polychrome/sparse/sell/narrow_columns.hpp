@@ -10,7 +10,7 @@ namespace polychrome {
 /// NarrowColumns::starts. Sharing must at least halve a slice's columns.
 static Array<std::uint64_t> find_run_starts(const Execution& exec,
                                             const ConstArray<Offset>& offsets, const Index* columns,
-                                            Index zero_column, bool tries_pages) {
+                                            Index zero_column, bool tries_compression) {
   constexpr int width = tuning::slice_width;
   const Index slices = length(offsets) - 1;
   const auto starts = allocate<std::uint64_t>("polychrome::narrow::starts", slices);
@@ -32,9 +32,10 @@ static Array<std::uint64_t> find_run_starts(const Execution& exec,
         }
         if (2 * count_bits(bits) > width) {
           const RowPlace place(offsets.data() + slice, 0);
-          const bool has_pages = tries_pages && !place.is_wide &&
-                                 write_pages(columns + place.first, place.slice_entries, nullptr);
-          bits = has_pages ? +NarrowColumns::paged : 0;
+          const bool is_compressed =
+              tries_compression && !place.is_wide &&
+              compress_columns(columns + place.first, place.slice_entries, nullptr);
+          bits = is_compressed ? +NarrowColumns::compressed : 0;
         }
         if (subgroup.leads()) starts(slice) = bits;
       });
@@ -43,15 +44,17 @@ static Array<std::uint64_t> find_run_starts(const Execution& exec,
 
 /// For the slices of L and then of U.
 static NarrowColumns narrow_columns(const Execution& exec, const ConstArray<Offset>& offsets,
-                                    const Index* columns, Index zero_column, bool tries_pages) {
+                                    const Index* columns, Index zero_column,
+                                    bool tries_compression) {
   constexpr int width = tuning::slice_width;
-  const auto starts = find_run_starts(exec, offsets, columns, zero_column, tries_pages);
+  const auto starts = find_run_starts(exec, offsets, columns, zero_column, tries_compression);
   const Index slices = length(starts);
   const auto firsts = offsets_of<Offset>(
       exec, "polychrome::narrow::offsets", slices, KOKKOS_LAMBDA(Index slice) {
         const Offset places = RowPlace(offsets.data() + slice, 0).slice_entries;
-        return starts(slice) == NarrowColumns::paged ? paged_words(places)
-                                                     : places / width * count_bits(starts(slice));
+        return starts(slice) == NarrowColumns::compressed
+                   ? compressed_words(places)
+                   : places / width * count_bits(starts(slice));
       });
   const Offset total = read_element(exec, firsts, slices);
   if (total == 0) return {};
@@ -61,8 +64,8 @@ static NarrowColumns narrow_columns(const Execution& exec, const ConstArray<Offs
       KOKKOS_LAMBDA(Index)->Offset { return 0; },
       KOKKOS_LAMBDA(Index slice, const Subgroup& subgroup) {
         const RowPlace place(offsets.data() + slice, 0);
-        if (starts(slice) == NarrowColumns::paged) {
-          write_pages(columns + place.first, place.slice_entries, &words(firsts(slice)));
+        if (starts(slice) == NarrowColumns::compressed) {
+          compress_columns(columns + place.first, place.slice_entries, &words(firsts(slice)));
           return;
         }
         const Offset steps = place.slice_entries / width;

@@ -4,6 +4,7 @@
 #include <polychrome/backend/intrinsics.hpp>
 #include <polychrome/backend/launch.hpp>
 #include <polychrome/backend/sync_free_flag.hpp>
+#include <polychrome/core/block.hpp>
 #include <polychrome/parallel/row_loops.hpp>
 #include <polychrome/sparse/sell/column_compression.hpp>
 
@@ -82,7 +83,7 @@ KOKKOS_FORCEINLINE_FUNCTION Index decoded(const Columns& /*columns*/, Index colu
   return column;
 }
 template <bool gaps>
-KOKKOS_FORCEINLINE_FUNCTION Index decoded(const PagedColumns<gaps>& columns, Index code) {
+KOKKOS_FORCEINLINE_FUNCTION Index decoded(const CompressedColumns<gaps>& columns, Index code) {
   return columns.decoded(code);
 }
 
@@ -114,6 +115,33 @@ struct ItemRows {
     return sums;
   }
 
+  /// On a GPU: adds the products with each of the first `count` vectors to its sum.
+  KOKKOS_FORCEINLINE_FUNCTION void add_products(const Scalar* const* x, int count,
+                                                ItemValues<Scalar>* sums) const {
+    ItemRows rest = *this;
+    for (; rest.width > 0; rest.width -= batch) {
+      const int steps = rest.width < batch ? rest.width : batch;
+      Index column[batch];
+      Stored value[batch];
+      rest.load_batch(steps, column, value);
+      Scalar factor[batch][block_width];
+      POLYCHROME_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        POLYCHROME_UNROLL
+        for (int j = 0; j < block_width; ++j)
+          factor[k][j] = column[k] != no_index && j < count ? x[j][column[k]] : Scalar{0};
+      }
+      POLYCHROME_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        POLYCHROME_UNROLL
+        for (int j = 0; j < block_width; ++j)
+          sums[j][0] += scalar_cast<Scalar>(value[k]) * factor[k][j];
+      }
+      rest.columns.advance(steps, stride);
+      rest.values += steps * stride;
+    }
+  }
+
  private:
   /// A CPU's turn: one entry of each row. With no branch for a lane, the sums stay in vector
   /// registers.
@@ -133,13 +161,9 @@ struct ItemRows {
       sums[lane] += scalar_cast<Scalar>(values[lane]) * factors[lane];
   }
 
-  /// A GPU's turn: several entries of one row. Each loop issues all of its loads before anything
-  /// waits for one.
-  template <Source source>
-  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int steps, const Scalar* x, Scalar& sum) const {
-    Index column[batch];
-    Stored value[batch];
-    Scalar factor[batch];
+  /// Each loop issues all of its loads before anything waits for one.
+  KOKKOS_FORCEINLINE_FUNCTION void load_batch(int steps, Index (&column)[batch],
+                                              Stored (&value)[batch]) const {
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) column[k] = k < steps ? columns.at(k, stride, 0) : no_index;
     POLYCHROME_UNROLL
@@ -152,6 +176,15 @@ struct ItemRows {
       const Index found = decoded(columns, column[k]);
       column[k] = k < steps ? found : column[k];
     }
+  }
+
+  /// A GPU's turn: several entries of one row.
+  template <Source source>
+  KOKKOS_FORCEINLINE_FUNCTION void add_batch(int steps, const Scalar* x, Scalar& sum) const {
+    Index column[batch];
+    Stored value[batch];
+    Scalar factor[batch];
+    load_batch(steps, column, value);
     POLYCHROME_UNROLL
     for (int k = 0; k < batch; ++k) {
       factor[k] = Scalar{0};

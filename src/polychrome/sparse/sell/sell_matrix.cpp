@@ -72,7 +72,8 @@ Index cut_long_rows(const Execution& exec, Segments& segments, SellPattern& patt
       exec, "polychrome::sell::row_of_piece", pieces,
       KOKKOS_LAMBDA(Index piece) { return count_below(offsets, Offset{piece} + 1) - 1; });
   segments.row_of_piece = pattern.row_of_piece.data();
-  pattern.arrivals = allocate_filled(exec, "polychrome::sell::arrivals", length(rows), 0);
+  pattern.arrivals =
+      allocate_filled(exec, "polychrome::sell::arrivals", Offset{length(rows)} * block_width, 0);
   return segments.rows + pieces;
 }
 
@@ -235,28 +236,29 @@ void write_columns(const Execution& exec, const LaneColumns& lanes, const ConstA
       });
 }
 
-/// Gives pages to the slices that can have them. In place, since a second array would take longer
+/// Compresses the slices that allow it. In place, since a second array would take longer
 /// to allocate than to fill.
 void narrow_columns(const Execution& exec, SellPattern& pattern) {
   const SliceStart* const starts = pattern.starts.data();
   Index* const columns = pattern.columns.data();
   const Index slices = pattern.lanes / slice_width;
-  const auto has_pages = allocate<std::uint8_t>("polychrome::sell::has_pages", slices);
+  const auto is_compressed = allocate<std::uint8_t>("polychrome::sell::is_compressed", slices);
   for_each_row(
-      exec, "polychrome::sell::write_pages", slices, tuning::warp_size,
+      exec, "polychrome::sell::compress_columns", slices, tuning::warp_size,
       KOKKOS_LAMBDA(Index)->Offset { return 0; },
       KOKKOS_LAMBDA(Index slice, const Subgroup& subgroup) {
         Index* const own = columns + starts[slice].columns();
         const Offset places = starts[slice + 1].columns() - starts[slice].columns();
-        const bool fits = write_pages(own, places, nullptr) && write_pages(own, places, own);
-        if (subgroup.leads()) has_pages(slice) = fits ? 1 : 0;
+        const bool fits =
+            compress_columns(own, places, nullptr) && compress_columns(own, places, own);
+        if (subgroup.leads()) is_compressed(slice) = fits ? 1 : 0;
       });
   pattern.spared_columns = sum_of<Offset>(
       exec, "polychrome::sell::spared_columns", slices, KOKKOS_LAMBDA(Index slice) {
         const Offset places = starts[slice + 1].columns() - starts[slice].columns();
-        return has_pages(slice) != 0 ? places - paged_words(places) : 0;
+        return is_compressed(slice) != 0 ? places - compressed_words(places) : 0;
       });
-  if (pattern.spared_columns > 0) pattern.has_pages = has_pages;
+  if (pattern.spared_columns > 0) pattern.is_compressed = is_compressed;
 }
 
 SellPattern make_pattern(const Execution& exec, const Graph& graph, const Placement& placement) {
@@ -332,8 +334,9 @@ SellMatrix<Scalar> to_sell(const Execution& exec, const Csr<Scalar>& matrix,
   if (matrix.rows() == 0) return {};
   SellPattern pattern = make_pattern(exec, matrix.graph(), placement);
   const auto listed = static_cast<Offset>(pattern.columns.extent(0));
-  if (storage == ColumnStorage::narrow || (storage == ColumnStorage::automatic && pages_save_time &&
-                                           listed >= least_narrowed_entries)) {
+  if (storage == ColumnStorage::narrow ||
+      (storage == ColumnStorage::automatic && compression_saves_time &&
+       listed >= least_narrowed_entries)) {
     narrow_columns(exec, pattern);
   }
   return pack_values<Scalar>(exec, pattern, matrix.values);
@@ -345,7 +348,8 @@ SellMatrix<Scalar> pack_values(const Execution& exec, const SellPattern& pattern
   SellMatrix<Scalar> packed{
       pattern, allocate<Scalar>("polychrome::sell::values", pattern.places), {}};
   if (const Index pieces = length(pattern.row_of_piece); pieces > 0)
-    packed.piece_sums = allocate<Scalar>("polychrome::sell::piece_sums", pieces);
+    packed.piece_sums =
+        allocate<Scalar>("polychrome::sell::piece_sums", Offset{pieces} * block_width);
   refill(exec, values, packed);
   return packed;
 }

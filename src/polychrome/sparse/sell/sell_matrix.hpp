@@ -3,10 +3,11 @@
 // Rows are sorted by length within a window. A long row is dealt out over several lanes of a slice,
 // and a very long one is cut into pieces that each fill a slice. Where a slice's entries lie on
 // diagonals, it stores one column for each diagonal instead of one for each entry. Other slices
-// may have pages of 16-bit columns.
+// may have columns of 16 bits.
 #pragma once
 
 #include <polychrome/backend/tuning.hpp>
+#include <polychrome/core/block.hpp>
 #include <polychrome/sparse/csr.hpp>
 #include <polychrome/sparse/sweep_settings.hpp>
 
@@ -56,8 +57,9 @@ struct SellPattern {
   Array<SliceStart> starts;
   /// Padding has no_index.
   Array<Index> columns;
-  /// For each slice, whether pages have replaced the start of its columns. Empty if none have.
-  Array<std::uint8_t> has_pages;
+  /// For each slice, whether 16-bit codes have replaced the start of its columns. Empty if none
+  /// have.
+  Array<std::uint8_t> is_compressed;
   /// The columns that are therefore not read.
   Offset spared_columns = 0;
   Array<Diagonal> diagonals;
@@ -67,7 +69,7 @@ struct SellPattern {
   /// The first piece of each row that was cut, followed by the number of pieces.
   Array<Offset> piece_offsets;
   Array<Index> row_of_piece;
-  /// How many pieces of each have ended. Zero between products.
+  /// How many pieces of each have ended, for each column of a Block. Zero between products.
   Array<Index> arrivals;
   /// Each lane's first CSR entry, and how many it has.
   Array<Offset> first_entries;
@@ -88,7 +90,7 @@ struct SellMatrix {
                                pattern.spared_columns * sizeof(Index));
   }
   std::size_t bytes() const {
-    return bytes_of(pattern.starts, pattern.columns, pattern.has_pages, pattern.diagonals,
+    return bytes_of(pattern.starts, pattern.columns, pattern.is_compressed, pattern.diagonals,
                     pattern.targets, pattern.first_entries, pattern.entry_counts, values);
   }
 };

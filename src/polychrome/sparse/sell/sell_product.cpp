@@ -51,10 +51,14 @@ struct Destination {
   }
 };
 
-/// The same for a Relaxation.
+/// The same for a column of a Relaxation.
 template <class Scalar>
 struct Relaxed {
-  Relaxation<Scalar> step;
+  const Scalar* start;
+  const Scalar* scales;
+  Real<Scalar> of_b;
+  const Scalar* b;
+  Real<Scalar> of_product;
   Scalar* y;
   FusedDot<Scalar> dot = {};
 
@@ -65,14 +69,13 @@ struct Relaxed {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION Fetched fetch(Index target) const {
-    return {step.start != nullptr ? step.start[target] : Scalar{0},
-            step.b != nullptr ? step.b[target] : Scalar{0},
-            step.scales != nullptr ? step.scales[target] : Scalar{1}};
+    return {start != nullptr ? start[target] : Scalar{0}, b != nullptr ? b[target] : Scalar{0},
+            scales != nullptr ? scales[target] : Scalar{1}};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Wide<Scalar> store(Index target, Scalar sum,
                                                  const Fetched& fetched) const {
-    y[target] = fetched.start + fetched.scale * (step.of_b * fetched.b - step.of_product * sum);
+    y[target] = fetched.start + fetched.scale * (of_b * fetched.b - of_product * sum);
     return Wide<Scalar>{0};
   }
 };
@@ -87,102 +90,145 @@ struct CutRows {
   Index* arrivals;
   Index first_partial_sum;
 
+  /// For column j of a Block.
   template <class Scalar, class To>
-  KOKKOS_INLINE_FUNCTION void add_piece(Index piece, Scalar piece_sum,
+  KOKKOS_INLINE_FUNCTION void add_piece(int j, Index piece, Scalar piece_sum,
                                         const To& destination) const {
     const Index cut = of_piece[piece];
     const Offset begin = piece_offsets[cut];
     const Offset end = piece_offsets[cut + 1];
-    piece_sums[piece] = scalar_cast<Stored>(piece_sum);
+    Index& arrived = arrivals[cut * block_width + j];
+    piece_sums[piece * block_width + j] = scalar_cast<Stored>(piece_sum);
     Kokkos::memory_fence();
-    if (Kokkos::atomic_fetch_add(arrivals + cut, 1) < end - begin - 1) return;
+    if (Kokkos::atomic_fetch_add(&arrived, 1) < end - begin - 1) return;
     Kokkos::memory_fence();
-    arrivals[cut] = 0;
+    arrived = 0;
     if (targets[cut] == no_index) return;
     Scalar sum{0};
-    for (Offset other = begin; other < end; ++other) sum += scalar_cast<Scalar>(piece_sums[other]);
+    for (Offset other = begin; other < end; ++other)
+      sum += scalar_cast<Scalar>(piece_sums[other * block_width + j]);
     const auto term = destination.store(targets[cut], sum, destination.fetch(targets[cut]));
     if (destination.dot.with != nullptr)
       destination.dot.partial_sums[first_partial_sum + cut] = term;
   }
 };
 
-template <class Stored, class Scalar, class To>
+/// A work item holds the sums of `width` columns. A CPU takes them one by one, since the entries of
+/// a slice stay in its first cache.
+template <class Stored, class Scalar, class To, int width>
 struct SellProduct {
+  static constexpr int most_columns = tuning::on_gpu ? width : block_width;
+
   const SliceStart* starts;
   const Index* columns;
-  const std::uint8_t* has_pages;
+  const std::uint8_t* is_compressed;
   const Diagonal* diagonals;
   const Stored* values;
   const Index* targets;
   Index rows;
   CutRows<Stored> cut_rows;
-  const Scalar* x;
-  To destination;
+  int count;
+  const Scalar* x[most_columns] = {};
+  To destinations[most_columns] = {};
 
+  using Fetched = typename To::Fetched;
   template <class Columns>
-  using Rows = ItemRows<Scalar, Columns, tuning::sell_batch<Scalar>, Stored>;
+  using Rows =
+      ItemRows<Scalar, Columns,
+               width == 1 ? tuning::sell_batch<Scalar> : tuning::block_batch<Scalar>, Stored>;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
+    for (int j = 0; j < (tuning::on_gpu ? 1 : count); ++j) multiply_item(first, j);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void multiply_item(Index first, int j) const {
+    const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
+    const auto lane_in_slice =
+        static_cast<int>(static_cast<std::uint32_t>(first) % tuning::slice_width);
+    const SliceStart start = starts[slice];
+    const SliceStart end = starts[slice + 1];
+    const bool has_codes = is_compressed != nullptr && is_compressed[slice] != 0;
+    const Index first_target = target_of(first);
+    Fetched fetched[width] = {};
+    const auto fetch = [&] {
+      POLYCHROME_UNROLL
+      for (int k = 0; k < width; ++k) {
+        if (first_target >= 0) fetched[k] = destinations[k].fetch(first_target);
+      }
+    };
+    // A GPU with registers to spare asks early, to wait for it along with the entries.
+    if (tuning::on_gpu && width == 1) fetch();
+    const Stored* const own_values = values + start.values() + lane_in_slice;
+    const auto steps = static_cast<Index>(
+        static_cast<std::uint64_t>(end.values() - start.values()) / tuning::slice_width);
+    ItemValues<Scalar> sums[width];
+    if (end.diagonals > start.diagonals) {
+      find_sums(
+          Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, steps}, j,
+          sums);
+    } else if (has_codes) {
+      find_sums(
+          Rows<CompressedColumns<true>>{
+              {columns + start.columns(), steps, lane_in_slice}, own_values, steps},
+          j, sums);
+    } else {
+      find_listed_sums(columns + start.columns() + lane_in_slice, own_values, steps, j, sums);
+    }
+    if (width > 1) fetch();
+    POLYCHROME_UNROLL
+    for (int k = 0; k < width; ++k) {
+      if (k > 0 && k >= count) break;
+      if (start.spread() > 0) sums[k].fold(first, 1 << start.spread());
+      store_sums(first, first_target, j + k, sums[k], fetched[k]);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index target_of(Index row) const {
+    return targets != nullptr ? load_once(targets + row) : (row < rows ? row : no_index);
+  }
+
+  template <class Entries>
+  KOKKOS_FORCEINLINE_FUNCTION void find_sums(const Entries& entries, int j,
+                                             ItemValues<Scalar>* sums) const {
+    if constexpr (width == 1) {
+      sums[0] = entries.times(x[j]);
+    } else {
+      entries.add_products(x, count, sums);
+    }
+  }
 
   /// Padding comes last, and the steps before it take a CPU half the instructions.
-  KOKKOS_FORCEINLINE_FUNCTION ItemValues<Scalar> listed_products(const Index* own_columns,
-                                                                 const Stored* own_values,
-                                                                 Index width) const {
+  KOKKOS_FORCEINLINE_FUNCTION void find_listed_sums(const Index* own_columns,
+                                                    const Stored* own_values, Index steps, int j,
+                                                    ItemValues<Scalar>* sums) const {
     if constexpr (tuning::on_gpu) {
-      return Rows<ListedColumns<true>>{{own_columns}, own_values, width}.times(x);
+      find_sums(Rows<ListedColumns<true>>{{own_columns}, own_values, steps}, j, sums);
     } else {
-      Offset full = Offset{width} * tuning::slice_width;
+      Offset full = Offset{steps} * tuning::slice_width;
       for (; full > 0; full -= tuning::slice_width) {
         Index signs = 0;
         for (int lane = 0; lane < rows_per_item; ++lane)
           signs |= own_columns[full - tuning::slice_width + lane];
         if (signs >= 0) break;
       }
-      const auto steps = static_cast<Index>(full / tuning::slice_width);
-      auto sums = Rows<ListedColumns<false>>{{own_columns}, own_values, steps}.times(x);
+      const auto whole = static_cast<Index>(full / tuning::slice_width);
+      sums[0] = Rows<ListedColumns<false>>{{own_columns}, own_values, whole}.times(x[j]);
       const auto rest =
-          Rows<ListedColumns<true>>{{own_columns + full}, own_values + full, width - steps}.times(
-              x);
-      for (int lane = 0; lane < rows_per_item; ++lane) sums[lane] += rest[lane];
-      return sums;
+          Rows<ListedColumns<true>>{{own_columns + full}, own_values + full, steps - whole}.times(
+              x[j]);
+      for (int lane = 0; lane < rows_per_item; ++lane) sums[0][lane] += rest[lane];
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
-    const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
-    const auto lane_in_slice =
-        static_cast<int>(static_cast<std::uint32_t>(first) % tuning::slice_width);
-    const SliceStart start = starts[slice];
-    const SliceStart end = starts[slice + 1];
-    const bool is_paged = has_pages != nullptr && has_pages[slice] != 0;
-    const auto target_of = [&](Index row) {
-      return targets != nullptr ? load_once(targets + row) : (row < rows ? row : no_index);
-    };
-    // A GPU asks early, to wait for it along with the entries.
-    const Index first_target = target_of(first);
-    typename To::Fetched fetched{};
-    if (tuning::on_gpu && first_target >= 0) fetched = destination.fetch(first_target);
-    const Stored* const own_values = values + start.values() + lane_in_slice;
-    const auto width = static_cast<Index>(
-        static_cast<std::uint64_t>(end.values() - start.values()) / tuning::slice_width);
-    ItemValues<Scalar> sums;
-    if (end.diagonals > start.diagonals) {
-      sums = Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, width}
-                 .times(x);
-    } else if (is_paged) {
-      sums =
-          Rows<PagedColumns<true>>{
-              {columns + start.columns(), width, lane_in_slice}, own_values, width}
-              .times(x);
-    } else {
-      sums = listed_products(columns + start.columns() + lane_in_slice, own_values, width);
-    }
-    if (start.spread() > 0) sums.fold(first, 1 << start.spread());
-
+  KOKKOS_FORCEINLINE_FUNCTION void store_sums(Index first, Index first_target, int j,
+                                              const ItemValues<Scalar>& sums,
+                                              const Fetched& fetched) const {
+    const To& destination = destinations[j];
     Wide<Scalar> term{0};
     if (!tuning::on_gpu && targets == nullptr && first + rows_per_item <= rows) {
       // With no test for each lane, this becomes vector instructions.
       const To to = destination;
-      typename To::Fetched each[rows_per_item];
+      Fetched each[rows_per_item];
       for (int lane = 0; lane < rows_per_item; ++lane) each[lane] = to.fetch(first + lane);
       for (int lane = 0; lane < rows_per_item; ++lane)
         term += to.store(first + lane, sums[lane], each[lane]);
@@ -192,7 +238,7 @@ struct SellProduct {
         if (target >= 0)
           term += destination.store(target, sums[lane],
                                     tuning::on_gpu ? fetched : destination.fetch(target));
-        if (target < no_index) cut_rows.add_piece(piece_target(target), sums[lane], destination);
+        if (target < no_index) cut_rows.add_piece(j, piece_target(target), sums[lane], destination);
       }
     }
     if (destination.dot.with != nullptr)
@@ -204,9 +250,14 @@ const Index* targets_of(const SellPattern& pattern) {
   return length(pattern.targets) > 0 ? pattern.targets.data() : nullptr;
 }
 
-template <class Stored, class Scalar, class To>
-void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix, const Scalar* x,
-                   const Index* targets, const To& destination) {
+/// destination_of(j) is where the sums of column j go.
+template <int width = 1, class Stored, class Scalar, class DestinationOf>
+void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix,
+                   const Block<const Scalar>& x, const Index* targets,
+                   const DestinationOf& destination_of) {
+  if constexpr (tuning::on_gpu && width == 1) {
+    if (x.count > 1) return multiply_sell<block_width>(exec, matrix, x, targets, destination_of);
+  }
   const SellPattern& pattern = matrix.pattern;
   const Index lanes = pattern.lanes;
   const CutRows<Stored> cut_rows{pattern.row_of_piece.data(),
@@ -215,17 +266,21 @@ void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix, cons
                                  matrix.piece_sums.data(),
                                  pattern.arrivals.data(),
                                  partial_sum_count(lanes)};
-  const SellProduct<Stored, Scalar, To> product{pattern.starts.data(),
-                                                pattern.columns.data(),
-                                                pattern.has_pages.data(),
-                                                pattern.diagonals.data(),
-                                                matrix.values.data(),
-                                                targets,
-                                                pattern.rows,
-                                                cut_rows,
-                                                x,
-                                                destination};
-  constexpr const char* label = "polychrome::spmv::packed";
+  SellProduct<Stored, Scalar, decltype(destination_of(0)), width> product{
+      pattern.starts.data(),
+      pattern.columns.data(),
+      pattern.is_compressed.data(),
+      pattern.diagonals.data(),
+      matrix.values.data(),
+      targets,
+      pattern.rows,
+      cut_rows,
+      x.count};
+  for (int j = 0; j < std::min(x.count, +product.most_columns); ++j) {
+    product.x[j] = x.columns[j];
+    product.destinations[j] = destination_of(j);
+  }
+  constexpr const char* label = "polychrome::spmv::sell";
 #if !POLYCHROME_GPU
   // The longest rows come first, so threads take equal shares of the entries, not of the lanes.
   const Index threads = host_thread_count();
@@ -246,47 +301,53 @@ void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix, cons
     return;
   }
 #endif
-  for_each_item<Kokkos::LaunchBounds<tuning::sell_team_size, tuning::resident_sell_teams>>(
-      exec, label, 0, lanes, product,
-      targets != nullptr ? tuning::sell_team_size : tuning::team_size);
+  constexpr int team = width == 1 ? tuning::sell_team_size : tuning::block_team_size;
+  constexpr int resident = width == 1 ? tuning::resident_sell_teams : tuning::resident_block_teams;
+  for_each_item<Kokkos::LaunchBounds<team, resident>>(
+      exec, label, 0, lanes, product, targets != nullptr || width > 1 ? team : tuning::team_size);
 }
 
 }  // namespace
 
 template <class Scalar>
 void multiply(const Execution& exec, Scalar alpha, const SellMatrix<Scalar>& matrix,
-              const ConstArray<Scalar>& x, Scalar beta, const Array<Scalar>& y,
-              const FusedDot<Scalar>& dot) {
-  multiply_sell(exec, matrix, x.data(), targets_of(matrix.pattern),
-                Destination<Scalar>{alpha, beta, y.data(), dot});
+              const ConstBlock<Scalar>& x, Scalar beta,
+              const Block<std::type_identity_t<Scalar>>& y,
+              const FusedDot<std::type_identity_t<Scalar>>* dots) {
+  multiply_sell(exec, matrix, x, targets_of(matrix.pattern), [&](int j) {
+    return Destination<Scalar>{alpha, beta, y.columns[j], dots ? dots[j] : FusedDot<Scalar>{}};
+  });
 }
 
 template <class Stored, class Scalar>
-void relax(const Execution& exec, const SellMatrix<Stored>& matrix, const Scalar* x,
-           const Relaxation<Scalar>& step, Scalar* y) {
-  multiply_sell(exec, matrix, x, targets_of(matrix.pattern), Relaxed<Scalar>{step, y});
+void relax(const Execution& exec, const SellMatrix<Stored>& matrix, const ConstBlock<Scalar>& x,
+           const Relaxation<Scalar>& step, const Block<Scalar>& y) {
+  multiply_sell(exec, matrix, x, targets_of(matrix.pattern), [&](int j) {
+    return Relaxed<Scalar>{step.start.columns[j], step.scales,     step.of_b,
+                           step.b.columns[j],     step.of_product, y.columns[j]};
+  });
 }
 
 template <class Scalar>
 void multiply_add_to(const Execution& exec, Scalar scale, const SellMatrix<Scalar>& matrix,
                      const ConstArray<Scalar>& x, const ConstArray<Index>& targets,
                      const Array<Scalar>& y) {
-  multiply_sell(exec, matrix, x.data(), targets.data(),
-                Destination<Scalar>{scale, Scalar{1}, y.data(), {}});
+  multiply_sell(exec, matrix, ConstBlock<Scalar>(x), targets.data(),
+                [&](int /*j*/) { return Destination<Scalar>{scale, Scalar{1}, y.data(), {}}; });
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                               \
   template void multiply(const Execution&, Scalar, const SellMatrix<Scalar>&,        \
-                         const ConstArray<Scalar>&, Scalar, const Array<Scalar>&,    \
-                         const FusedDot<Scalar>&);                                   \
+                         const ConstBlock<Scalar>&, Scalar, const Block<Scalar>&,    \
+                         const FusedDot<Scalar>*);                                   \
   template void multiply_add_to(const Execution&, Scalar, const SellMatrix<Scalar>&, \
                                 const ConstArray<Scalar>&, const ConstArray<Index>&, \
                                 const Array<Scalar>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)
 
-#define POLYCHROME_INSTANTIATE_MIXED(Stored, Scalar)                              \
-  template void relax(const Execution&, const SellMatrix<Stored>&, const Scalar*, \
-                      const Relaxation<Scalar>&, Scalar*);
+#define POLYCHROME_INSTANTIATE_MIXED(Stored, Scalar)                                          \
+  template void relax(const Execution&, const SellMatrix<Stored>&, const ConstBlock<Scalar>&, \
+                      const Relaxation<Scalar>&, const Block<Scalar>&);
 #define POLYCHROME_INSTANTIATE_PLAIN(Scalar) POLYCHROME_INSTANTIATE_MIXED(Scalar, Scalar)
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE_PLAIN)
 POLYCHROME_INSTANTIATE_MIXED(float, double)

@@ -11,25 +11,27 @@ inline Index partial_sum_count(const SellPattern& pattern) {
 }
 
 /// y = alpha A x + beta y, on the elements that the rows target. With a zero beta, never reads y.
+/// `dots` is null, or has one for each column.
 template <class Scalar>
 void multiply(const Execution& exec, Scalar alpha, const SellMatrix<Scalar>& matrix,
-              const ConstArray<Scalar>& x, Scalar beta, const Array<Scalar>& y,
-              const FusedDot<Scalar>& dot = {});
+              const ConstBlock<Scalar>& x, Scalar beta,
+              const Block<std::type_identity_t<Scalar>>& y,
+              const FusedDot<std::type_identity_t<Scalar>>* dots = nullptr);
 
-/// y = start + scales * (of_b * b - of_product * A x). A null array is left out.
+/// y = start + scales * (of_b * b - of_product * A x). What is null or empty is left out.
 template <class Scalar>
 struct Relaxation {
-  const Scalar* start;
+  ConstBlock<Scalar> start;
   const Scalar* scales;
   Real<Scalar> of_b;
-  const Scalar* b;
+  ConstBlock<Scalar> b;
   Real<Scalar> of_product;
 };
 
 /// The values are Scalar or Single<Scalar>. y may be `start`, but not x.
 template <class Stored, class Scalar>
-void relax(const Execution& exec, const SellMatrix<Stored>& matrix, const Scalar* x,
-           const Relaxation<Scalar>& step, Scalar* y);
+void relax(const Execution& exec, const SellMatrix<Stored>& matrix, const ConstBlock<Scalar>& x,
+           const Relaxation<Scalar>& step, const Block<Scalar>& y);
 
 /// y += scale * A x, with `targets` in the place of the matrix's own. Those that are negative there
 /// are the same here; the rest may be no_index.

@@ -178,8 +178,8 @@ SplitMatrix<Scalar> split_matrix(const Execution& exec, const Csr<Scalar>& matri
   const bool is_asked = settings.columns == ColumnStorage::narrow;
   if (is_asked ||
       (settings.columns == ColumnStorage::automatic && stored >= least_narrowed_entries)) {
-    split.narrow =
-        narrow_columns(exec, offsets, split.columns.data(), size, is_asked || pages_save_time);
+    split.narrow = narrow_columns(exec, offsets, split.columns.data(), size,
+                                  is_asked || compression_saves_time);
   }
   return split;
 }

@@ -50,13 +50,13 @@ struct RowPlace {
 
 /// A shorter form of the columns. A run is a sequence of rows in a slice, in each of which every
 /// column is one more than in the row before. Only its first row's are kept, one run after another.
-/// A row with padding is a run of its own. A slice with many runs may have pages instead.
+/// A row with padding is a run of its own. A slice with many runs may be compressed instead.
 struct NarrowColumns {
   /// No runs begin so, since the first row always begins one.
-  static constexpr std::uint64_t paged = 2;
+  static constexpr std::uint64_t compressed = 2;
 
-  /// For each slice of L and then of U: a bit for each row that begins a run, or `paged`, or zero
-  /// if its columns are read from the list.
+  /// For each slice of L and then of U: a bit for each row that begins a run, or `compressed`, or
+  /// zero if its columns are read from the list.
   Array<std::uint64_t> starts;
   Array<Offset> offsets;
   Array<Index> columns;

@@ -47,7 +47,7 @@ struct SliceRows {
   template <class Columns>
   using Rows = ItemRows<Scalar, Columns, tuning::entry_batch<Scalar>, Stored>;
 
-  /// Those of the first row, of its run, or the slice's pages.
+  /// Those of the first row, of its run, or the slice's codes.
   const Index* columns;
   const Stored* values;
   Index width;
@@ -67,8 +67,8 @@ struct SliceRows {
       const int stride = is_wide ? tuning::lockstep_rows : tuning::slice_width;
       sums = Rows<ListedColumns<false>>{{columns}, values, steps, stride}.template times<source>(x);
       if (is_wide) sums.fold(first, tuning::lockstep_rows);
-    } else if (starts == NarrowColumns::paged) {
-      sums = Rows<PagedColumns<false>>{{columns, width, lane_of(first)}, values, steps}
+    } else if (starts == NarrowColumns::compressed) {
+      sums = Rows<CompressedColumns<false>>{{columns, width, lane_of(first)}, values, steps}
                  .template times<source>(x);
     } else {
       const int lane = lane_of(first);
@@ -120,7 +120,7 @@ class Slices {
     const int stride = place.is_wide ? tuning::lockstep_rows : tuning::slice_width;
     const auto width = static_cast<Index>(static_cast<std::uint64_t>(place.slice_entries) / stride);
     const Offset run =
-        starts == NarrowColumns::paged ? 0 : count_bits(up_to(starts, lane_of(first))) - 1;
+        starts == NarrowColumns::compressed ? 0 : count_bits(up_to(starts, lane_of(first))) - 1;
     return {starts != 0 ? run_columns_ + first_shared + run * width : columns_ + place.first,
             values_ + place.first,
             lane_of(first) < stride ? width : 0,
