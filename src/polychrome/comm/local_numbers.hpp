@@ -4,13 +4,9 @@
 
 #include <polychrome/comm/row_partition.hpp>
 #include <polychrome/core/array.hpp>
+#include <polychrome/parallel/hash_table.hpp>
 
 namespace polychrome {
-
-/// The slot, out of 2^bits, at which the search for a row starts.
-KOKKOS_FORCEINLINE_FUNCTION Index hash_slot(GlobalIndex row, int bits) {
-  return static_cast<Index>(static_cast<std::uint64_t>(row) * 0x9e3779b97f4a7c15U >> (64 - bits));
-}
 
 /// Finds rows in a list of distinct ones, through a hash table.
 class RowPlaces {

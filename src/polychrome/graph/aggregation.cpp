@@ -197,7 +197,8 @@ void decide(const Execution& exec, const NodeGraph& net, const Index* nearby, In
 Scratch<Index> choose_roots(const Execution& exec, const Communicator& comm, const HaloPlan& halo,
                             const NodeGraph& net, const std::uint8_t* takes_part, Offset extent,
                             Index* claimants) {
-  // A round takes less time than a wait, and few graphs need fewer.
+  // Rounds before the first test for open nodes. On a GPU that test costs more than a round, and
+  // few graphs need fewer rounds than this.
   constexpr Index blind_rounds = tuning::on_gpu ? 5 : 0;
   Scratch<Index> states;
   Scratch<Index> nearby;
@@ -233,13 +234,14 @@ RowPartition number_roots(const Execution& exec, const Communicator& comm, const
       });
   RowPartition roots(comm, count);
   const GlobalIndex first = roots.first_row();
-  Kokkos::parallel_scan(
-      "polychrome::aggregation::number_roots", Range(exec, 0, nodes.rows),
-      KOKKOS_LAMBDA(Index i, Index & next, bool is_final) {
+  exclusive_scan<Index>(
+      exec, "polychrome::aggregation::number_roots", nodes.rows,
+      KOKKOS_LAMBDA(Index i) {
         const Index row = visited(i);
-        if (states[row] != root || nodes.first_row(nodes.of_row(row)) != row) return;
-        if (is_final) nodes.store(labels, nodes.of_row(row), first + next);
-        ++next;
+        return states[row] == root && nodes.first_row(nodes.of_row(row)) == row ? 1 : 0;
+      },
+      KOKKOS_LAMBDA(Index i, Index before, Index is_root) {
+        if (is_root != 0) nodes.store(labels, nodes.of_row(visited(i)), first + before);
       });
   return roots;
 }
@@ -285,7 +287,7 @@ Aggregates aggregate(const Execution& exec, const RowPartition& partition, const
     net.graph = graph_of_nodes(exec, nodes, given.graph);
     labels = allocate<GlobalIndex>("polychrome::aggregation::labels", extent);
     first_ring = {exec, extent};
-    // A system converges worse where the two kinds of aggregate meet.
+    // With several unknowns a node, mixing greedy and random aggregates costs iterations.
     if (!tuning::on_gpu && nodes.size == 1) claimants = {exec, nodes.rows};
     exchange = {exec, comm, halo, {}};
   });

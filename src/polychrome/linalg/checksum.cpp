@@ -1,5 +1,5 @@
 #include <polychrome/linalg/checksum.hpp>
-#include <polychrome/sparse/entry_loops.hpp>
+#include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
 namespace {
@@ -21,7 +21,7 @@ template <class Word>
 std::uint64_t sum_of_hashes(const Execution& exec, const void* data, std::size_t bytes) {
   std::uint64_t sum = 0;
   Kokkos::parallel_reduce("polychrome::checksum",
-                          EntryRange(exec, 0, static_cast<Offset>(bytes / sizeof(Word))),
+                          RangeOf<Offset>(exec, 0, static_cast<Offset>(bytes / sizeof(Word))),
                           AddHashes<Word>{static_cast<const Word*>(data)}, sum);
   return sum;
 }

@@ -66,8 +66,8 @@ GroupedEntries group_by_row(const Execution& exec, Index rows, const ConstArray<
                             primitives::Contents::unchecked);
   const IndexReader& given = columns.reader();
   return {offsets,
-          given.is_wide || !given.is_signed ? columns_in<GlobalIndex>(exec, order, given)
-                                            : columns_in<Index>(exec, order, given),
+          given.fits_index() ? columns_in<Index>(exec, order, given)
+                             : columns_in<GlobalIndex>(exec, order, given),
           tabulate<Offset>(exec, "polychrome::matrix::value_order", length(order), order)};
 }
 

@@ -3,21 +3,35 @@
 
 #include <memory>
 
-#include <polychrome/core/array.hpp>
+#include <polychrome/primitives/arrays.hpp>
 
 namespace polychrome {
 
-/// Reads integers of 32 or 64 bits in a kernel. Unsigned ones from 2^63 up come out negative.
-struct IndexReader {
-  const void* data = nullptr;
-  bool is_wide = true;
-  bool is_signed = true;
+/// The primitives' span, for integers that may also be unsigned. Those from 2^63 up come out
+/// negative.
+class IndexReader : primitives::ConstIndices {
+  using Span = primitives::ConstIndices;
 
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(Offset i) const {
-    if (is_wide) return static_cast<const std::int64_t*>(data)[i];
-    if (is_signed) return static_cast<const std::int32_t*>(data)[i];
-    return static_cast<const std::uint32_t*>(data)[i];
-  }
+ public:
+  IndexReader() = default;
+
+  template <class Integer>
+  IndexReader(const Integer* first, Offset count)
+      : Span(reinterpret_cast<const std::make_signed_t<Integer>*>(first), count),
+        mask_(std::is_unsigned_v<Integer> && sizeof(Integer) == 4 ? 0xffffffff : ~Offset{0}) {}
+
+  using Span::as;
+  using Span::is_wide;
+  using Span::size;
+
+  /// Whether an Index can hold any value of the elements' type.
+  bool fits_index() const { return !is_wide() && mask_ < 0; }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(Offset i) const { return (*this)[i] & mask_; }
+
+ private:
+  /// Undoes the span's extension of the sign.
+  Offset mask_ = ~Offset{0};
 };
 
 /// Any contiguous View of 32- or 64-bit integers on the device. Keeps a managed one alive.
@@ -26,8 +40,7 @@ class IndexArray {
   IndexArray() = default;
 
   template <class Data, class... Properties>
-  IndexArray(const Kokkos::View<Data, Properties...>& view)
-      : size_(static_cast<Offset>(view.extent(0))) {
+  IndexArray(const Kokkos::View<Data, Properties...>& view) {
     using View = Kokkos::View<Data, Properties...>;
     using Integer = typename View::non_const_value_type;
     static_assert(std::is_integral_v<Integer> && (sizeof(Integer) == 4 || sizeof(Integer) == 8),
@@ -37,22 +50,21 @@ class IndexArray {
         "Offsets and columns must be contiguous Views of one dimension.");
     static_assert(Kokkos::SpaceAccessibility<Execution, typename View::memory_space>::accessible,
                   "The device cannot read this View. For host arrays, call matrix_from_host.");
-    reader_ = {view.data(), sizeof(Integer) == 8, std::is_signed_v<Integer>};
+    reader_ = {view.data(), static_cast<Offset>(view.extent(0))};
     owner_ = std::make_shared<View>(view);
   }
 
-  Offset size() const { return size_; }
+  Offset size() const { return reader_.size(); }
   const IndexReader& reader() const { return reader_; }
 
   /// The same memory, which this object must outlive. Integer has the elements' width.
   template <class Integer>
   ConstArray<Integer> borrow() const {
-    return ConstArray<Integer>(static_cast<const Integer*>(reader_.data), size_);
+    return ConstArray<Integer>(reader_.as<Integer>(), size());
   }
 
  private:
   IndexReader reader_;
-  Offset size_ = 0;
   std::shared_ptr<const void> owner_;
 };
 

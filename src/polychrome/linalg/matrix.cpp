@@ -40,7 +40,7 @@ Matrix<Scalar>::Matrix(std::shared_ptr<const Pattern> pattern, const ConstArray<
     const CallScope scope(exec());
     if (pattern_->value_order.extent(0) > 0) {
       own_.values =
-          gather_entries(exec(), "polychrome::matrix::values", values, pattern_->value_order);
+          gather<Offset>(exec(), "polychrome::matrix::values", values, pattern_->value_order);
     }
     copy_external_values();
     if (pattern_->is_split()) {
@@ -59,7 +59,7 @@ Matrix<Scalar> Matrix<Scalar>::with_values(const ConstArray<Scalar>& values) con
 template <class Scalar>
 void Matrix<Scalar>::copy_external_values() {
   if (length(pattern_->external_sources) == 0) return;
-  external_.entries.values = gather_entries(exec(), "polychrome::matrix::external_values",
+  external_.entries.values = gather<Offset>(exec(), "polychrome::matrix::external_values",
                                             own_.values, pattern_->external_sources);
 }
 

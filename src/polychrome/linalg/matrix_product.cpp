@@ -1,3 +1,4 @@
+#include <polychrome/comm/local_numbers.hpp>
 #include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
@@ -22,7 +23,7 @@ template <class T, class Own, class External>
 Array<T> join(const Pattern& pattern, const Own& own, const External& external) {
   const char* const label = "polychrome::matrix_product::join";
   if (!pattern.is_split()) {
-    const auto joined = tabulate_entries<T>(pattern.exec, label, pattern.entries(), own);
+    const auto joined = tabulate<T, Offset>(pattern.exec, label, pattern.entries(), own);
     const auto places = pattern.external_sources;
     for_each(
         pattern.exec, label, length(places),
@@ -44,7 +45,8 @@ Array<T> join(const Pattern& pattern, const Own& own, const External& external) 
   return joined;
 }
 
-/// Numbers a rank's own columns, and the others that it meets, in the order of the global ones.
+/// Numbers a rank's own columns, and the others that it meets, in the order of the global ones,
+/// so that the result's rows ascend. LocalNumbers would put all the others last.
 struct Numbering {
   GlobalIndex first_own = 0;
   Index own_count = 0;
@@ -78,15 +80,10 @@ Numbering number_columns(const Pattern& right, const ConstArray<GlobalIndex>& fe
       std::numeric_limits<Index>::max()) {
     throw Error("A rank's share of a product of matrices must have fewer than 2^31 columns.");
   }
-  const auto foreign = indices_where(
-      exec, "polychrome::matrix_product::foreign", length(fetched),
-      KOKKOS_LAMBDA(Index k) { return !own.is_own(fetched(k)); });
-  const auto others = distinct_ascending(
-      exec, tabulate<GlobalIndex>(
-                exec, "polychrome::matrix_product::others", length(slots) + length(foreign),
-                KOKKOS_LAMBDA(Index i) {
-                  return i < length(slots) ? slots(i) : fetched(foreign(i - length(slots)));
-                }));
+  const auto others =
+      LocalNumbers(exec, right.column_partition)
+          .unknown_among(exec, concatenate<GlobalIndex>(exec, "polychrome::matrix_product::others",
+                                                        slots, fetched));
   const auto below = sum_of<Index>(
       exec, "polychrome::matrix_product::count_below", length(others),
       KOKKOS_LAMBDA(Index i) { return others(i) < own.first_own ? 1 : 0; });
@@ -116,7 +113,7 @@ StackedGraph stack_rows(const Pattern& left, const Pattern& right, RowExchange& 
   StackedGraph stack;
   comm.all_or_none([&] {
     const Numbering numbers = number_columns(right, fetched);
-    const auto top = tabulate_entries<Index>(
+    const auto top = tabulate<Index, Offset>(
         exec, "polychrome::matrix_product::own_columns", right.entries(),
         KOKKOS_LAMBDA(Offset k) { return numbers.local(global(k)); });
     const auto bottom = tabulate<Index>(
@@ -131,7 +128,7 @@ StackedGraph stack_rows(const Pattern& left, const Pattern& right, RowExchange& 
 IndexArray to_global(const Execution& exec, const Numbering& numbering,
                      const ConstArray<Index>& columns) {
   if (numbering.first_own == 0 && length(numbering.others) == 0) return columns;
-  return tabulate_entries<GlobalIndex>(
+  return tabulate<GlobalIndex, Offset>(
       exec, "polychrome::matrix_product::global_columns", static_cast<Offset>(columns.extent(0)),
       KOKKOS_LAMBDA(Offset k) { return numbering.global(columns(k)); });
 }

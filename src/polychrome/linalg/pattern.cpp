@@ -61,14 +61,13 @@ Error bad_value(GlobalIndex row) {
 }
 
 /// One pass over the offsets and then the entries, which checks them and writes those that cannot
-/// be used as they are. A step yields 0, `is_external`, or more for a fault: most for the first.
+/// be used as they are. A step yields 0, `is_external` or, for a fault, is_external + steps - step.
+/// So the maximum names the first fault.
 struct Inspection {
   static constexpr Offset is_external = 1;
 
   IndexReader offsets;
   IndexReader columns;
-  Offset offset_count;
-  Offset entries;
   int base;
   ColumnRange allowed;
   ColumnRange own;
@@ -80,6 +79,8 @@ struct Inspection {
   Index* new_columns = nullptr;
 
   KOKKOS_INLINE_FUNCTION Offset operator()(Offset step) const {
+    const Offset offset_count = offsets.size();
+    const Offset entries = columns.size();
     const Offset fault = is_external + offset_count + entries - step;
     if (step < offset_count) {
       const Offset offset = offsets(step);
@@ -109,22 +110,23 @@ bool inspect(const Execution& exec, const Inspection& pass, const ConstArray<Off
              const RowNames& names) {
   const auto wrong_span = [&](Offset first, Offset last) {
     return Error(message("The row offsets run from ", first, " to ", last, ", not from ", pass.base,
-                         " to ", pass.entries + pass.base, ", as the number of entries asks."));
+                         " to ", pass.columns.size() + pass.base,
+                         ", as the number of entries asks."));
   };
-  if (pass.offset_count == 0 && pass.entries > 0) throw wrong_span(pass.base, pass.base);
-  const Offset steps = pass.offset_count + pass.entries;
+  if (pass.offsets.size() == 0 && pass.columns.size() > 0) throw wrong_span(pass.base, pass.base);
+  const Offset steps = pass.offsets.size() + pass.columns.size();
   const Offset worst = max_of(exec, "polychrome::pattern::inspect", steps, Offset{0}, pass);
   if (worst <= Inspection::is_external) return worst == Inspection::is_external;
 
   const Offset step = Inspection::is_external + steps - worst;
-  if (step < pass.offset_count) {
+  if (step < pass.offsets.size()) {
     const auto offset = [&](Offset i) { return read_index(exec, pass.offsets, i); };
     if (step > 0 && offset(step) < offset(step - 1)) {
       throw decreasing_offsets(names.of_row(exec, static_cast<Index>(step - 1)));
     }
-    throw wrong_span(offset(0), offset(pass.offset_count - 1));
+    throw wrong_span(offset(0), offset(pass.offsets.size() - 1));
   }
-  const Offset entry = step - pass.offset_count;
+  const Offset entry = step - pass.offsets.size();
   const GlobalIndex row = names.of_entry(exec, final_offsets, entry);
   const GlobalIndex column = read_index(exec, pass.columns, entry);
   if (!pass.allowed.contains(column)) {
@@ -140,13 +142,7 @@ bool inspect(const Execution& exec, const Inspection& pass, const ConstArray<Off
 
 Inspection inspection_of(const IndexArray& offsets, const IndexArray& columns, int base,
                          GlobalIndex all_columns, ColumnRange own) {
-  return {offsets.reader(),
-          columns.reader(),
-          offsets.size(),
-          columns.size(),
-          base,
-          {base, all_columns + base},
-          own};
+  return {offsets.reader(), columns.reader(), base, {base, all_columns + base}, own};
 }
 
 void check_external_count(Offset count) {
@@ -170,20 +166,10 @@ void check_external_rows(const Execution& exec, const ConstArray<Index>& rows, O
 
 /// The entries whose column is no_index, ascending.
 Array<Offset> marked_entries(const Execution& exec, const ConstArray<Index>& columns) {
-  const EntryRange entries(exec, 0, static_cast<Offset>(columns.extent(0)));
-  Offset count = 0;
-  Kokkos::parallel_reduce(
-      "polychrome::pattern::count_external", entries,
-      KOKKOS_LAMBDA(Offset k, Offset & sum) { sum += columns(k) == no_index ? 1 : 0; }, count);
-  check_external_count(count);
-  const auto marked = allocate<Offset>("polychrome::pattern::external_sources", count);
-  Kokkos::parallel_scan(
-      "polychrome::pattern::list_external", entries,
-      KOKKOS_LAMBDA(Offset k, Offset & next, bool is_final) {
-        if (columns(k) != no_index) return;
-        if (is_final) marked(next) = k;
-        ++next;
-      });
+  const auto marked = indices_where<Offset>(
+      exec, "polychrome::pattern::external_sources", static_cast<Offset>(columns.extent(0)),
+      KOKKOS_LAMBDA(Offset k) { return columns(k) == no_index; });
+  check_external_count(static_cast<Offset>(marked.extent(0)));
   return marked;
 }
 
@@ -267,7 +253,7 @@ Pattern::Pattern(const Execution& execution, const Communicator& comm,
     pass.values = values.value_or(ValueReader());
     if (order.extent(0) > 0) pass.value_order = order.data();
 
-    if (base == 0 && pass.offsets.is_wide) {
+    if (base == 0 && pass.offsets.is_wide()) {
       given_offsets = row_offsets;
       own.offsets = row_offsets.borrow<Offset>();
     } else {
@@ -275,7 +261,7 @@ Pattern::Pattern(const Execution& execution, const Communicator& comm,
       pass.new_offsets = offsets.data();
       own.offsets = offsets;
     }
-    if (base == 0 && !pass.columns.is_wide &&
+    if (base == 0 && !pass.columns.is_wide() &&
         column_partition.own_rows() == column_partition.global_rows()) {
       given_columns = global_columns;
       own.columns = global_columns.borrow<Index>();

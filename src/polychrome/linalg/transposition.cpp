@@ -65,7 +65,7 @@ Matrix<Scalar> Transposition::operator()(const Matrix<Scalar>& matrix) const {
       KOKKOS_LAMBDA(Offset k) { return external(external_sources(k)); });
   Array<Scalar> values;
   matrix.comm().all_or_none([&] {
-    values = tabulate_entries<Scalar>(
+    values = tabulate<Scalar, Offset>(
         exec, "polychrome::transposition::values", plan_.result->entries(),
         KOKKOS_LAMBDA(Offset k) {
           const Offset past_own = k - length(own_sources);

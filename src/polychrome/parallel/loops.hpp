@@ -1,14 +1,19 @@
 // The loop shapes that the kernels use, each on the caller's execution space instance.
+// They count in an Index, unless they are given Offset as `Count`.
 //
 // A function in a header that holds a KOKKOS_LAMBDA is static. nvcc keeps a lambda's helpers in
 // each file's own variables, so a copy that the linker took from another file would call null.
 #pragma once
 
+#include <type_traits>
+
 #include <polychrome/core/array.hpp>
 
 namespace polychrome {
 
-using Range = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Index>>;
+template <class Count>
+using RangeOf = Kokkos::RangePolicy<Execution, Kokkos::IndexType<Count>>;
+using Range = RangeOf<Index>;
 
 template <class T>
 KOKKOS_INLINE_FUNCTION constexpr T divide_up(T count, T divisor) {
@@ -16,17 +21,20 @@ KOKKOS_INLINE_FUNCTION constexpr T divide_up(T count, T divisor) {
 }
 
 /// Queues body(i) for each i below `count`.
-template <class Body>
-void for_each(const Execution& exec, const char* label, Index count, const Body& body) {
-  if (count > 0) Kokkos::parallel_for(label, Range(exec, 0, count), body);
+template <class Count = Index, class Body>
+void for_each(const Execution& exec, const char* label, std::type_identity_t<Count> count,
+              const Body& body) {
+  if (count > 0) Kokkos::parallel_for(label, RangeOf<Count>(exec, 0, count), body);
 }
 
 /// The sum of term(i) over i below `count`. Waits for the result.
-template <class T, class Term>
-static T sum_of(const Execution& exec, const char* label, Index count, const Term& term) {
+template <class T, class Count = Index, class Term>
+static T sum_of(const Execution& exec, const char* label, std::type_identity_t<Count> count,
+                const Term& term) {
   T total{};
   Kokkos::parallel_reduce(
-      label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, T & sum) { sum += term(i); }, total);
+      label, RangeOf<Count>(exec, 0, count), KOKKOS_LAMBDA(Count i, T & sum) { sum += term(i); },
+      total);
   return total;
 }
 
@@ -45,7 +53,7 @@ static T max_of(const Execution& exec, const char* label, Count count, T floor, 
   if (count == 0) return floor;
   T largest = floor;
   Kokkos::parallel_reduce(
-      label, Kokkos::RangePolicy<Execution, Kokkos::IndexType<Count>>(exec, 0, count),
+      label, RangeOf<Count>(exec, 0, count),
       KOKKOS_LAMBDA(Count i, T & best) {
         const T value = term(i);
         if (value > best) best = value;
@@ -63,61 +71,94 @@ static Count find_first(const Execution& exec, const char* label, Count count,
   return from_end == 0 ? no_index : count - from_end;
 }
 
+template <class T, class Count, class Size, class Place>
+struct ExclusiveScan {
+  using value_type = T;
+
+  Size size;
+  Place place;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Count i, T& before, bool is_final) const {
+    const T own = size(i);
+    if (is_final) place(i, before, own);
+    before += own;
+  }
+};
+
+/// Queues place(i, size(0) + ... + size(i - 1), size(i)) for each i below `count`. That call may
+/// overwrite what size(i) reads. Given a `total`, this waits, and sets it to the sum of all.
+template <class T, class Count = Index, class Size, class Place, class... Total>
+void exclusive_scan(const Execution& exec, const char* label, std::type_identity_t<Count> count,
+                    const Size& size, const Place& place, Total&... total) {
+  Kokkos::parallel_scan(label, RangeOf<Count>(exec, 0, count),
+                        ExclusiveScan<T, Count, Size, Place>{size, place}, total...);
+}
+
+/// The `place` of a scan that stores its sums.
+template <class T>
+struct StoreSums {
+  T* sums;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, T before, T /*size*/) const {
+    sums[i] = before;
+  }
+};
+
 /// The count + 1 running totals of size(i), starting from zero.
 template <class T, class Size>
 static Array<T> offsets_of(const Execution& exec, const char* label, Index count,
                            const Size& size) {
   const auto offsets = allocate<T>(label, Offset{count} + 1);
-  Kokkos::parallel_scan(
-      label, Range(exec, 0, count + 1), KOKKOS_LAMBDA(Index i, T & total, bool is_final) {
-        if (is_final) offsets(i) = total;
-        if (i < count) total += size(i);
-      });
+  exclusive_scan<T>(
+      exec, label, count + 1,
+      KOKKOS_LAMBDA(Index i) { return i < count ? static_cast<T>(size(i)) : T{0}; },
+      StoreSums<T>{offsets.data()});
   return offsets;
 }
 
 /// Every i below `count` for which matches(i) holds, ascending.
-template <class Predicate>
-static Array<Index> indices_where(const Execution& exec, const char* label, Index count,
-                                  const Predicate& matches) {
-  const auto found =
-      sum_of<Index>(exec, label, count, KOKKOS_LAMBDA(Index i) { return matches(i) ? 1 : 0; });
-  const auto indices = allocate<Index>(label, found);
+template <class Count = Index, class Predicate>
+static Array<Count> indices_where(const Execution& exec, const char* label,
+                                  std::type_identity_t<Count> count, const Predicate& matches) {
+  const auto hits = KOKKOS_LAMBDA(Count i) {
+    return matches(i) ? 1 : 0;
+  };
+  const auto found = sum_of<Count, Count>(exec, label, count, hits);
+  const auto indices = allocate<Count>(label, found);
   if (found == 0) return indices;
-  Kokkos::parallel_scan(
-      label, Range(exec, 0, count), KOKKOS_LAMBDA(Index i, Index & next, bool is_final) {
-        if (!matches(i)) return;
-        if (is_final) indices(next) = i;
-        ++next;
+  exclusive_scan<Count, Count>(
+      exec, label, count, hits, KOKKOS_LAMBDA(Count i, Count before, Count hit) {
+        if (hit != 0) indices(before) = i;
       });
   return indices;
 }
 
 /// The array of value(i) for each i below `count`.
-template <class T, class Value>
-static Array<T> tabulate(const Execution& exec, const char* label, Index count,
-                         const Value& value) {
+template <class T, class Count = Index, class Value>
+static Array<T> tabulate(const Execution& exec, const char* label,
+                         std::type_identity_t<Count> count, const Value& value) {
   const auto table = allocate<T>(label, count);
-  for_each(exec, label, count, KOKKOS_LAMBDA(Index i) { table(i) = value(i); });
+  for_each<Count>(exec, label, count, KOKKOS_LAMBDA(Count i) { table(i) = value(i); });
   return table;
 }
 
 /// The array of source(indices(i)).
-template <class View>
+template <class Count = Index, class View>
 static Array<typename View::non_const_value_type> gather(const Execution& exec, const char* label,
                                                          const View& source,
-                                                         const ConstArray<Index>& indices) {
-  return tabulate<typename View::non_const_value_type>(
-      exec, label, length(indices), KOKKOS_LAMBDA(Index i) { return source(indices(i)); });
+                                                         const ConstArray<Count>& indices) {
+  return tabulate<typename View::non_const_value_type, Count>(
+      exec, label, static_cast<Count>(indices.extent(0)),
+      KOKKOS_LAMBDA(Count i) { return source(indices(i)); });
 }
 
-/// The first i below `count` for which comes_first(i) fails, given that it then fails for the rest.
-template <class Predicate>
-KOKKOS_INLINE_FUNCTION Index partition_point(Index count, const Predicate& comes_first) {
-  Index low = 0;
-  Index high = count;
+/// The first i in [low, high) for which comes_first(i) fails, given that it then fails for the
+/// rest; or else `high`.
+template <class Count, class Predicate>
+KOKKOS_FORCEINLINE_FUNCTION Count partition_point(Count low, Count high,
+                                                  const Predicate& comes_first) {
   while (low < high) {
-    const Index middle = low + (high - low) / 2;
+    const Count middle = low + (high - low) / 2;
     if (comes_first(middle)) {
       low = middle + 1;
     } else {
@@ -125,6 +166,11 @@ KOKKOS_INLINE_FUNCTION Index partition_point(Index count, const Predicate& comes
     }
   }
   return low;
+}
+
+template <class Predicate>
+KOKKOS_INLINE_FUNCTION Index partition_point(Index count, const Predicate& comes_first) {
+  return partition_point(Index{0}, count, comes_first);
 }
 
 /// How many elements of an ascending array are below `value`.

@@ -2,6 +2,7 @@
 // warp.
 #pragma once
 
+#include <polychrome/backend/atomics.hpp>
 #include <polychrome/backend/subgroup.hpp>
 #include <polychrome/core/graph.hpp>
 #include <polychrome/parallel/loops.hpp>
@@ -86,10 +87,7 @@ static void for_each_in_turn(const Execution& exec, const char* label, Count thr
   Kokkos::parallel_for(
       label, Policy(exec, teams, team_size), KOKKOS_LAMBDA(const Team& team) {
         Index turn = 0;
-        if (team.team_rank() == 0) {
-          turn = Kokkos::atomic_fetch_add(ticket, 1);
-          if (turn == teams - 1) *ticket = 0;
-        }
+        if (team.team_rank() == 0) turn = static_cast<Index>(draw_ticket(ticket, teams));
         team.team_broadcast(turn, 0);
         const Count thread = Count{turn} * team_size + team.team_rank();
         if (thread < threads) body(thread);

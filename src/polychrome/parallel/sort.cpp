@@ -73,16 +73,6 @@ struct DigitPass {
   static constexpr int scratch_bytes = digit_values * sizeof(Index);
 };
 
-void accumulate_in_place(const Execution& exec, const Array<Index>& counts) {
-  Kokkos::parallel_scan(
-      "polychrome::sort::places", Range(exec, 0, length(counts)),
-      KOKKOS_LAMBDA(Index i, Index & total, bool is_final) {
-        const Index count = counts(i);
-        if (is_final) counts(i) = total;
-        total += count;
-      });
-}
-
 }  // namespace
 
 template <class Key>
@@ -116,7 +106,8 @@ Array<Index> sorted_order(const Execution& exec, const ConstArray<Key>& keys,
                         digit * digit_bits,
                         tallies.data()};
     pass.run(exec, "polychrome::sort::count_digits");
-    accumulate_in_place(exec, tallies.view());
+    exclusive_scan<Index>(exec, "polychrome::sort::places", length(tallies.view()), tallies.view(),
+                          StoreSums<Index>{tallies.data()});
     pass.sorted_order = orders[to].data();
     if (digit < passes - 1) pass.sorted_keys = moved_keys[to].data();
     pass.run(exec, "polychrome::sort::move_keys");

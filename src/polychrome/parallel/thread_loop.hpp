@@ -1,6 +1,8 @@
 // The cheapest launch of a loop on each back end, for kernels that may be very short.
 #pragma once
 
+#include <algorithm>
+
 #include <polychrome/backend/launch.hpp>
 
 // Declares an array that a team shares. On a CPU, a team is one thread, and this is its stack.
@@ -48,6 +50,28 @@ void for_each_thread(const Execution& exec, const char* label, Offset count,
   if (count >= least_threaded) return for_each(exec, label, end, body);
   for (Index thread = 0; thread < end; ++thread) body(thread);
 #endif
+}
+
+inline constexpr int small_team = tuning::on_gpu ? tuning::team_size : 1;
+
+template <class Body>
+struct ThreadsFrom {
+  Offset first;
+  Body body;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const { body(first + thread); }
+};
+
+/// Queues body(thread) for at least `threads` threads, in whole teams. There may be 2^31 or more.
+template <int resident = 8, int team_size = small_team, class Body>
+void for_whole_teams(const Execution& exec, const char* label, Offset threads, const Body& body) {
+  static_assert(team_size <= tuning::team_size, "launch() may split a larger team");
+  constexpr Offset per_launch = 1 << 30;
+  for (Offset first = 0; first < threads; first += per_launch) {
+    const Offset count =
+        divide_up(std::min(threads - first, per_launch), Offset{team_size}) * team_size;
+    for_each_thread<resident, team_size>(exec, label, count, 2, ThreadsFrom<Body>{first, body});
+  }
 }
 
 }  // namespace polychrome

@@ -2,27 +2,13 @@
 #include <polychrome/primitives/expansion.hpp>
 #include <polychrome/primitives/faults.hpp>
 #include <polychrome/primitives/segment_sort.hpp>
+#include <polychrome/primitives/write_offsets.hpp>
 
 namespace polychrome::primitives {
 namespace {
 
 /// The entries whose rows one thread checks, or finds, each from the row of the one before.
 constexpr Offset entries_per_thread = tuning::on_gpu ? 8 : 4096;
-
-/// The first i in [low, high) for which comes_first(i) fails, or `high`.
-template <class Predicate>
-KOKKOS_FORCEINLINE_FUNCTION Offset first_failing(Offset low, Offset high,
-                                                 const Predicate& comes_first) {
-  while (low < high) {
-    const Offset middle = low + (high - low) / 2;
-    if (comes_first(middle)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
 
 void check_sortable(Offset entries) {
   check_dimension(entries, "The number of entries");
@@ -247,8 +233,8 @@ void queue_compression(const Execution& exec, Offset rows, const ConstIndices& r
         });
         if (thread >= searchers) return;
         const auto start_of = [&](Offset row, Offset low, Offset high) {
-          return first_failing(low, high,
-                               [&](Offset k) { return low_bits(row_indices, k) < row + base; });
+          return partition_point(low, high,
+                                 [&](Offset k) { return low_bits(row_indices, k) < row + base; });
         };
         const Subgroup warp = Subgroup::warp();
         const Offset first = thread / tuning::warp_size * warp_rows;
@@ -284,7 +270,7 @@ void queue_expansion(const Execution& exec, Offset rows, const ConstIndices& row
             row += step;
             step *= 2;
           }
-          row = first_failing(row, smaller(row + step, rows) - 1, ends_before);
+          row = partition_point(row, smaller(row + step, rows) - 1, ends_before);
           row_indices.set(k, row + base);
           step = 1;
         });

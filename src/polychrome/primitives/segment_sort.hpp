@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <utility>
 
-#include <polychrome/parallel/bitonic.hpp>
 #include <polychrome/parallel/row_loops.hpp>
+#include <polychrome/parallel/team_sort.hpp>
+#include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/primitives/flaws.hpp>
-#include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/value_words.hpp>
 #include <polychrome/primitives/work_list.hpp>
 
@@ -65,28 +65,15 @@ KOKKOS_FORCEINLINE_FUNCTION void sort_shared(const Subgroup& subgroup, SortKey* 
   for (int i = subgroup.member() + 1; i < count; i += subgroup.size())
     falls |= keys[i] < keys[i - 1];
   if (!warp.any(falls)) return;
-#if defined(POLYCHROME_DEVICE_PASS)
-  bitonic_sort(
-      count, warp.max(count), subgroup.member(), subgroup.size(), [&] { subgroup.meet(); },
-      [&](int low, int high) {
-        const SortKey a = keys[low];
-        const SortKey b = keys[high];
-        if (a < b) return;
-        keys[low] = b;
-        keys[high] = a;
-      });
-#else
-  // A few keys are ranked with no branch to mispredict.
+#ifndef POLYCHROME_DEVICE_PASS
   constexpr int few = 48;
-  if (count > few) return std::sort(keys, keys + count);
-  SortKey given[few];
-  std::copy(keys, keys + count, given);
-  for (int i = 0; i < count; ++i) {
-    int rank = 0;
-    for (int j = 0; j < count; ++j) rank += given[j] < given[i] ? 1 : 0;
-    keys[rank] = given[i];
+  if (count <= few) {
+    SortKey given[few];
+    std::copy(keys, keys + count, given);
+    return sort_by_counting(subgroup, given, count, keys);
   }
 #endif
+  sort_in_place(subgroup, keys, count, warp.max(count));
 }
 
 struct SegmentSort {

@@ -2,8 +2,9 @@
 
 #include <polychrome/backend/call_scope.hpp>
 #include <polychrome/primitives/faults.hpp>
+#include <polychrome/primitives/trisolve/cpu_schedules.hpp>
+#include <polychrome/primitives/trisolve/gpu_schedules.hpp>
 #include <polychrome/primitives/trisolve/ilu0.hpp>
-#include <polychrome/primitives/trisolve/schedules.hpp>
 #include <polychrome/primitives/wait.hpp>
 
 namespace polychrome::primitives {

@@ -41,8 +41,8 @@ static Graph stacked_rows(const Execution& exec, const Prolongation<Value>& prol
   const Offset kept = read_element(exec, partial.offsets, rows);
   const auto foreign = prolongation.foreign;
   const auto used = allocate_filled(exec, label, length(foreign), GlobalIndex{no_index});
-  Kokkos::parallel_for(
-      label, EntryRange(exec, 0, kept), KOKKOS_LAMBDA(Offset k) {
+  for_each<Offset>(
+      exec, label, kept, KOKKOS_LAMBDA(Offset k) {
         const Index other = partial.columns(k) - rows;
         if (other >= 0) used(other) = foreign(other);
       });
@@ -55,7 +55,7 @@ static Graph stacked_rows(const Execution& exec, const Prolongation<Value>& prol
               KOKKOS_LAMBDA(Index row) {
                 return row < rows ? partial.offsets(row) : kept + arrived_offsets(row - rows);
               }),
-          tabulate_entries<Index>(
+          tabulate<Index, Offset>(
               exec, label, kept + length(arrived_columns), KOKKOS_LAMBDA(Offset k) {
                 if (k >= kept) return number(arrived_columns(k - kept));
                 const Index column = partial.columns(k);

@@ -3,6 +3,7 @@
 #include <polychrome/primitives/contents.hpp>
 #include <polychrome/primitives/expansion.hpp>
 #include <polychrome/primitives/value_words.hpp>
+#include <polychrome/primitives/write_offsets.hpp>
 
 namespace polychrome::primitives {
 namespace {
@@ -66,16 +67,11 @@ Offset entries_within(const Execution& exec, const BsrPattern& bsr, const BlockS
     return bsr.blocks() * shape.area;
   const RowSpans spans = block_spans(bsr);
   const BlockWidths width{shape, bsr.column_indices, bsr.format.base};
-  Offset entries = 0;
-  Kokkos::parallel_reduce(
-      "polychrome::bsr_to_csr::count",
-      Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, bsr.blocks()),
-      KOKKOS_LAMBDA(Offset block, Offset & sum) {
+  return sum_of<Offset, Offset>(
+      exec, "polychrome::bsr_to_csr::count", bsr.blocks(), KOKKOS_LAMBDA(Offset block) {
         const Index last = shape.block_rows - 1;
-        sum += width(block) * (block < spans.start(last) ? shape.size : shape.height(last));
-      },
-      entries);
-  return entries;
+        return width(block) * (block < spans.start(last) ? shape.size : shape.height(last));
+      });
 }
 
 /// Where the CSR form has the elements of the blocks.

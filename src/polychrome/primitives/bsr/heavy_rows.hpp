@@ -2,6 +2,7 @@
 // columns of each in a bitmap, and the values are shared out among many teams.
 #pragma once
 
+#include <polychrome/backend/atomics.hpp>
 #include <polychrome/primitives/bsr/steps.hpp>
 
 namespace polychrome::primitives::gathering {
@@ -37,11 +38,7 @@ struct HeavyRows {
         const Index bit = column != no_index ? csr.block_column(column) - start : -1;
         if (bit >= width) next = smaller(next, start + bit);
         if (bit < 0 || bit >= width) continue;
-#ifdef POLYCHROME_DEVICE_PASS
-        atomicOr(bitmap + bit / 32, 1U << bit % 32);
-#else
-        bitmap[bit / 32] |= 1U << bit % 32;
-#endif
+        team_set_bits(bitmap + bit / 32, 1U << bit % 32);
       }
     }
     return next;

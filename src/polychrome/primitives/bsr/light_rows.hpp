@@ -2,7 +2,9 @@
 #pragma once
 
 #include <polychrome/backend/intrinsics.hpp>
+#include <polychrome/parallel/hash_table.hpp>
 #include <polychrome/parallel/row_loops.hpp>
+#include <polychrome/parallel/team_sort.hpp>
 #include <polychrome/primitives/bsr/steps.hpp>
 
 namespace polychrome::primitives::gathering {
@@ -10,48 +12,15 @@ namespace polychrome::primitives::gathering {
 /// A block's place in a light block row.
 using Rank = std::conditional_t<(light_blocks > 256), std::uint16_t, std::uint8_t>;
 
-/// A set of block columns: a hash table of 2^bits slots, which is never full.
-struct ColumnSet {
-  static constexpr int slots_per_member = 2 * blocks_per_member;
-
-  Index* slots;
-  int bits;
-
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t home(Index key) const {
-    return static_cast<std::uint32_t>(key) * 0x9e3779b1U >> (32 - bits);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t after(std::uint32_t slot) const {
-    return (slot + 1) & ((1U << bits) - 1);
-  }
-
-  /// Whether it was this call that added `key`.
-  KOKKOS_FORCEINLINE_FUNCTION bool insert(Index key) const {
-    for (std::uint32_t slot = home(key);; slot = after(slot)) {
-#ifdef POLYCHROME_DEVICE_PASS
-      const Index seen = atomicCAS(slots + slot, no_index, key);
-#else
-      const Index seen = slots[slot];
-      if (seen == no_index) slots[slot] = key;
-#endif
-      if (seen == no_index || seen == key) return seen == no_index;
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t slot_of(Index key) const {
-    std::uint32_t slot = home(key);
-    while (slots[slot] != key) slot = after(slot);
-    return slot;
-  }
-};
+/// So a set of block columns is never full.
+inline constexpr int slots_per_member = 2 * blocks_per_member;
 
 /// A whole warp empties its threads' slots.
 KOKKOS_FORCEINLINE_FUNCTION void clear_slots(Index* team_slots, int member) {
   const Subgroup warp = Subgroup::warp();
-  Index* const slots = team_slots + (member - warp.member()) * ColumnSet::slots_per_member;
+  Index* const slots = team_slots + (member - warp.member()) * slots_per_member;
   POLYCHROME_UNROLL
-  for (int i = 0; i < ColumnSet::slots_per_member; ++i)
-    slots[i * warp.size() + warp.member()] = no_index;
+  for (int i = 0; i < slots_per_member; ++i) slots[i * warp.size() + warp.member()] = no_index;
 }
 
 template <class Step>
@@ -119,12 +88,6 @@ struct LightWork {
   }
 };
 
-KOKKOS_FORCEINLINE_FUNCTION int count_smaller(const Index* list, int count, Index key) {
-  int smaller_ones = 0;
-  for (int i = 0; i < count; ++i) smaller_ones += list[i] < key ? 1 : 0;
-  return smaller_ones;
-}
-
 /// A subgroup for each block row. It zeroes the blocks, and adds to them while they are in the
 /// cache.
 template <class Step>
@@ -135,7 +98,7 @@ struct SubgroupRows {
   /// The subgroups of a warp are in step, and those with no block row have no_index.
   KOKKOS_FORCEINLINE_FUNCTION void gather(Index block_row, const Subgroup& subgroup,
                                           int member) const {
-    constexpr int slots = ColumnSet::slots_per_member;
+    constexpr int slots = slots_per_member;
     POLYCHROME_TEAM_MEMORY Index tables[small_team * slots];
     POLYCHROME_TEAM_MEMORY Index lists[Step::fills ? small_team * blocks_per_member : 1];
     const Source& csr = work.csr;
@@ -190,7 +153,7 @@ struct SubgroupRows {
 template <class Part, int team>
 struct TeamRows {
   static constexpr int warps = team / tuning::warp_size;
-  static constexpr int slots = team * ColumnSet::slots_per_member;
+  static constexpr int slots = team * slots_per_member;
   static constexpr int window = (tuning::on_gpu ? 128 * team : 131072) / int{sizeof(Part)};
   static constexpr int most_entries =
       tuning::on_gpu ? smaller(32 * team, light_entries) : light_entries;
@@ -273,12 +236,7 @@ struct TeamRows {
         }
         POLYCHROME_UNROLL
         for (int i = 0; i < batch; ++i) {
-          if (within[i] >= window) continue;
-#ifdef POLYCHROME_DEVICE_PASS
-          atomicAdd(sums + spread(within[i]), loaded[i]);
-#else
-          sums[spread(within[i])] += loaded[i];
-#endif
+          if (within[i] < window) team_fetch_add(sums + spread(within[i]), loaded[i]);
         }
       }
       team_meets();

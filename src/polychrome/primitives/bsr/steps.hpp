@@ -3,9 +3,9 @@
 
 #include <cfloat>
 
+#include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/primitives/bsr/shape.hpp>
 #include <polychrome/primitives/flaws.hpp>
-#include <polychrome/primitives/offset_loops.hpp>
 #include <polychrome/primitives/work_list.hpp>
 
 namespace polychrome::primitives::gathering {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <polychrome/parallel/scan.hpp>
+#include <polychrome/parallel/look_back_scan.hpp>
 #include <polychrome/primitives/dense/entries.hpp>
 
 namespace polychrome::primitives::across {

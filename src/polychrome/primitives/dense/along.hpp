@@ -2,7 +2,7 @@
 // The shape does not matter, since the lines are laid end to end.
 #pragma once
 
-#include <polychrome/parallel/scan.hpp>
+#include <polychrome/parallel/look_back_scan.hpp>
 #include <polychrome/primitives/dense/entries.hpp>
 
 namespace polychrome::primitives::along {

@@ -128,14 +128,10 @@ Offset to_sell(const Execution& exec, const Packing& packing, Index chunks) {
       exec, "polychrome::triangular::to_sell", chunks * warp_size,
       KOKKOS_LAMBDA(Index thread) { packing.pack(thread / warp_size); });
   Offset total = 0;
-  Kokkos::parallel_scan(
-      "polychrome::triangular::place_chunks", Range(exec, 0, chunks),
-      KOKKOS_LAMBDA(Index chunk, Offset & first, bool is_final) {
-        const Offset size = packing.chunk_lanes[chunk];
-        if (is_final) packing.chunk_lanes[chunk] = first;
-        first += size;
-      },
-      total);
+  Offset* const lanes = packing.chunk_lanes;
+  exclusive_scan<Offset>(
+      exec, "polychrome::triangular::place_chunks", chunks,
+      KOKKOS_LAMBDA(Index chunk) { return lanes[chunk]; }, StoreSums<Offset>{lanes}, total);
   return total;
 }
 

@@ -63,12 +63,12 @@ Scratch<Index> Levels::padded_order(Index group_size) const {
   const Index* const levels = memory_.data();
   const PatternRows rows = rows_;
   const Triangle triangle = triangle_;
-  Kokkos::parallel_scan(
-      "polychrome::triangular::level_starts", Range(exec_, 1, count_ + 1),
-      KOKKOS_LAMBDA(Index level, Index & start, bool is_final) {
-        if (is_final) next[level] = start;
-        start += divide_up(levels[rows.rows + level], group_size) * group_size;
-      });
+  // Levels count from 1.
+  const Index* const sizes = levels + rows.rows + 1;
+  exclusive_scan<Index>(
+      exec_, "polychrome::triangular::level_starts", count_,
+      KOKKOS_LAMBDA(Index i) { return divide_up(sizes[i], group_size) * group_size; },
+      StoreSums<Index>{next + 1});
   for_each(
       exec_, "polychrome::triangular::place_rows", static_cast<Index>(threads_for(rows.rows, 1)),
       KOKKOS_LAMBDA(Index step) {

@@ -50,12 +50,13 @@ class EliminationPlan {
   template <class Lengths>
   void add_long_rows(const Execution& exec, const Lengths& lengths) {
     const Scratch<Index> starts(exec, warps_ + 1);
-    LongRows<Lengths> rows{places_, lengths, warps_, starts.data()};
-    Kokkos::parallel_scan("polychrome::ilu0::count_warps", Range(exec, 0, warps_ + 1), rows);
+    const JobCounts<Lengths> counts{places_, lengths, warps_};
+    exclusive_scan<Index>(exec, "polychrome::ilu0::count_warps", warps_ + 1, counts,
+                          StoreSums<Index>{starts.data()});
     const Index warps = read_element(exec, starts.view(), warps_);
     jobs_ = {exec, warps};
-    rows.jobs = jobs_.data();
-    for_each(exec, "polychrome::ilu0::list_warps", warps, rows);
+    for_each(exec, "polychrome::ilu0::list_warps", warps,
+             ListJobs<Lengths>{counts, starts.data(), jobs_.data()});
     warps_ = warps;
   }
 
@@ -84,16 +85,12 @@ class EliminationPlan {
     Index segment;
   };
 
-  /// A scan that counts the jobs, and then a loop that lists them.
+  /// For each warp's places: one job for the short rows, and one for each segment of a long row.
   template <class Lengths>
-  struct LongRows {
-    using value_type = Index;
-
+  struct JobCounts {
     Places places;
     Lengths lengths;
     Index warps;
-    Index* starts;
-    Job* jobs = nullptr;
 
     KOKKOS_INLINE_FUNCTION Index segments_at(Index place) const {
       const Index row = places.row_at(place);
@@ -102,18 +99,27 @@ class EliminationPlan {
       return divide_up(size, tuning::warp_size * open_entries);
     }
 
-    KOKKOS_INLINE_FUNCTION void operator()(Index warp, Index& total, bool is_final) const {
-      if (is_final) starts[warp] = total;
-      if (warp == warps) return;
-      total += 1;
+    KOKKOS_INLINE_FUNCTION Index operator()(Index warp) const {
+      if (warp == warps) return 0;
+      Index count = 1;
       for (Index k = 0; k < places.per_warp(); ++k)
-        total += segments_at(warp * places.per_warp() + k);
+        count += segments_at(warp * places.per_warp() + k);
+      return count;
     }
+  };
+
+  template <class Lengths>
+  struct ListJobs {
+    JobCounts<Lengths> counts;
+    const Index* starts;
+    Job* jobs;
 
     KOKKOS_INLINE_FUNCTION void operator()(Index job) const {
-      const Index warp = partition_point(warps, [&](Index i) { return starts[i + 1] <= job; });
-      Job found{warp * places.per_warp(), job - starts[warp] - 1};
-      while (found.segment >= segments_at(found.place)) found.segment -= segments_at(found.place++);
+      const Index warp =
+          partition_point(counts.warps, [&](Index i) { return starts[i + 1] <= job; });
+      Job found{warp * counts.places.per_warp(), job - starts[warp] - 1};
+      while (found.segment >= counts.segments_at(found.place))
+        found.segment -= counts.segments_at(found.place++);
       jobs[job] = found;
     }
   };
@@ -176,10 +182,8 @@ class EliminationPlan {
 template <class Scalar>
 static void prepare_flags(const Execution& exec, Scalar* slots, Offset count, Index* counter) {
   const Offset threads = count < (1 << 20) ? count : divide_up<Offset>(count, 4);
-  Kokkos::parallel_for(
-      "polychrome::sync_free::prepare",
-      Kokkos::RangePolicy<Execution, Kokkos::IndexType<Offset>>(exec, 0, threads),
-      KOKKOS_LAMBDA(Offset thread) {
+  for_each<Offset>(
+      exec, "polychrome::sync_free::prepare", threads, KOKKOS_LAMBDA(Offset thread) {
         if (thread == 0) *counter = 0;
         for (Offset k = thread; k < count; k += threads) mark_pending(slots + k);
       });

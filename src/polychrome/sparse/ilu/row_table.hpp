@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <polychrome/core/hash.hpp>
+#include <polychrome/parallel/hash_table.hpp>
 #include <polychrome/sparse/ilu/stored_row.hpp>
 
 namespace polychrome {
@@ -69,7 +70,7 @@ class RowTable {
     return static_cast<std::uint32_t>(column) * multiplier_ >> (32 - hash_bits);
   }
 
-  std::uint32_t multiplier_ = 0x9e3779b1;
+  std::uint32_t multiplier_ = golden_multiplier;
   int count_ = 0;
   std::uint8_t slots_[1 << hash_bits] = {};
   Index columns_[most_entries + 1] = {};
@@ -109,7 +110,7 @@ class LongRowTable {
 
   /// The slot that has this column, or else a free one.
   std::size_t find(Index column) const {
-    std::size_t slot = static_cast<std::uint64_t>(column) * 0x9e3779b97f4a7c15 >> (64 - bits_);
+    std::size_t slot = static_cast<std::uint32_t>(hash_slot(column, bits_));
     while (slots_[slot].column != column && slots_[slot].column != no_index)
       slot = (slot + 1) & (slots_.size() - 1);
     return slot;

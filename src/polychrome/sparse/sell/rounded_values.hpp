@@ -37,8 +37,8 @@ static void round_into(const Execution& exec, const Array<Scalar>& values, doubl
                        Stored* rounded) {
   const Scalar* const given = values.data();
   const auto scale = static_cast<Real<Scalar>>(1 / unit);
-  Kokkos::parallel_for(
-      "polychrome::rounding::round", EntryRange(exec, 0, values.extent(0)),
+  for_each<Offset>(
+      exec, "polychrome::rounding::round", static_cast<Offset>(values.extent(0)),
       KOKKOS_LAMBDA(Offset i) { rounded[i] = scalar_cast<Stored>(given[i] * scale); });
 }
 

@@ -9,19 +9,10 @@
 #include <polychrome/backend/subgroup.hpp>
 #include <polychrome/core/hash.hpp>
 #include <polychrome/core/scalar.hpp>
+#include <polychrome/parallel/hash_table.hpp>
 #include <polychrome/parallel/loops.hpp>
 
 namespace polychrome {
-
-/// Kokkos's atomics first ask which memory they are in, which makes those on a team's own slow.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T team_fetch_add(T* address, T value) {
-#ifdef POLYCHROME_DEVICE_PASS
-  return atomicAdd(address, value);
-#else
-  return (*address += value) - value;
-#endif
-}
 
 enum class TableMemory { team, device };
 
@@ -78,12 +69,12 @@ KOKKOS_FORCEINLINE_FUNCTION double units_for(double bound) {
   return ::ldexp(1.0, exponent > -900 ? 62 - exponent : 962);
 }
 
-/// Each thread of the team has a copy, over the same memory. T is double or complex<double>.
+/// Each thread of the team has a copy, over the same memory. T is double or complex<double>. Unlike
+/// a ColumnSet it lists the slots in use, and on a GPU has any size, to fit the team's memory.
 template <class T>
 class RowSums {
  public:
   static constexpr int parts = is_complex<T> ? 2 : 1;
-  static constexpr std::uint32_t golden = 0x9e3779b1U;
 
   struct Shape {
     /// Even; on a CPU, a power of two.
@@ -91,13 +82,13 @@ class RowSums {
     /// A row with more columns than this has overflowed.
     Index limit;
     /// What a GPU hashes a column with.
-    std::uint32_t multiplier = golden;
+    std::uint32_t multiplier = golden_multiplier;
 
     /// For a table with a third more slots than there are columns, each of which then has its own.
     void keep_order() {
       multiplier = static_cast<std::uint32_t>(divide_up<Offset>(Offset{1} << 32, slots));
     }
-    KOKKOS_FORCEINLINE_FUNCTION bool keeps_order() const { return multiplier != golden; }
+    KOKKOS_FORCEINLINE_FUNCTION bool keeps_order() const { return multiplier != golden_multiplier; }
     KOKKOS_FORCEINLINE_FUNCTION Offset bytes() const {
       return Offset{slots} * (sizeof(T) + 2 * sizeof(Index)) + sizeof(Offset);
     }
@@ -131,7 +122,7 @@ class RowSums {
     Index held = columns_[slot];
     for (Index left = shape_.slots; held != column && left > 0; --left) {
       if (held == no_index) {
-        held = atomicCAS(columns_ + slot, Index{no_index}, column);
+        held = team_claim(columns_ + slot, column);
         if (held == no_index) used_[team_fetch_add(used_ + shape_.slots, 1)] = slot;
         if (held == no_index || held == column) break;
       }
@@ -154,7 +145,7 @@ class RowSums {
     Index held[count];
     for (int i = 0; i < count; ++i) {
       const auto key = static_cast<std::uint32_t>(columns[i]);
-      slots[i] = (key + (key >> 14) * golden) & mask;
+      slots[i] = (key + (key >> 14) * golden_multiplier) & mask;
     }
     for (int i = 0; i < count; ++i) {
       const Index column = columns[i];

@@ -4,7 +4,9 @@
 #include <polychrome/backend/subgroup.hpp>
 #include <polychrome/backend/team_scratch.hpp>
 #include <polychrome/backend/tuning.hpp>
+#include <polychrome/parallel/hash_table.hpp>
 #include <polychrome/parallel/loops.hpp>
+#include <polychrome/parallel/team_sort.hpp>
 #include <polychrome/sparse/spgemm/spgemm.hpp>
 
 namespace polychrome {
@@ -85,29 +87,9 @@ struct Factors {
 /// Writes one member's share of distinct `columns` to `sorted`.
 KOKKOS_INLINE_FUNCTION void sort_row(const Index* columns, Index count, const Subgroup& subgroup,
                                      Index* sorted) {
-  if (count <= 128 * subgroup.size()) {
-    for (Index i = subgroup.member(); i < count; i += subgroup.size()) {
-      const Index column = columns[i];
-      Index below = 0;
-      for (Index j = 0; j < count; ++j) below += columns[j] < column ? 1 : 0;
-      sorted[below] = column;
-    }
-    return;
-  }
-  // Shell's sort, which needs no work space. Each member takes whole chains.
+  if (count <= 128 * subgroup.size()) return sort_by_counting(subgroup, columns, count, sorted);
   for (Index i = subgroup.member(); i < count; i += subgroup.size()) sorted[i] = columns[i];
-  for (Index gap = count; gap > 1;) {
-    gap = gap < 5 ? 1 : static_cast<Index>(Offset{gap} * 5 / 11) | 1;
-    subgroup.meet();
-    for (Index chain = subgroup.member(); chain < gap; chain += subgroup.size()) {
-      for (Index i = chain + gap; i < count; i += gap) {
-        const Index column = sorted[i];
-        Index j = i;
-        for (; j >= gap && sorted[j - gap] > column; j -= gap) sorted[j] = sorted[j - gap];
-        sorted[j] = column;
-      }
-    }
-  }
+  sort_in_place(subgroup, sorted, count, count);
 }
 
 /// A subgroup gathers the columns of a row of the result in a hash table: once to count them, and
@@ -148,7 +130,7 @@ struct ColumnSearch {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void take_turns(const Teams::member_type& team, Index* tables) const {
-    const Subgroup subgroup(lanes);
+    const Subgroup subgroup = Subgroup::in_step(lanes);
     const int own = team.team_rank() >> lowest_bit(lanes);
     for (Index turn = 0; turn < turns; ++turn) {
       const Offset i = (Offset{team.league_rank()} * turns + turn) * subgroups() + own;
@@ -159,14 +141,7 @@ struct ColumnSearch {
     }
   }
 
-  // A warp's subgroups vote and meet all together, which is much faster than one by one. So a
-  // subgroup whose row is no_index keeps the others company.
-  KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t votes(const Subgroup& subgroup, bool vote) {
-    const Subgroup warp(tuning::warp_size);
-    return warp.votes(vote) >> (warp.member() - subgroup.member()) &
-           ~std::uint64_t{0} >> (64 - subgroup.size());
-  }
-
+  /// A warp's subgroups are in step, which is much faster. One with no row gets no_index.
   KOKKOS_FORCEINLINE_FUNCTION void search(Index row, const Subgroup& subgroup, Index* table) const {
     const Subgroup warp(tuning::warp_size);
     const Offset begin = row != no_index ? factors.left_offsets[row] : 0;
@@ -175,6 +150,7 @@ struct ColumnSearch {
     for (Index slot = subgroup.member(); slot < slots(); slot += subgroup.size())
       table[slot] = no_index;
     warp.meet();
+    const ColumnSet set{table, slot_bits};
     Index count = 0;
     bool fits = true;
     for (Offset k = begin + subgroup.member(); fits && k < end; k += subgroup.size()) {
@@ -186,7 +162,7 @@ struct ColumnSearch {
         for (int j = 0; j < batch; ++j)
           found[j] = i + j < other.count ? given[i + j] : Index{no_index};
         POLYCHROME_UNROLL
-        for (const Index column : found) fits = insert(table, column, count) && fits;
+        for (const Index column : found) fits = set.try_insert(column, probes, count) && fits;
       }
     }
     warp.meet();
@@ -194,32 +170,11 @@ struct ColumnSearch {
       write(row, subgroup, table);
       return;
     }
-    fits = votes(subgroup, !fits) == 0;
-    for (int distance = subgroup.size() / 2; distance > 0; distance /= 2)
-      count += warp.value_of(count, warp.member() ^ distance);
+    fits = !subgroup.any(!fits);
+    count = subgroup.sum(count);
     if (!subgroup.leads() || row == no_index) return;
     counts[row] = count;
     if (!fits) overflows[1 + Kokkos::atomic_fetch_add(overflows, 1)] = row;
-  }
-
-  /// False if the table is full. Counts a new column. An empty slot holds no_index.
-  KOKKOS_FORCEINLINE_FUNCTION bool insert(Index* table, Index column, Index& count) const {
-    auto slot =
-        static_cast<Index>(static_cast<std::uint32_t>(column) * 0x9e3779b1U >> (32 - slot_bits));
-    if (column == no_index || table[slot] == column) return true;
-    for (Index probe = 0; probe < probes; ++probe, slot = (slot + 1) & (slots() - 1)) {
-      Index held = table[slot];
-      if (held == no_index) {
-        if constexpr (tuning::on_gpu) {
-          held = Kokkos::atomic_compare_exchange(table + slot, Index{no_index}, column);
-        } else {
-          table[slot] = column;
-        }
-        count += held == no_index ? 1 : 0;
-      }
-      if (held == no_index || held == column) return true;
-    }
-    return false;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void write(Index row, const Subgroup& subgroup, Index* table) const {
@@ -227,7 +182,7 @@ struct ColumnSearch {
     Index count = 0;
     for (Index slot = subgroup.member(); slot < slots(); slot += subgroup.size()) {
       const Index column = table[slot];
-      const std::uint64_t filled = votes(subgroup, column != no_index);
+      const std::uint64_t filled = subgroup.votes(column != no_index);
       warp.meet();
       if constexpr (tuning::on_gpu) {
         if (column != no_index) table[count + subgroup.count_before(filled)] = column;
@@ -238,7 +193,7 @@ struct ColumnSearch {
       }
     }
     warp.meet();
-    if (row != no_index) sort_row(table, count, subgroup, columns + offsets[row]);
+    if (row != no_index) sort_row(table, count, Subgroup(lanes), columns + offsets[row]);
   }
 };
 
@@ -390,7 +345,7 @@ struct SumProducts {
     const Offset count = offsets[end] - offsets[first];
     for (Offset i = warp.member(); i < count; i += warp.size()) sums[i] = Scalar{0};
     warp.meet();
-    // A subgroup past the last row keeps the others company.
+    // A subgroup past the last row takes an empty one, since the warp's barriers need every thread.
     const Index subgroup = tuning::on_gpu ? warp.member() >> lowest_bit(lanes) : 0;
     const bool has_row = subgroup < end - first;
     const Index row = has_row ? first + subgroup : first;

@@ -3,8 +3,9 @@
 #pragma once
 
 #include <polychrome/backend/team_scratch.hpp>
-#include <polychrome/parallel/bitonic.hpp>
-#include <polychrome/sparse/spgemm/triple_product_stages.hpp>
+#include <polychrome/parallel/team_sort.hpp>
+#include <polychrome/sparse/spgemm/triple_product_cpu.hpp>
+#include <polychrome/sparse/spgemm/triple_product_gpu.hpp>
 
 namespace polychrome::triple {
 
@@ -102,7 +103,7 @@ struct Kernel {
     }
   }
 
-  /// A GPU's columns came in no fixed order.
+  /// A GPU's threads list the columns in any order, so a repeatable result needs them sorted.
   KOKKOS_FORCEINLINE_FUNCTION void sort(const Threads& threads, const Table& table,
                                         Index size) const {
     if (outer.keeps_order() && size > outer.slots / 16) {

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include <polychrome/backend/atomics.hpp>
 #include <polychrome/sparse/sell/row_products.hpp>
 
 namespace polychrome {
@@ -91,8 +92,8 @@ struct InTurn {
   /// them before, so no cache holds an older copy.
   __device__ __forceinline__ Index take_turn() const {
     Index seen = rows > marked_lead ? poll(marked()) : 0;
-    auto* const ticket = reinterpret_cast<unsigned*>(&handover.counters->ticket.count);
-    const auto first = static_cast<Index>(atomicInc(ticket, gridDim.x - 1) * tuning::team_size);
+    const auto first = static_cast<Index>(draw_ticket(&handover.counters->ticket.count, gridDim.x) *
+                                          tuning::team_size);
     if (first == 0) handover.counters->marked[1 - side].count = 0;
     if (first < marked_lead) return first;
     const Index stretch_end =

@@ -1,35 +1,32 @@
-// A triangular solve on CSR arrays: a row at a time on a CPU, and a lane at a time on a GPU.
+// A GPU's triangular solve, with a thread for each lane of a LanePlan.
 #pragma once
 
 #include <polychrome/backend/subgroup.hpp>
 #include <polychrome/backend/sync_free_flag.hpp>
 #include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/primitives/trisolve/lanes.hpp>
+#include <polychrome/primitives/trisolve/substitution.hpp>
+
+#if POLYCHROME_GPU
 
 namespace polychrome::primitives {
 
 template <class Scalar>
-struct Substitution {
-  PatternRows rows;
-  const Scalar* values;
-  const Scalar* b;
-  Scalar* x;
-  Scalar alpha;
-  Triangle triangle;
-  bool is_unit;
-  bool is_sorted;
+struct LaneSolve : Substitution<Scalar> {
+  using Substitution<Scalar>::rows;
+  using Substitution<Scalar>::values;
+  using Substitution<Scalar>::b;
+  using Substitution<Scalar>::x;
+  using Substitution<Scalar>::alpha;
+  using Substitution<Scalar>::triangle;
+  using Substitution<Scalar>::is_unit;
+  using Substitution<Scalar>::is_sorted;
+  using Substitution<Scalar>::inverse_of;
 
-  KOKKOS_FORCEINLINE_FUNCTION Scalar inverse_of(Scalar diagonal, Index row) const {
-    if (diagonal == Scalar{0}) rows.zero_pivot(PivotOf::solve)->note(row);
-    return Scalar{1} / diagonal;
-  }
-
-#if POLYCHROME_GPU
-
-  const Lane* lanes = nullptr;
-  const Index* gates = nullptr;
+  const Lane* lanes;
+  const Index* gates;
   /// It starts as pending.
-  Scalar* handed = nullptr;
+  Scalar* handed;
 
   /// No thread blocks on a row, since that may be in its own warp.
   KOKKOS_FORCEINLINE_FUNCTION void operator()([[maybe_unused]] Offset thread) const {
@@ -132,30 +129,8 @@ struct Substitution {
     }
     return sum;
   }
-
-#else
-
-  /// The nearest rows go last, since each waits for the one before.
-  void operator()(Index row) const {
-    const CsrRun run = rows.run_of(row, triangle, is_sorted);
-    const Scalar inverse =
-        is_unit ? Scalar{1} : inverse_of(rows.diagonal_of(row, values, is_sorted), row);
-    const Index* const columns = rows.columns;
-    const Offset end = run.first + run.size;
-    Scalar sum = alpha * b[row - rows.base];
-    if (triangle == Triangle::lower) {
-      for (Offset k = run.first; k < end; ++k) {
-        if (columns[k] < row) sum -= values[k] * x[columns[k] - rows.base];
-      }
-    } else {
-      for (Offset k = end - 1; k >= run.first; --k) {
-        if (columns[k] > row) sum -= values[k] * x[columns[k] - rows.base];
-      }
-    }
-    x[row - rows.base] = is_unit ? sum : sum * inverse;
-  }
-
-#endif
 };
 
 }  // namespace polychrome::primitives
+
+#endif

@@ -1,6 +1,9 @@
 // A loop in which each thread counts something, learns the total of the threads before it, and
 // goes on, all in one kernel. Merrill and Garland, "Single-pass parallel prefix scan with decoupled
 // look-back", 2016.
+//
+// exclusive_scan() evaluates each size more than once, which here would be another pass over a
+// matrix.
 #pragma once
 
 #include <cstdint>

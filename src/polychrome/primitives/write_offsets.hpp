@@ -1,32 +1,10 @@
-// Loops over whole teams, and running totals, whose lengths may need 64 bits.
+// Running totals into the caller's offsets, of either width, in one kernel and with no wait.
 #pragma once
 
-#include <polychrome/parallel/scan.hpp>
-#include <polychrome/primitives/row_spans.hpp>
+#include <polychrome/parallel/look_back_scan.hpp>
+#include <polychrome/primitives/arrays.hpp>
 
 namespace polychrome::primitives {
-
-inline constexpr int small_team = tuning::on_gpu ? tuning::team_size : 1;
-
-template <class Body>
-struct ThreadsFrom {
-  Offset first;
-  Body body;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const { body(first + thread); }
-};
-
-/// Queues body(thread) for at least `threads` threads, in whole teams.
-template <int resident = 8, int team_size = small_team, class Body>
-void for_whole_teams(const Execution& exec, const char* label, Offset threads, const Body& body) {
-  static_assert(team_size <= tuning::team_size, "launch() may split a larger team");
-  constexpr Offset per_launch = 1 << 30;
-  for (Offset first = 0; first < threads; first += per_launch) {
-    const Offset count =
-        divide_up(smaller(threads - first, per_launch), Offset{team_size}) * team_size;
-    for_each_thread<resident, team_size>(exec, label, count, 2, ThreadsFrom<Body>{first, body});
-  }
-}
 
 struct Sizes {
   const Index* sizes;

@@ -1,17 +1,16 @@
-// What an analysis has worked out so far, and the loops over it. Each part is made on first need.
+// What an analysis has worked out so far on a GPU, and the kernels over it. Each part is made on
+// first need.
 #pragma once
 
 #include <optional>
 
-#include <polychrome/primitives/trisolve/chains.hpp>
 #include <polychrome/primitives/trisolve/ilu0.hpp>
-#include <polychrome/primitives/trisolve/solve.hpp>
-#include <polychrome/sparse/ilu/elimination.hpp>
+#include <polychrome/primitives/trisolve/lane_solve.hpp>
 #include <polychrome/sparse/ilu/elimination_plan.hpp>
 
-namespace polychrome::primitives {
-
 #if POLYCHROME_GPU
+
+namespace polychrome::primitives {
 
 struct SpanLengths {
   const RowSpan* spans;
@@ -59,21 +58,18 @@ class Schedules {
   }
 
   template <class Scalar>
-  void solve(Substitution<Scalar> substitution) {
+  void solve(const Substitution<Scalar>& substitution) {
     const LanePlan& plan = plan_solve(substitution.triangle);
     const Execution& exec = pattern_.exec();
     const PatternRows& rows = pattern_.rows();
     const auto bytes = static_cast<Offset>(plan.slots * sizeof(Scalar));
     if (handed_.size() < bytes) handed_ = {exec, bytes};
-    substitution.lanes = plan.lanes.data();
-    substitution.gates = plan.gates.data();
-    substitution.handed = reinterpret_cast<Scalar*>(handed_.data());
-    prepare_flags(exec, substitution.handed, plan.slots,
-                  &rows.zero_pivot(PivotOf::solve)->from_end);
+    auto* const handed = reinterpret_cast<Scalar*>(handed_.data());
+    prepare_flags(exec, handed, plan.slots, &rows.zero_pivot(PivotOf::solve)->from_end);
     constexpr int threads = sizeof(Scalar) > sizeof(double) ? 768 : 1024;
     for_each_in_turn<Kokkos::LaunchBounds<Lane::team_size, threads / Lane::team_size>>(
         exec, "polychrome::triangular::solve", plan.lanes.size(), &rows.findings->ticket,
-        substitution);
+        LaneSolve<Scalar>{substitution, plan.lanes.data(), plan.gates.data(), handed});
   }
 
  private:
@@ -90,47 +86,6 @@ class Schedules {
   Scratch<char> handed_;
 };
 
-#else
-
-class Schedules {
- public:
-  explicit Schedules(TriangularPattern& pattern) : pattern_(pattern) { pattern.collect(); }
-
-  const ChainSchedule& plan_ilu0() {
-    return ilu0_ ? *ilu0_ : ilu0_.emplace(pattern_, Triangle::lower, ChainSchedule::Work::ilu0);
-  }
-
-  const ChainSchedule& plan_solve(Triangle triangle) {
-    std::optional<ChainSchedule>& known = solves_[static_cast<int>(triangle)];
-    return known ? *known : known.emplace(pattern_, triangle, ChainSchedule::Work::solve);
-  }
-
-  template <class Scalar>
-  void factor(const CsrLayout<Scalar>& layout, Scalar* /*handed*/) {
-    const ChainSchedule& schedule = plan_ilu0();
-    forget(layout.zero_pivot);
-    schedule.run("polychrome::ilu0::factor",
-                 [layout](Index row) { eliminate<Scalar>(layout, row); });
-  }
-
-  template <class Scalar>
-  void solve(const Substitution<Scalar>& substitution) {
-    const ChainSchedule& schedule = plan_solve(substitution.triangle);
-    forget(pattern_.rows().zero_pivot(PivotOf::solve));
-    schedule.run("polychrome::triangular::solve", substitution);
-  }
-
- private:
-  void forget(FirstRow* zero_pivot) const {
-    pattern_.exec().fence();
-    *zero_pivot = {};
-  }
-
-  TriangularPattern& pattern_;
-  std::optional<ChainSchedule> ilu0_;
-  std::optional<ChainSchedule> solves_[2];
-};
+}  // namespace polychrome::primitives
 
 #endif
-
-}  // namespace polychrome::primitives
