@@ -11,6 +11,7 @@ add_executable(polychrome_file_perf files.cpp)
 polychrome_compile_options(polychrome_file_perf)
 target_link_libraries(polychrome_file_perf PRIVATE polychrome_io benchmark::benchmark_main)
 
+add_subdirectory(common)
 add_subdirectory(compare)
 add_subdirectory(features)
 add_subdirectory(primitives)

@@ -1,16 +1,6 @@
-# What the host's files of both comparing programs use.
-add_library(compare_support INTERFACE)
-target_link_libraries(compare_support INTERFACE CLI11::CLI11 fmt::fmt-header-only)
-
-# These need no Kokkos, so the host compiler builds them. The file of an absent peer is nearly empty.
-add_library(compare_host STATIC cusparse.cpp hypre.cpp petsc.cpp scoreboard.cpp settings.cpp)
-polychrome_compile_options(compare_host)
-target_include_directories(compare_host PUBLIC ${PROJECT_SOURCE_DIR}/src/apps)
-target_link_libraries(compare_host PRIVATE polychrome_headers compare_support)
-
-add_executable(polychrome_compare kokkos_kernels.cpp main.cpp)
-polychrome_compile_options(polychrome_compare)
-target_link_libraries(polychrome_compare PRIVATE compare_host Polychrome::polychrome)
+# The file of an absent peer is nearly empty.
+polychrome_add_benchmark(compare SOURCES kokkos_kernels.cpp main.cpp
+                         HOST_SOURCES cusparse.cpp hypre.cpp petsc.cpp settings.cpp)
 
 if(KokkosKernels_FOUND)
   target_compile_definitions(polychrome_compare PRIVATE POLYCHROME_HAVE_KOKKOS_KERNELS=1)
@@ -20,18 +10,7 @@ if(KokkosKernels_FOUND)
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,15>>:-Wno-template-body>)
 endif()
 
-if("CUDA" IN_LIST Kokkos_DEVICES)
-  # They may come from another toolkit than the one that builds the kernels.
-  find_path(CUSPARSE_INCLUDE_DIR cusparse.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-  find_library(CUSPARSE_LIBRARY cusparse HINTS ${CUDAToolkit_LIBRARY_DIR})
-  find_library(CUBLAS_LIBRARY cublas HINTS ${CUDAToolkit_LIBRARY_DIR})
-  if(CUSPARSE_INCLUDE_DIR AND CUSPARSE_LIBRARY AND CUBLAS_LIBRARY)
-    message(STATUS "The comparisons use ${CUSPARSE_LIBRARY}")
-    target_compile_definitions(compare_support INTERFACE POLYCHROME_HAVE_CUSPARSE=1)
-    target_include_directories(compare_support SYSTEM INTERFACE ${CUSPARSE_INCLUDE_DIR})
-    target_link_libraries(compare_support INTERFACE ${CUSPARSE_LIBRARY} ${CUBLAS_LIBRARY})
-  endif()
-elseif(POLYCHROME_ENABLE_MPI AND NOT "HIP" IN_LIST Kokkos_DEVICES)
+if(POLYCHROME_ENABLE_MPI AND NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT "HIP" IN_LIST Kokkos_DEVICES)
   option(POLYCHROME_COMPARE_PETSC "Compare with PETSc (real, 32-bit indices) if it is found" ON)
   find_package(PkgConfig)
   if(POLYCHROME_COMPARE_PETSC AND PkgConfig_FOUND)

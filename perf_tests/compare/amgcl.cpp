@@ -14,7 +14,7 @@
 
 #include <polychrome/core/stopwatch.hpp>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 namespace {
 
 using Backend = amgcl::backend::cuda<double>;
@@ -142,10 +142,10 @@ class AmgclPeer final : public Library {
 };
 
 }  // namespace
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
 #endif
 
-std::unique_ptr<polychrome::compare::Library> polychrome::compare::open_amgcl() {
+std::unique_ptr<polychrome::bench::Library> polychrome::bench::open_amgcl() {
 #if POLYCHROME_HAVE_AMGCL
   return std::make_unique<AmgclPeer>();
 #else

@@ -5,10 +5,11 @@
 
 #include <polychrome/comm/timing.hpp>
 
-#include "sampling.hpp"
-#include "system.hpp"
+#include "common/sampling.hpp"
+#include "library_under_test.hpp"
+#include "reference.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 class Checker {
  public:
@@ -166,4 +167,4 @@ class Checker {
   double start_seconds_ = 0;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

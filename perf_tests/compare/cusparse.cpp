@@ -4,10 +4,10 @@
 #if POLYCHROME_HAVE_CUSPARSE
 #include <cublas_v2.h>
 
-#include "cusparse_calls.hpp"
+#include "common/cusparse_calls.hpp"
 #include "textbook_krylov.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 static void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw Error(cublasGetStatusName(status));
@@ -226,10 +226,10 @@ class CusparsePeer final : public Library {
 };
 
 }  // namespace
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
 #endif
 
-std::unique_ptr<polychrome::compare::Library> polychrome::compare::open_cusparse(
+std::unique_ptr<polychrome::bench::Library> polychrome::bench::open_cusparse(
     [[maybe_unused]] void* stream) {
 #if POLYCHROME_HAVE_CUSPARSE
   return std::make_unique<CusparsePeer>(static_cast<cudaStream_t>(stream));

@@ -7,7 +7,7 @@
 
 #include <polychrome/core/error.hpp>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 namespace {
 
 #ifdef HYPRE_USING_GPU
@@ -190,10 +190,10 @@ class HyprePeer final : public Library {
 };
 
 }  // namespace
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
 #endif
 
-std::unique_ptr<polychrome::compare::Library> polychrome::compare::open_hypre() {
+std::unique_ptr<polychrome::bench::Library> polychrome::bench::open_hypre() {
 #if POLYCHROME_HAVE_HYPRE
   return std::make_unique<HyprePeer>();
 #else

@@ -16,7 +16,7 @@
 #include <KokkosSparse_gauss_seidel.hpp>
 #include <KokkosSparse_spmv.hpp>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 namespace {
 
 using Device = Execution::device_type;
@@ -121,10 +121,10 @@ class KokkosKernelsPeer final : public Library {
 };
 
 }  // namespace
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
 #endif
 
-std::unique_ptr<polychrome::compare::Library> polychrome::compare::open_kokkos_kernels() {
+std::unique_ptr<polychrome::bench::Library> polychrome::bench::open_kokkos_kernels() {
 #ifdef POLYCHROME_RUNS_KOKKOS_KERNELS
   return std::make_unique<KokkosKernelsPeer>();
 #else

@@ -9,7 +9,7 @@
 
 #include <polychrome/solver/options.hpp>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 /// Compressed rows, or the slices of a sliced-ELL matrix, in the kernels' memory.
 struct SparseArrays {
@@ -132,4 +132,4 @@ std::function<Progress()> single_step(const Work& work) {
   };
 }
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

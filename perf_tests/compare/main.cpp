@@ -1,14 +1,15 @@
 // polychrome_compare: Polychrome and its peers on the same matrices, in one run.
-#include <iostream>
-
 #include <polychrome/backend/device.hpp>
 
 #include "checker.hpp"
+#include "common/comparison.hpp"
+#include "common/program.hpp"
 #include "ours.hpp"
 #include "ours_in_c.hpp"
-#include "run_on_ranks.hpp"
+#include "problem.hpp"
+#include "settings.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 namespace {
 
 constexpr const char* legend =
@@ -39,46 +40,22 @@ std::vector<std::unique_ptr<Library>> open_peers(const Communicator& comm) {
 class Tournament {
  public:
   Tournament(const Communicator& comm, const Settings& settings)
-      : comm_(comm), settings_(settings) {
+      : comm_(comm), settings_(settings), results_(comm, settings.max_seconds) {
     if (!settings.only_ours) peers_ = open_peers(comm);
   }
 
   /// Whether all of ours gave right answers.
   bool run() {
-    print(message(describe_device(), ", ", comm_.size(), " rank(s)\n", legend));
+    results_.print(message(describe_device(), ", ", comm_.size(), " rank(s)\n", legend));
     // Libraries load their kernels at the first use.
     for (const char* model : {"powerlaw", "convection"}) play({model, 1000 * comm_.size()});
-    board_ = {};
-    paces_.clear();
-    ours_failed_ = false;
-    is_warm_ = true;
-    for (const Source& source : settings_.sources) {
-      if (const auto failure = failure_of([&] { play(source); })) {
-        print(message(source.name, " is left out: ", *failure, '\n'));
-      }
-    }
-    print("\n" + board_.summary());
-    return !ours_failed_;
+    results_.start();
+    for (const Source& source : settings_.sources)
+      results_.try_input(source.name, [&] { play(source); });
+    return results_.finish();
   }
 
  private:
-  void print(const std::string& text) const {
-    if (comm_.rank() == 0) std::cout << text << std::flush;
-  }
-
-  /// Only an error that all ranks share can be survived.
-  std::optional<std::string> failure_of(const std::function<void()>& work) const {
-    try {
-      work();
-    } catch (const CollectiveError& error) {
-      return error.what();
-    } catch (const std::exception& error) {
-      if (comm_.size() > 1) throw;
-      return error.what();
-    }
-    return std::nullopt;
-  }
-
   SolveTask task_for(const std::string& comparison, const System& system) const {
     Options options;
     if (const std::size_t dash = comparison.find('-'); dash != std::string::npos) {
@@ -92,7 +69,7 @@ class Tournament {
             options.preconditioner,
             settings_.tolerance,
             options.restart,
-            is_warm_ ? 100000 : 40,
+            results_.is_started() ? 100000 : 40,
             settings_.max_seconds};
   }
 
@@ -112,19 +89,15 @@ class Tournament {
       if (task.preconditioner == Preconditioning::ic0 && !system.is_symmetric) continue;
       const bool is_product = comparison == "spmv";
       const bool is_sweep = comparison == "symgs";
-      std::vector<Entry> results;
+      const std::string series = message(comparison, ' ', source.name);
       for (Library* library : libraries) {
         for (const LibraryUnderTest& tested :
              is_product ? library->products(problem)
              : is_sweep ? library->sweeps(problem)
                         : library->solvers(problem, task.preconditioner)) {
           if (settings_.skips(tested.name)) continue;
-          Entry& entry = results.emplace_back();
-          entry.name = tested.name;
-          entry.is_ours = library == &ours || library == &ours_in_c;
-          Pace& pace = paces_[message(comparison, ' ', source.name, ' ', entry.name)];
-          if (pace.rules_out(entries, settings_.max_seconds, entry)) continue;
-          attempt(entry, [&] {
+          const bool is_ours = library == &ours || library == &ours_in_c;
+          results_.add(tested.name, is_ours, series, entries, [&](Entry& entry) {
             if (is_product) {
               checker.time_product(tested, entry);
             } else if (is_sweep) {
@@ -132,44 +105,26 @@ class Tournament {
             } else {
               checker.time_solve(tested, task, entry);
             }
-            pace.record(checker.start_seconds(), entries);
+            return checker.start_seconds();
           });
         }
       }
-      const std::string line = board_.add(comparison, label, results);
-      if (is_warm_) print(line);
-    }
-  }
-
-  void attempt(Entry& entry, const std::function<void()>& work) {
-    if (const auto failure = failure_of(work)) {
-      entry.fail(*failure);
-      ours_failed_ = ours_failed_ || entry.is_ours;
+      results_.end_case(comparison, label);
     }
   }
 
   Communicator comm_;
   Settings settings_;
   std::vector<std::unique_ptr<Library>> peers_;
-  Scoreboard board_;
-  /// By comparison, model and library.
-  std::map<std::string, Pace> paces_;
-  bool is_warm_ = false;
-  bool ours_failed_ = false;
+  Comparison results_;
 };
 
 }  // namespace
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
 
-int main(int argc, char** argv) try {
-  using namespace polychrome;
-  return apps::run_on_ranks("polychrome_compare", [&](Runtime& runtime) {
-    const auto settings = compare::parse_settings(argc, argv, runtime.world().rank() == 0);
-    if (settings.exit_status) return *settings.exit_status;
-    runtime.start_kokkos();
-    return compare::Tournament(runtime.world(), settings).run() ? apps::done : apps::fell_short;
-  });
-} catch (const std::exception& error) {
-  std::cerr << "polychrome_compare: " << error.what() << '\n';
-  return polychrome::apps::bad_input;
+int main(int argc, char** argv) {
+  using namespace polychrome::bench;
+  return run_benchmark(
+      "polychrome_compare", Ranks::any, argc, argv, parse_settings,
+      [](const auto& comm, const Settings& settings) { return Tournament(comm, settings).run(); });
 }

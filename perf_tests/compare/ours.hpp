@@ -6,9 +6,10 @@
 #include <polychrome/solver/plan.hpp>
 #include <polychrome/solver/solver.hpp>
 
-#include "system.hpp"
+#include "common/system.hpp"
+#include "library_under_test.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 class Ours final : public Library {
  public:
@@ -80,4 +81,4 @@ class Ours final : public Library {
   Array<double> output_;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

@@ -3,10 +3,11 @@
 
 #include <polychrome/polychrome.h>
 
-#include "c_calls.hpp"
-#include "system.hpp"
+#include "common/c_calls.hpp"
+#include "common/system.hpp"
+#include "library_under_test.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 class OursInC final : public Library {
  public:
@@ -80,4 +81,4 @@ class OursInC final : public Library {
   Owned<polychrome_context> context_;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

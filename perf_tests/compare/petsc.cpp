@@ -6,7 +6,7 @@
 
 #include <polychrome/core/error.hpp>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 namespace {
 
 void check_petsc(PetscErrorCode code) {
@@ -221,10 +221,10 @@ class PetscPeer final : public Library {
 };
 
 }  // namespace
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
 #endif
 
-std::unique_ptr<polychrome::compare::Library> polychrome::compare::open_petsc() {
+std::unique_ptr<polychrome::bench::Library> polychrome::bench::open_petsc() {
 #if POLYCHROME_HAVE_PETSC
   return std::make_unique<PetscPeer>();
 #else

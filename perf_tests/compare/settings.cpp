@@ -1,8 +1,8 @@
 #include "settings.hpp"
 
-#include "command_line.hpp"
+#include "common/command_line.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   Settings settings;
@@ -20,4 +20,4 @@ Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   return settings;
 }
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

@@ -9,7 +9,7 @@
 
 #include "library_under_test.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 /// Blas has the operations used below. Its vector(k) are work vectors, laid out as a matrix.
 template <class Blas>
@@ -147,4 +147,4 @@ class TextbookKrylov {
   Progress progress_;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

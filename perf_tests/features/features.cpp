@@ -6,7 +6,7 @@
 #include <polychrome/core/error.hpp>
 #include <polychrome/core/stopwatch.hpp>
 
-namespace polychrome::features {
+namespace polychrome::bench {
 namespace {
 
 /// Enough to hide the start and the end of a solve, and to fill GMRES's basis.
@@ -129,4 +129,4 @@ const std::vector<Feature>& feature_list() {
   return features;
 }
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -1,10 +1,10 @@
 // Every feature of matrices and solvers, as a few timed steps.
 #pragma once
 
-#include "compare/scoreboard.hpp"
+#include "common/scoreboard.hpp"
 #include "interface.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 /// One run of a feature through one interface.
 struct Run {
@@ -15,7 +15,7 @@ struct Run {
   std::function<void()> forget_solution;
   /// Waits for the device.
   std::function<void()> wait;
-  std::vector<compare::Figure> figures = {};
+  std::vector<Figure> figures = {};
   std::string remark = {};
 
   /// Lists the seconds that `work` takes.
@@ -31,4 +31,4 @@ struct Feature {
 
 const std::vector<Feature>& feature_list();
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -5,12 +5,13 @@
 #include <list>
 
 #include <polychrome/capi/staging.hpp>
+#include <polychrome/core/hash.hpp>
 #include <polychrome/gallery/model_equations.hpp>
 
-#include "compare/system.hpp"
+#include "common/system.hpp"
 #include "interface.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 template <class T>
 constexpr polychrome_type type_of() {
@@ -23,7 +24,7 @@ constexpr polychrome_type type_of() {
 
 class HeldInputs {
  public:
-  explicit HeldInputs(const compare::System& system) : system_(system) {}
+  explicit HeldInputs(const System& system) : system_(system) {}
 
   template <class Scalar>
   Inputs make() {
@@ -113,8 +114,8 @@ class HeldInputs {
     return polychrome_host_array(type_of<Value>(), length(array), copy.data());
   }
 
-  const compare::System& system_;
+  const System& system_;
   std::list<std::any> arrays_;
 };
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -4,13 +4,10 @@
 
 #include <polychrome/polychrome.h>
 
-#include "compare/c_calls.hpp"
+#include "common/c_calls.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 namespace {
-
-using compare::check;
-using compare::Owned;
 
 class InC final : public Interface {
  public:
@@ -126,7 +123,7 @@ class InC final : public Interface {
   }
 
   const Inputs& inputs_;
-  Owned<polychrome_context> context_ = compare::world_context();
+  Owned<polychrome_context> context_ = world_context();
   Owned<polychrome_matrix> matrix_;
   Owned<polychrome_solver> solver_;
 };
@@ -137,4 +134,4 @@ std::unique_ptr<Interface> open_c_interface(const Inputs& inputs) {
   return std::make_unique<InC>(inputs);
 }
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -5,9 +5,9 @@
 
 #include "interface.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 /// `inputs` must outlive it.
 std::unique_ptr<Interface> open_c_interface(const Inputs& inputs);
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -9,7 +9,7 @@
 
 #include "interface.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 template <class T>
 Array<T> view_of(const polychrome_array& array) {
@@ -139,4 +139,4 @@ class InCpp final : public Interface, public Algebra {
   std::optional<Solver<Scalar>> solver_;
 };
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -9,7 +9,7 @@
 
 #include <polychrome/common.h>
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 /// CSR, or COO if `starts` has each entry's row. Indices have 32 bits.
 struct MatrixArrays {
@@ -80,4 +80,4 @@ class Algebra {
   virtual void multiply_matrices() = 0;
 };
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

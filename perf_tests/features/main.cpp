@@ -5,16 +5,16 @@
 #include <polychrome/backend/device.hpp>
 #include <polychrome/core/stopwatch.hpp>
 
-#include "compare/sampling.hpp"
+#include "common/program.hpp"
+#include "common/sampling.hpp"
 #include "features.hpp"
 #include "held_inputs.hpp"
 #include "in_c.hpp"
 #include "in_cpp.hpp"
-#include "run_on_ranks.hpp"
 #include "settings.hpp"
 #include "timings.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 namespace {
 
 constexpr const char* legend =
@@ -57,8 +57,8 @@ class Survey {
 
   void run(const Communicator& comm) {
     std::cout << describe_device() << '\n' << legend;
-    for (const compare::Source& source : settings_.sources) {
-      const compare::System system = compare::load_system(Execution(), comm, source);
+    for (const Source& source : settings_.sources) {
+      const System system = load_system(Execution(), comm, source);
       const std::string name = std::filesystem::path(source.name).filename().string();
       for (const std::string& type : settings_.types) {
         const std::string title = message(type, ' ', name);
@@ -73,7 +73,7 @@ class Survey {
 
  private:
   template <class Scalar>
-  void play(const compare::System& system, const std::string& title) {
+  void play(const System& system, const std::string& title) {
     HeldInputs arrays(system);
     const Inputs inputs = arrays.make<Scalar>();
     InCpp<Scalar> in_cpp(inputs);
@@ -87,7 +87,8 @@ class Survey {
     const auto entries = static_cast<double>(inputs.csr.values.length);
     const double csr_bytes = (sizeof(Scalar) + sizeof(Index)) * entries + sizeof(Index) * rows;
     for (const Feature& feature : feature_list()) {
-      if (!is_wanted(feature.name) || !feature.suits(inputs)) continue;
+      if (!settings_.runs(feature.name) || settings_.skips(feature.name) || !feature.suits(inputs))
+        continue;
       Measurement measurement{message(feature.name, ' ', title), rows, entries};
       measure(feature, {in_cpp, &in_cpp, forget_solution, wait},
               {*in_c, nullptr, forget_solution, wait}, measurement);
@@ -96,15 +97,10 @@ class Survey {
     }
   }
 
-  bool is_wanted(const std::string& feature) const {
-    const auto& wanted = settings_.comparisons;
-    return !settings_.skips(feature) && std::count(wanted.begin(), wanted.end(), feature) > 0;
-  }
-
   void measure(const Feature& feature, const Run& in_cpp, const Run& in_c,
                Measurement& measurement) {
-    compare::Pace& pace = paces_[measurement.title];
-    if (compare::Entry entry; pace.rules_out(measurement.entries, settings_.max_seconds, entry)) {
+    Pace& pace = paces_[measurement.title];
+    if (Entry entry; pace.rules_out(measurement.entries, settings_.max_seconds, entry)) {
       measurement.remark = entry.remark;
       return;
     }
@@ -135,44 +131,38 @@ class Survey {
   }
 
   /// Of each step.
-  std::vector<compare::Figure> medians(const Feature& feature, const Run& blank,
-                                       compare::Pace& pace, double entries) const {
+  std::vector<Figure> medians(const Feature& feature, const Run& blank, Pace& pace,
+                              double entries) const {
     std::vector<Run> runs;
-    const double whole = compare::median_of(settings_.max_seconds / 10, [&] {
+    const double whole = median_of(settings_.max_seconds / 10, [&] {
       const Stopwatch watch;
       runs.push_back(once(feature, blank));
       return watch.seconds();
     });
     pace.record(whole, entries);
-    std::vector<compare::Figure> figures = runs.front().figures;
+    std::vector<Figure> figures = runs.front().figures;
     for (std::size_t step = 0; step < figures.size(); ++step) {
       std::vector<double> seconds;
       seconds.reserve(runs.size());
       for (const Run& run : runs) seconds.push_back(run.figures[step].seconds);
-      figures[step].seconds = compare::median(seconds);
+      figures[step].seconds = median(seconds);
     }
     return figures;
   }
 
   const Settings& settings_;
   Timings timings_;
-  std::map<std::string, compare::Pace> paces_;
+  std::map<std::string, Pace> paces_;
 };
 
 }  // namespace
-}  // namespace polychrome::features
+}  // namespace polychrome::bench
 
-int main(int argc, char** argv) try {
-  using namespace polychrome;
-  return apps::run_on_ranks("polychrome_features", [&](Runtime& runtime) {
-    const auto settings = features::parse_settings(argc, argv, runtime.world().rank() == 0);
-    if (settings.exit_status) return *settings.exit_status;
-    if (runtime.world().size() > 1) throw CollectiveError("the features are timed on one rank");
-    runtime.start_kokkos();
-    features::Survey(settings).run(runtime.world());
-    return apps::done;
-  });
-} catch (const std::exception& error) {
-  std::cerr << "polychrome_features: " << error.what() << '\n';
-  return polychrome::apps::bad_input;
+int main(int argc, char** argv) {
+  using namespace polychrome::bench;
+  return run_benchmark("polychrome_features", Ranks::one, argc, argv, parse_settings,
+                       [](const auto& comm, const Settings& settings) {
+                         Survey(settings).run(comm);
+                         return true;
+                       });
 }

@@ -1,15 +1,15 @@
 #include "settings.hpp"
 
-#include "compare/command_line.hpp"
+#include "common/command_line.hpp"
 #include "features.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   Settings settings;
   settings.sizes = {1e3, 1e5, 1e7};
   for (const Feature& feature : feature_list()) settings.comparisons.push_back(feature.name);
-  compare::CommandLine line(
+  CommandLine line(
       "polychrome_features",
       "Times each feature of matrices and solvers through C++ and C, and lists what grows faster\n"
       "than its input. --skip takes features, or c for that interface.",
@@ -22,4 +22,4 @@ Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   return settings;
 }
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -1,15 +1,15 @@
 // What the command line asks for.
 #pragma once
 
-#include "compare/settings.hpp"
+#include "common/settings.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 /// A comparison is a feature's name.
-struct Settings : compare::CommonSettings {
+struct Settings : CommonSettings {
   std::vector<std::string> types{"double"};
 };
 
 Settings parse_settings(int argc, const char* const* argv, bool may_print);
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

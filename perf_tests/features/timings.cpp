@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace polychrome::features {
+namespace polychrome::bench {
 namespace {
 
 /// Below these, a difference is noise, or a vector that has left a cache.
@@ -31,10 +31,10 @@ std::string Timings::add(const Measurement& measurement) {
   std::string line = fmt::format("{}:{}", measurement.title, measurement.rows);
   for (std::size_t i = 0; i < measurement.in_cpp.size(); ++i) {
     const auto& [step, seconds] = measurement.in_cpp[i];
-    line += fmt::format(" | {} {}", step, compare::show_seconds(seconds));
+    line += fmt::format(" | {} {}", step, show_seconds(seconds));
     if (measurement.in_c.empty()) continue;
     const double in_c = measurement.in_c[i].seconds;
-    line += " / " + compare::show_seconds(in_c);
+    line += " / " + show_seconds(in_c);
     if (in_c > notable_lag * seconds + notable_seconds) {
       lags_ += fmt::format("  {}:{} {}: {:.1f} times as long\n", measurement.title,
                            measurement.rows, step, in_c / seconds);
@@ -54,4 +54,4 @@ std::string Timings::summary() const {
                      growths_.empty() ? "  none\n" : growths_, lags_.empty() ? "  none\n" : lags_);
 }
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "compare/scoreboard.hpp"
+#include "common/scoreboard.hpp"
 
-namespace polychrome::features {
+namespace polychrome::bench {
 
 /// One feature on one matrix.
 struct Measurement {
@@ -17,9 +17,9 @@ struct Measurement {
   double entries = 0;
   /// The most in arrays at once, over that of the CSR matrix.
   double memory = 0;
-  std::vector<compare::Figure> in_cpp = {};
+  std::vector<Figure> in_cpp = {};
   /// The same steps, or none.
-  std::vector<compare::Figure> in_c = {};
+  std::vector<Figure> in_c = {};
   std::string remark = {};
 };
 
@@ -36,4 +36,4 @@ class Timings {
   std::string lags_;
 };
 
-}  // namespace polychrome::features
+}  // namespace polychrome::bench

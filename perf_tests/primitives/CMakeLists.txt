@@ -1,15 +1,5 @@
-# These need no Kokkos, so the host compiler builds them.
-add_library(primitives_host STATIC cusparse.cpp ours_in_c.cpp settings.cpp)
-polychrome_compile_options(primitives_host)
-target_include_directories(primitives_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(primitives_host PUBLIC compare_host PRIVATE polychrome_headers compare_support)
-if(POLYCHROME_ENABLE_MPI)
-  target_link_libraries(primitives_host PRIVATE MPI::MPI_CXX)
-endif()
-
-add_executable(polychrome_primitives kokkos_kernels.cpp main.cpp ours.cpp)
-polychrome_compile_options(polychrome_primitives)
-target_link_libraries(polychrome_primitives PRIVATE primitives_host Polychrome::polychrome)
+polychrome_add_benchmark(primitives SOURCES kokkos_kernels.cpp main.cpp ours.cpp
+                         HOST_SOURCES cusparse.cpp ours_in_c.cpp settings.cpp)
 
 # Otherwise its file is empty.
 if(KokkosKernels_FOUND AND Kokkos_VERSION VERSION_GREATER_EQUAL 4.6)

@@ -1,13 +1,11 @@
 // Times every library on one case, checks its answer, and prints the case's line.
 #pragma once
 
-#include <iostream>
-
 #include <polychrome/backend/gpu_runtime.hpp>
 #include <polychrome/backend/tuning.hpp>
 #include <polychrome/comm/timing.hpp>
 
-#include "compare/sampling.hpp"
+#include "common/comparison.hpp"
 #include "library_under_test.hpp"
 #include "settings.hpp"
 
@@ -28,7 +26,8 @@ struct Case {
 
 class Checker {
  public:
-  Checker(const Communicator& comm, const Settings& settings) : comm_(comm), settings_(settings) {
+  Checker(const Communicator& comm, const Settings& settings)
+      : comm_(comm), settings_(settings), results_(comm, settings.max_seconds) {
     add(open_ours(), /*is_ours=*/true);
     add(open_ours_in_c(), /*is_ours=*/true);
     if (settings.only_ours) return;
@@ -41,39 +40,32 @@ class Checker {
   }
 
   /// Until now cases were only run, for the libraries to load their kernels.
-  void start(double stream_bytes_per_second) { stream_rate_ = stream_bytes_per_second; }
+  void start(double stream_bytes_per_second) {
+    stream_rate_ = stream_bytes_per_second;
+    results_.start();
+  }
 
-  bool ours_failed() const { return ours_failed_; }
-  std::string summary() const { return board_.summary(); }
+  const Comparison& results() const { return results_; }
 
   /// Takes a median, of rounds of calls if the work is short.
   double seconds_per_call(const std::function<void()>& work) const {
     const KernelTimer timer(exec_, comm_, work);
-    return compare::median_of(enough_seconds, [&] { return timer.seconds_per_call(); });
+    return median_of(enough_seconds, [&] { return timer.seconds_per_call(); });
   }
 
   void play(const Case& game) {
-    if (!is_started()) {
+    if (!results_.is_started()) {
       for_each_library(
           game, [&](const LibraryUnderTest& tested, bool /*is_ours*/) { succeeds(game, tested); });
       return;
     }
-    std::vector<compare::Entry> entries;
+    const std::string series =
+        message(game.comparison, ' ', game.label.substr(0, game.label.find(':')));
     for_each_library(game, [&](const LibraryUnderTest& tested, bool is_ours) {
-      compare::Entry& entry = entries.emplace_back();
-      entry.name = tested.name;
-      entry.is_ours = is_ours;
-      const std::string family = game.label.substr(0, game.label.find(':'));
-      compare::Pace& pace = paces_[message(game.comparison, ' ', family, ' ', entry.name)];
-      if (pace.rules_out(game.bytes, settings_.max_seconds, entry)) return;
-      try {
-        pace.record(measure(game, tested, entry), game.bytes);
-      } catch (const std::exception& error) {
-        entry.fail(error.what());
-        ours_failed_ = ours_failed_ || is_ours;
-      }
+      results_.add(tested.name, is_ours, series, game.bytes,
+                   [&](Entry& entry) { return measure(game, tested, entry); });
     });
-    std::cout << board_.add(game.comparison, game.label, entries) << std::flush;
+    results_.end_case(game.comparison, game.label);
   }
 
   /// Untimed: runs libraries until one has passed the check.
@@ -91,8 +83,6 @@ class Checker {
   void add(std::unique_ptr<Library> library, bool is_ours) {
     if (library) libraries_.emplace_back(std::move(library), is_ours);
   }
-
-  bool is_started() const { return stream_rate_ > 0; }
 
   void for_each_library(const Case& game,
                         const std::function<void(const LibraryUnderTest&, bool)>& visit) const {
@@ -121,7 +111,7 @@ class Checker {
   }
 
   /// Returns what it took to reach the first answer.
-  double measure(const Case& game, const LibraryUnderTest& tested, compare::Entry& entry) const {
+  double measure(const Case& game, const LibraryUnderTest& tested, Entry& entry) const {
     const Operation operation = game.task.operation;
     const bool is_ilu0 = operation == Operation::ilu0;
     Prepared prepared;
@@ -147,14 +137,14 @@ class Checker {
         return figure();
       };
       entry.figures.push_back({is_ilu0 ? "analysis and factor" : "analysis",
-                               is_slow ? figure() : compare::median_of(enough_seconds, sample)});
+                               is_slow ? figure() : median_of(enough_seconds, sample)});
     }
 
     double seconds = 0;
     if (first_run > 10 * enough_seconds) {
       seconds = first_run;
     } else if (is_ilu0 || operation == Operation::sort_rows || prepared.restore) {
-      seconds = compare::median_of(enough_seconds, [&] {
+      seconds = median_of(enough_seconds, [&] {
         game.reset();
         if (prepared.restore) prepared.restore();
         return seconds_for(exec_, prepared.run);
@@ -179,11 +169,8 @@ class Checker {
   Communicator comm_;
   const Settings& settings_;
   std::vector<std::pair<std::unique_ptr<Library>, bool>> libraries_;
-  compare::Scoreboard board_;
-  /// By comparison, family of inputs and library.
-  std::map<std::string, compare::Pace> paces_;
+  Comparison results_;
   double stream_rate_ = 0;
-  bool ours_failed_ = false;
 };
 
 }  // namespace polychrome::bench

@@ -2,17 +2,10 @@
 #include "library_under_test.hpp"
 
 #if POLYCHROME_HAVE_CUSPARSE
-#include "compare/cusparse_calls.hpp"
+#include "common/cusparse_calls.hpp"
 
 namespace polychrome::bench {
 namespace {
-
-using compare::as_is;
-using compare::check;
-using compare::cuda_type;
-using compare::from_zero;
-using compare::Holdings;
-using compare::int32;
 
 /// One library's memory and descriptors. What it prepares must not outlive it.
 template <class Real>
@@ -30,13 +23,13 @@ class Calls {
 
   template <cusparseSolvePolicy_t policy>
   Prepared ilu0() {
-    const compare::Csrilu02<Real> ilu(handle_, held_, sparse_.rows, sparse_.entries,
-                                      sparse_.offsets, sparse_.indices, values(sparse_), policy);
+    const Csrilu02<Real> ilu(handle_, held_, sparse_.rows, sparse_.entries, sparse_.offsets,
+                             sparse_.indices, values(sparse_), policy);
     return {[ilu] { ilu.factor(); }, [ilu] { ilu.analyse(); }};
   }
 
   Prepared solve() {
-    const compare::FactorSolve<Real> triangle(
+    const FactorSolve<Real> triangle(
         handle_, held_, compressed(), task_.operation == Operation::solve_lower,
         held_.vector(sparse_.rows, x()), held_.vector(sparse_.rows, y()));
     return {[triangle] { triangle.solve(); }, [triangle] { triangle.analyse(); }};

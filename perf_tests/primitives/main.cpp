@@ -2,8 +2,8 @@
 #include <polychrome/backend/device.hpp>
 #include <polychrome/parallel/stream.hpp>
 
+#include "common/program.hpp"
 #include "dense_cases.hpp"
-#include "run_on_ranks.hpp"
 
 namespace polychrome::bench {
 namespace {
@@ -13,20 +13,11 @@ constexpr const char* legend =
     "/ factor,\nand so have lower and upper, analysis / solve. The rate is the last time's, on the "
     "bytes that must move.\n";
 
-/// An input that cannot be made does not end the run.
-void try_input(const std::string& name, const std::function<void()>& play) {
-  try {
-    play();
-  } catch (const std::exception& error) {
-    std::cout << name << " is left out: " << error.what() << '\n';
-  }
-}
-
 void play_all(const Communicator& comm, Checker& checker, const Settings& settings) {
-  for (const compare::Source& source : settings.sources) {
-    try_input(source.name, [&] {
+  for (const Source& source : settings.sources) {
+    checker.results().try_input(source.name, [&] {
       const MatrixCases cases = [&] {
-        const compare::System system = compare::load_system(Execution(), comm, source);
+        const System system = load_system(Execution(), comm, source);
         return MatrixCases(checker, settings, label_of(source, system),
                            sparse_of(system, settings.is_float));
       }();
@@ -35,8 +26,9 @@ void play_all(const Communicator& comm, Checker& checker, const Settings& settin
   }
   const auto at_each_density = [&](Index rows, Index columns, const auto& play) {
     for (const double density : settings.densities) {
-      try_input(message(rows, 'x', columns),
-                [&] { play(checker, settings, {rows, columns, density, settings.is_float}); });
+      checker.results().try_input(message(rows, 'x', columns), [&] {
+        play(checker, settings, {rows, columns, density, settings.is_float});
+      });
     }
   };
   if (settings.runs("dense-to-sparse") || settings.runs("sparse-to-dense")) {
@@ -75,23 +67,13 @@ bool run(const Communicator& comm, const Settings& settings) {
   warm_up(comm, checker, settings);
   checker.start(rate);
   play_all(comm, checker, settings);
-  std::cout << '\n' << checker.summary();
-  return !checker.ours_failed();
+  return checker.results().finish();
 }
 
 }  // namespace
 }  // namespace polychrome::bench
 
-int main(int argc, char** argv) try {
-  using namespace polychrome;
-  return apps::run_on_ranks("polychrome_primitives", [&](Runtime& runtime) {
-    const auto settings = bench::parse_settings(argc, argv, runtime.world().rank() == 0);
-    if (settings.exit_status) return *settings.exit_status;
-    if (runtime.world().size() > 1) throw CollectiveError("the primitives run on one rank");
-    runtime.start_kokkos();
-    return bench::run(runtime.world(), settings) ? apps::done : apps::fell_short;
-  });
-} catch (const std::exception& error) {
-  std::cerr << "polychrome_primitives: " << error.what() << '\n';
-  return polychrome::apps::bad_input;
+int main(int argc, char** argv) {
+  using namespace polychrome::bench;
+  return run_benchmark("polychrome_primitives", Ranks::one, argc, argv, parse_settings, run);
 }

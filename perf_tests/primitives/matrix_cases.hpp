@@ -9,10 +9,10 @@
 
 namespace polychrome::bench {
 
-static inline Sparse sparse_of(const compare::System& system, bool is_float) {
+static inline Sparse sparse_of(const System& system, bool is_float) {
   const Csr<double>& csr = system.csr;
-  return {csr.rows(), compare::narrowed<Offset>(system.exec, csr.offsets),
-          compare::narrowed<Index>(system.exec, csr.columns),
+  return {csr.rows(), narrowed<Offset>(system.exec, csr.offsets),
+          narrowed<Index>(system.exec, csr.columns),
           tabulate_values(length(csr.columns), is_float, csr.values)};
 }
 

@@ -2,12 +2,12 @@
 // choice, so that the checks are compiled once.
 #pragma once
 
-#include "compare/system.hpp"
+#include <polychrome/core/hash.hpp>
+
+#include "common/system.hpp"
 #include "library_under_test.hpp"
 
 namespace polychrome::bench {
-
-using compare::most_entries;
 
 class Values {
  public:

@@ -1,13 +1,11 @@
 // Polychrome's primitives as libraries, through the C interface.
 #include <polychrome/primitives.h>
 
-#include "compare/c_calls.hpp"
+#include "common/c_calls.hpp"
 #include "library_under_test.hpp"
 
 namespace polychrome::bench {
 namespace {
-
-using compare::check;
 
 /// A task's arrays as the C interface takes them.
 struct Operands {
@@ -67,7 +65,7 @@ Prepared prepare_triangular(const Operands& on, Operation operation) {
   const bool is_upper = operation == Operation::solve_upper;
   const polychrome_triangle triangle = is_upper ? POLYCHROME_UPPER : POLYCHROME_LOWER;
   const auto diagonal = is_upper ? POLYCHROME_STORED_DIAGONAL : POLYCHROME_UNIT_DIAGONAL;
-  const auto analysis = std::make_shared<compare::Owned<polychrome_analysis>>();
+  const auto analysis = std::make_shared<Owned<polychrome_analysis>>();
   return {[=] {
             check(operation == Operation::ilu0
                       ? polychrome_ilu0_factor(analysis->get(), on.sparse.values, nullptr, nullptr)
@@ -90,7 +88,7 @@ polychrome_status call(const Operands& on, Operation operation) {
     case Operation::dense_to_sparse: {
       polychrome_nonzeros nonzeros = nullptr;
       check(polychrome_nonzeros_create(on.context, &on.dense, &sparse, &count, &nonzeros));
-      const compare::Owned<polychrome_nonzeros> owned(nonzeros, polychrome_nonzeros_destroy);
+      const Owned<polychrome_nonzeros> owned(nonzeros, polychrome_nonzeros_destroy);
       return polychrome_nonzeros_fill(nonzeros, &on.dense, sparse.indices, sparse.values);
     }
     case Operation::sparse_to_dense:
@@ -141,7 +139,7 @@ class OursInC final : public Library {
   }
 
  private:
-  compare::Owned<polychrome_context> context_ = compare::world_context();
+  Owned<polychrome_context> context_ = world_context();
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "settings.hpp"
 
-#include "compare/command_line.hpp"
+#include "common/command_line.hpp"
 
 namespace polychrome::bench {
 
@@ -23,7 +23,7 @@ Settings parse_settings(int argc, const char* const* argv, bool may_print) {
   Settings settings;
   settings.comparisons = all;
   settings.max_seconds = 1;
-  compare::CommandLine line(
+  CommandLine line(
       "polychrome_primitives",
       "Times Polychrome's sparse primitives beside other libraries', and checks every answer.\n"
       "The dense conversions take --shapes, scatter and gather take --sizes as the length of the\n"

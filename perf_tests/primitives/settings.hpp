@@ -3,11 +3,11 @@
 
 #include <array>
 
-#include "compare/settings.hpp"
+#include "common/settings.hpp"
 
 namespace polychrome::bench {
 
-struct Settings : compare::CommonSettings {
+struct Settings : CommonSettings {
   bool is_float = false;
   /// Rows and columns of the dense matrices.
   std::vector<std::array<int, 2>> shapes{{1000, 1000}, {8192, 8192}, {1000000, 64}, {64, 1000000}};
@@ -16,10 +16,6 @@ struct Settings : compare::CommonSettings {
   /// Of dense matrices, and of blocks.
   std::vector<std::string> orders{"row", "column"};
   std::vector<int> block_sizes{2, 3, 4, 8};
-
-  bool runs(const std::string& comparison) const {
-    return std::count(comparisons.begin(), comparisons.end(), comparison) > 0;
-  }
 };
 
 Settings parse_settings(int argc, const char* const* argv, bool may_print);

@@ -1,4 +1,4 @@
-// cuSPARSE's errors, descriptors, ILU0 and triangular solve, for both comparing programs.
+// cuSPARSE's errors, descriptors, ILU0 and triangular solve, for the benchmark programs.
 #pragma once
 
 // csrilu02 and the BSR conversions are deprecated, and have no successors.
@@ -18,7 +18,7 @@
 #define POLYCHROME_CUSPARSE_FOR(Real, name) \
   std::get<std::is_same_v<Real, float> ? 0 : 1>(std::make_tuple(cusparseS##name, cusparseD##name))
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 inline constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
 inline constexpr auto int32 = CUSPARSE_INDEX_32I;
@@ -164,4 +164,4 @@ class FactorSolve {
   void* buffer_ = nullptr;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

@@ -1,4 +1,4 @@
-// The options that both comparing programs have.
+// The options that the benchmark programs have.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -7,7 +7,7 @@
 
 #include "settings.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 inline void add_sources(const std::string& text, const std::vector<double>& usual_sizes,
                         std::vector<Source>& sources) {
@@ -75,4 +75,4 @@ class CommandLine : public CLI::App {
   std::vector<std::string> matrices_;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

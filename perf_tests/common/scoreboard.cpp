@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 namespace {
 
 std::string show(const Entry& entry) {
@@ -85,4 +85,4 @@ std::string Scoreboard::summary() const {
   return text;
 }
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

@@ -7,7 +7,7 @@
 
 #include "scoreboard.hpp"
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 /// The lower one of an even count.
 inline double median(std::vector<double> samples) {
@@ -45,4 +45,4 @@ class Pace {
   double seconds_per_entry_ = 0;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

@@ -7,7 +7,7 @@
 #include <polychrome/common.h>
 #include <polychrome/core/error.hpp>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 template <class Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
@@ -23,4 +23,4 @@ inline Owned<polychrome_context> world_context() {
   return {made, polychrome_context_destroy};
 }
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench

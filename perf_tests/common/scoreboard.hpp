@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace polychrome::compare {
+namespace polychrome::bench {
 
 struct Figure {
   std::string measure;
@@ -51,4 +51,4 @@ class Scoreboard {
   std::map<std::string, std::string> unfinished_;
 };
 
-}  // namespace polychrome::compare
+}  // namespace polychrome::bench
