@@ -166,7 +166,7 @@ Array<Index> colour_around_strays(const Execution& exec, const Graph& graph) {
           KOKKOS_LAMBDA(Index row) { return static_cast<std::uint8_t>(row % period); }));
 }
 
-// What is left of the long rows within their class is short, so they no longer hold each other up.
+// A long row has few neighbours in its own class, and waits only for those.
 Array<Index> colour_by_length(const Execution& exec, const Graph& graph) {
   const Graph both_ways = undirected(exec, graph);
   const RowLengths lengths = both_ways.lengths();

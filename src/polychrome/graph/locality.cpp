@@ -157,7 +157,7 @@ Locality find_locality(const Execution& exec, const Graph& graph, Index least_ro
     if (graph.rows() < least_rows_with_hubs) return {};
     return {order_by_use(exec, uses, graph.entries()), true};
   }
-  // Cells cut some edges of their own, and would spoil an order that is half good.
+  // Edges between cells are scattered too, so cells pay only if over half the entries are.
   return scattered > 0.5 ? Locality{order_by_cell(exec, graph), false} : Locality{};
 }
 

@@ -190,7 +190,7 @@ std::optional<Grouping> group_by_large_levels(const Execution& exec, const Graph
   const int threads = host_thread_count();
   const Offset enough =
       threads == 1 ? 8 * tuning::slice_width : threads * tuning::level_rows_per_thread;
-  // Rows that are `reach` apart are neighbours, which keeps levels smaller than that.
+  // Rows i and i + reach are neighbours, so a level has at most about `reach` rows.
   if (tuning::on_gpu || reach < enough) return std::nullopt;
   Grouping levels = group_by_key(exec, level_sets(exec, graph));
   // A lone thread waits at no barrier, so it chooses as it would for the whole matrix, which has

@@ -11,7 +11,7 @@
 namespace polychrome::primitives {
 namespace {
 
-/// Lines this short, or a matrix this small, are read in the sparse order even against the grain:
+/// Lines this short, or a matrix this small, are read in the sparse order even if that is strided:
 /// the cache makes up for it, and one kernel does the work of three.
 constexpr Index short_line = 16;
 constexpr Offset small_matrix = tuning::on_gpu ? 1 << 20 : 1 << 12;

@@ -96,7 +96,7 @@ struct Source {
     const auto count = static_cast<int>(entries.size());
     if (count == 0) return;
     const Index last_row = shape.height(block_row) - 1;
-    // Over so few entries, the low bits of the offsets say enough.
+    // These offsets are less than 2^31 apart, so their low 32 bits give their differences.
     const LowBits row_ends(rows.offsets, block_row * shape.size + 1);
     const auto origin = static_cast<std::uint32_t>(entries.begin + rows.base);
     const auto end_of = [&](Index i) { return static_cast<Index>(row_ends[i] - origin); };

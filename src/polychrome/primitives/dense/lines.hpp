@@ -38,7 +38,7 @@ struct DenseLines {
 
   KOKKOS_FORCEINLINE_FUNCTION Offset elements() const { return Offset{count} * length; }
 
-  /// Divides by the length, given a quantity below the length plus a stretch.
+  /// quantity / length with no division, for a quantity below length + stretch_size.
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t whole_lines_in(std::uint32_t quantity) const {
     if (length >= stretch_size) return quantity >= static_cast<std::uint32_t>(length) ? 1 : 0;
     return static_cast<std::uint32_t>(quantity * reciprocal >> 32);

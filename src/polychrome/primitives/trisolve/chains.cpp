@@ -5,8 +5,8 @@
 namespace polychrome::primitives {
 namespace {
 
-/// In the time of a solve's entry: what it takes to wake the threads and meet again, to fetch the
-/// first lines of a chain, and to start a row.
+/// The costs of a barrier, of a chain's first cache misses and of starting a row, in units of the
+/// time that a solve takes for one entry.
 constexpr Offset barrier_cost = 3000;
 constexpr Offset chain_cost = 20;
 constexpr Offset row_cost = 3;

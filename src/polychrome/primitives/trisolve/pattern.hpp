@@ -12,7 +12,7 @@ using CsrRun = EntryRun<false>;
 
 /// A row's entries to the left of the diagonal and to its right, if its columns ascend.
 struct alignas(16) RowSpan {
-  /// Twice the entry after those on the left, plus one if that is the diagonal.
+  /// 2 k, for the first entry k that is not left of the diagonal; plus 1 if k is on it.
   Offset middle;
   Index left;
   Index right;

@@ -33,7 +33,8 @@ struct Pivot {
 
   static __device__ Pivot poll_at(const Scalar* slot) { return {poll(slot), poll(slot + 1)}; }
   __device__ bool is_awaited() const { return is_pending(value) || is_pending(inverse); }
-  /// The correction makes an exact quotient exact, so that a singular matrix gets its zero pivot.
+  /// a / d from the reciprocal, refined once: q + (a - q d) / d. That restores a quotient which is
+  /// representable, so that a singular matrix gets its zero pivot.
   __device__ Scalar divide(Scalar dividend) const {
     const Scalar quotient = dividend * inverse;
     return quotient + (dividend - quotient * value) * inverse;
@@ -123,7 +124,7 @@ class SubgroupElimination {
     Pivot<Scalar> pivot;
   };
 
-  /// Of a number that each subgroup has.
+  /// The maximum over the warp's subgroups, whose members each give the same number.
   static __device__ Index largest_in_warp(Index number) {
     const Subgroup warp = Subgroup::warp();
     POLYCHROME_UNROLL
@@ -237,7 +238,7 @@ class SubgroupElimination {
     POLYCHROME_UNROLL
     for (int b = 0; b < batch; ++b) {
       const Index* const place = memory_.pairs[owner[b]].columns + place_of_pair(owner[b], pair[b]);
-      // It must not pass for an idle subgroup's row.
+      // A missing pair gets -2, since no_index would match the row of an idle subgroup.
       column[b] = pair[b] != no_index ? __ldg(place) : no_index - 1;
     }
     int found[batch];
@@ -340,7 +341,7 @@ class SubgroupElimination {
         if (!Subgroup::warp().any(has_hit & (is_pending(factor[b]) | (awaited >> owner & 1))))
           break;
         if (any_subgroup(count_bits(awaited) > near_rows)) await_one(own, awaited);
-        // Only what is missing, or many warps would keep asking for the values of one hub.
+        // Polls only the values still pending, or many warps would keep reloading one hub's row.
         const bool lacks_pivot = own.pivot.is_awaited();
         const Pivot<Scalar> fresh_pivot{poll_if(lacks_pivot, own.pivot_slot),
                                         poll_if(lacks_pivot, own.pivot_slot + 1)};
