@@ -3,6 +3,7 @@
 
 #include <cfloat>
 
+#include <polychrome/backend/subgroup.hpp>
 #include <polychrome/parallel/thread_loop.hpp>
 #include <polychrome/primitives/bsr/shape.hpp>
 #include <polychrome/primitives/flaws.hpp>
