@@ -15,3 +15,8 @@ add_subdirectory(common)
 add_subdirectory(compare)
 add_subdirectory(features)
 add_subdirectory(primitives)
+
+if(POLYCHROME_BUILD_TESTS)
+  polychrome_add_test(compare_runs THREADS 1 COMMAND $<TARGET_FILE:polychrome_compare> --only-ours
+                      --run spmv,symgs,solve-auto,solve-amg poisson7:2000)
+endif()

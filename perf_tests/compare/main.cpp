@@ -62,8 +62,8 @@ class Tournament {
       set_option(options, "preconditioner", comparison.substr(dash + 1));
     }
     const Method general = settings_.gmres ? Method::gmres : Method::bicgstab;
-    const bool is_left_to_solver =
-        comparison == "solve-auto" || info_of(options.preconditioner).has(Trait::runs_on_host);
+    const bool is_left_to_solver = options.preconditioner == Preconditioning::automatic ||
+                                   info_of(options.preconditioner).has(Trait::runs_on_host);
     const Method named = system.is_symmetric ? Method::cg : general;
     return {is_left_to_solver ? Method::automatic : named,
             options.preconditioner,

@@ -139,6 +139,15 @@ TEST(MatrixInputAcrossRanks, TakesEntriesOnTheDeviceInAnyOrder) {
   }
 }
 
+TEST(IndexReader, ExtendsTheSignOfSignedIntegersOnly) {
+  const unsigned large[] = {4'000'000'000U};
+  const int negative[] = {-2};
+  EXPECT_EQ(IndexReader(large, 1)(0), 4'000'000'000);
+  EXPECT_EQ(IndexReader(negative, 1)(0), -2);
+  EXPECT_FALSE(IndexReader(large, 1).fits_index());
+  EXPECT_TRUE(IndexReader(negative, 1).fits_index());
+}
+
 TEST(Transfer, BringsALargeArrayThereAndBack) {
   std::vector<int> numbers(9'000'001);
   std::iota(numbers.begin(), numbers.end(), 1);
