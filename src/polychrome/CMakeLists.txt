@@ -63,6 +63,8 @@ add_library(polychrome STATIC
   sparse/spgemm/triple_product.cpp
   linalg/assembler.cpp
   linalg/assembly_plan.cpp
+  linalg/assembly_sums.cpp
+  linalg/assembly_terms.cpp
   linalg/checksum.cpp
   linalg/coo_input.cpp
   linalg/exact_residual.cpp

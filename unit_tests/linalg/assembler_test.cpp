@@ -1,3 +1,5 @@
+#include <polychrome/linalg/assembly_terms.hpp>
+
 #include "support/entries.hpp"
 
 namespace polychrome::test {
@@ -86,6 +88,68 @@ TYPED_TEST(AssemblyAcrossRanks, AVectorIsSummedOnItsOwnersAndComesBack) {
       expected.push_back(row < 0 ? TypeParam{0} : sum_in(row - base));
     EXPECT_EQ(on_host(gathered), expected);
   }
+}
+
+// Most slices of a regular mesh share their shapes, but not those beside a held node. The ranks'
+// elements do not match their rows, and one more entry takes a term from every element.
+TYPED_TEST(AssemblyAcrossRanks, ARegularMeshWithFlawsAndALongSum) {
+  constexpr int side = 50;
+  constexpr int size = side * side;
+  const auto is_held = [](int node) { return node % 601 == 300; };
+  Entries whole{size, size};
+  std::vector<int> rows;
+  std::vector<int> columns;
+  std::vector<TypeParam> values;
+  for (int element = 0; element < size - side; ++element) {
+    if (element % side == side - 1) continue;
+    const auto node = [&](int corner) { return element + corner % 2 + corner / 2 * side; };
+    for (int k = 0; k <= 16; ++k) {
+      const int row = k < 16 ? node(k / 4) : size / 2;
+      const int column = k < 16 ? node(k % 4) : 0;
+      const double value = (element * 17 + k) % 1009;
+      if (!is_held(row)) whole.list.push_back({row, column, value});
+      if (element / 700 % world().size() != world().rank()) continue;
+      rows.push_back(is_held(row) ? -1 : row);
+      columns.push_back(column);
+      values.push_back(from_parts<TypeParam>(value, 0.0));
+    }
+  }
+  const MatrixAssembler<TypeParam> assembler(world(), owned(size), on_device(rows),
+                                             on_device(columns));
+  const auto sums = poisoned<TypeParam>(assembler.entries());
+  assembler.assemble(on_device(values), sums);
+  EXPECT_EQ(sums_of(assembler.matrix(sums)), whole.own_sums());
+}
+
+TEST(Assembler, AddsARanksTermsInTheirGivenOrder) {
+  constexpr int size = 300;
+  std::mt19937 random(1);
+  std::vector<int> indices;
+  std::vector<double> values;
+  std::vector<double> expected(size);
+  for (int k = 0; k < 40 * size; ++k) {
+    indices.push_back(static_cast<int>(random() % size));
+    values.push_back(std::normal_distribution<double>()(random));
+    expected[indices.back()] += values.back();
+  }
+  const auto diagonal = on_device(indices);
+  const auto sums = poisoned<double>(size);
+  MatrixAssembler<double>(Communicator(), size, diagonal, diagonal)
+      .assemble(on_device(values), sums);
+  EXPECT_EQ(on_host(sums), expected);
+}
+
+TEST(Assembler, KeepsOneShapeForSlicesThatAreAlike) {
+  constexpr int sums = 100 * SlicedTerms::width;
+  std::vector<Index> offsets{0};
+  std::vector<Index> contributions;
+  for (Index sum = 0; sum < sums; ++sum) {
+    contributions.insert(contributions.end(), {sum, sums + sum});
+    offsets.push_back(2 * sum + 2);
+  }
+  contributions[sums + 1] = 2 * sums;
+  const SlicedTerms sliced({}, {on_device(offsets), on_device(contributions)});
+  EXPECT_EQ(length(sliced.shapes.contributions), 2 * (2 * SlicedTerms::width));
 }
 
 TEST(AssemblerAcrossRanks, OneRanksBadInputIsNamedOnAll) {

@@ -43,20 +43,17 @@ class MatrixAssembler {
                   const IndexArray& column_indices, const Execution& exec = {}, int base = 0);
 
   /// The distinct entries of this rank's rows, which go row by row with ascending columns.
-  Index entries() const { return of_entries_->rows(); }
-  Index contributions() const { return of_entries_->contributions(); }
+  Index entries() const;
+  Index contributions() const;
 
   /// Queues the writing of a sum for each of those entries, as Solver::update_values() takes them.
-  void assemble(const ConstArray<Scalar>& values, const Array<Scalar>& sums) const {
-    of_entries_->assemble(values, sums);
-  }
+  void assemble(const ConstArray<Scalar>& values, const Array<Scalar>& sums) const;
   /// The matrix that shares those sums.
   Matrix<Scalar> matrix(const ConstArray<Scalar>& sums) const;
 
  private:
-  std::shared_ptr<const Pattern> pattern_;
-  /// All ranks' entries, one after another, are the rows of a vector.
-  std::optional<VectorAssembler<Scalar>> of_entries_;
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace polychrome

@@ -3,35 +3,36 @@
 
 #include <memory>
 
+#include <polychrome/linalg/assembly_terms.hpp>
 #include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 
-/// Which contributions add up in which sum. The sums are this rank's rows, and then the halo's
-/// slots.
+/// Which contributions add up in which sum. The sums are this rank's, and then the halo's slots.
 struct SumPlan {
-  /// Collective.
-  SumPlan(const Execution& execution, const Communicator& comm, Index rows,
-          const IndexArray& indices, int base);
-
   Execution exec;
+  /// Of a vector's rows, or of a matrix's entries.
   RowPartition partition;
   HaloPlan halo;
+  Index contributions;
+  SlicedTerms terms;
+};
+
+struct VectorPlan {
+  SumPlan sums;
   /// Each contribution's sum, or no_index.
   Array<Index> targets;
-  /// A row for each sum, whose columns are its contributions, ascending.
-  Graph terms;
 };
 
-struct EntryNumbers {
+struct MatrixPlan {
+  SumPlan sums;
   std::shared_ptr<const Pattern> pattern;
-  /// Each contribution's entry, counted over all ranks, or no_index.
-  Array<GlobalIndex> numbers;
 };
 
-/// Collective. Finds the distinct entries that the ranks' contributions make.
-EntryNumbers number_entries(const Execution& exec, const Communicator& comm, Index rows,
-                            const IndexArray& row_indices, const IndexArray& column_indices,
-                            int base);
+/// Both are collective.
+VectorPlan plan_vector(const Execution& exec, const Communicator& comm, Index rows,
+                       const IndexArray& indices, int base);
+MatrixPlan plan_matrix(const Execution& exec, const Communicator& comm, Index rows,
+                       const IndexArray& row_indices, const IndexArray& column_indices, int base);
 
 }  // namespace polychrome
