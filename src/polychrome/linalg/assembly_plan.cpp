@@ -88,35 +88,46 @@ Indices indices_of(const Execution& exec, const FromZero& indices, const Array<I
       exec, label, length(chosen), KOKKOS_LAMBDA(Index i) { return indices(chosen(i)); });
 }
 
+/// Some of the contributions. If they are all, there is no list.
+struct Share {
+  Index count = 0;
+  Array<Index> list;
+
+  KOKKOS_FORCEINLINE_FUNCTION Index operator()(Index i) const {
+    return length(list) > 0 ? list(i) : i;
+  }
+};
+
 /// The contributions that are not skipped, and are in this rank's rows; or else in others', by row.
-Array<Index> share_of(const Execution& exec, const RowPartition& partition, const Given& given,
-                      bool is_own) {
+Share share_of(const Execution& exec, const RowPartition& partition, const Given& given,
+               bool is_own) {
   if (!is_own && partition.own_rows() == partition.global_rows()) return {};
   const GlobalIndex first = partition.first_row();
   const GlobalIndex end = first + partition.own_rows();
-  auto chosen = indices_where(
-      exec, label, given.count, KOKKOS_LAMBDA(Index k) {
-        const GlobalIndex row = given.rows(k);
-        return row != no_index && (row >= first && row < end) == is_own &&
-               given.columns(k) != no_index;
-      });
-  if (is_own) return chosen;
+  const auto belongs = KOKKOS_LAMBDA(Index k) {
+    const GlobalIndex row = given.rows(k);
+    return row != no_index && (row >= first && row < end) == is_own && given.columns(k) != no_index;
+  };
+  if (is_own && sum_of<Index>(exec, label, given.count, belongs) == given.count)
+    return {given.count, {}};
+  const auto chosen = indices_where(exec, label, given.count, belongs);
+  if (is_own) return {length(chosen), chosen};
   const auto rows = indices_of(exec, given.rows, chosen);
-  return gather(exec, label, chosen,
-                sorted_order<GlobalIndex>(exec, rows, partition.global_rows()));
+  const auto order = sorted_order<GlobalIndex>(exec, rows, partition.global_rows());
+  return {length(chosen), gather(exec, label, chosen, order)};
 }
 
 /// The rows or the columns of all that falls in this rank's rows: its own contributions, and then
 /// those that have arrived.
 struct Received {
   FromZero given;
-  Array<Index> own;
+  Share own;
   Indices arrived;
 
-  Index count() const { return length(own) + length(arrived); }
+  Index count() const { return own.count + length(arrived); }
 
   KOKKOS_FORCEINLINE_FUNCTION GlobalIndex operator()(Index i) const {
-    return i < length(own) ? given(own(i)) : arrived(i - length(own));
+    return i < own.count ? given(own(i)) : arrived(i - own.count);
   }
 };
 
@@ -171,11 +182,13 @@ Merged merge(const Execution& exec, const RowPartition& partition, const Receive
   const Index count = given_rows.count();
   const GlobalIndex first = partition.first_row();
   const ColumnNumbers numbers = number_columns(exec, partition, given_columns);
-  const auto rows = tabulate<Index>(
-      exec, label, count,
-      KOKKOS_LAMBDA(Index i) { return static_cast<Index>(given_rows(i) - first); });
-  const auto columns = tabulate<Index>(
-      exec, label, count, KOKKOS_LAMBDA(Index i) { return numbers.of(given_columns(i)); });
+  const auto rows = allocate<Index>(label, count);
+  const auto columns = allocate<Index>(label, count);
+  for_each(
+      exec, label, count, KOKKOS_LAMBDA(Index i) {
+        rows(i) = static_cast<Index>(given_rows(i) - first);
+        columns(i) = numbers.of(given_columns(i));
+      });
   const auto order = allocate<Index>(label, count);
   // It deals them out to their rows, and sorts each. Equal ones keep their order.
   primitives::sort_coo_pattern(
@@ -211,10 +224,11 @@ Indices entries_of_arrivals(const Execution& exec, const Terms& places, Index ow
   return entries;
 }
 
-/// Turns places in `own` into its elements, in the same memory.
-Terms renamed(const Execution& exec, const Terms& places, const Array<Index>& own) {
+/// Turns places in a Share's list into contributions, in the same memory.
+Terms renamed(const Execution& exec, const Terms& places, const Array<Index>& list) {
+  if (length(list) == 0) return places;
   const auto terms = places.contributions;
-  for_each(exec, label, length(terms), KOKKOS_LAMBDA(Index i) { terms(i) = own(terms(i)); });
+  for_each(exec, label, length(terms), KOKKOS_LAMBDA(Index i) { terms(i) = list(terms(i)); });
   return places;
 }
 
@@ -260,7 +274,7 @@ MatrixPlan plan_matrix(const Execution& exec, const Communicator& comm, Index ro
                        const IndexArray& row_indices, const IndexArray& column_indices, int base) {
   const RowPartition partition = checked_partition(comm, rows, base);
   Given given;
-  Array<Index> own;
+  Share own;
   Array<Index> sent;
   Indices sent_rows;
   Indices sent_columns;
@@ -274,7 +288,7 @@ MatrixPlan plan_matrix(const Execution& exec, const Communicator& comm, Index ro
              checked(exec, column_indices, partition.global_rows(), base, "column"),
              static_cast<Index>(row_indices.size())};
     own = share_of(exec, partition, given, true);
-    sent = share_of(exec, partition, given, false);
+    sent = share_of(exec, partition, given, false).list;
     sent_rows = indices_of(exec, given.rows, sent);
     sent_columns = indices_of(exec, given.columns, sent);
     sent_counts = count_by_owner(exec, partition, sent_rows);
@@ -284,7 +298,7 @@ MatrixPlan plan_matrix(const Execution& exec, const Communicator& comm, Index ro
   const std::vector<int> arrivals = comm.all_to_all(sent_counts);
   const std::vector<Neighbour> senders = neighbours_in(arrivals);
   comm.all_or_none(
-      [&] { check_count(std::reduce(arrivals.begin(), arrivals.end(), Offset{length(own)})); });
+      [&] { check_count(std::reduce(arrivals.begin(), arrivals.end(), Offset{own.count})); });
   const Indices arrived_rows = exchange_values<GlobalIndex>(exec, comm, owners, senders, sent_rows);
   const Indices arrived_columns =
       exchange_values<GlobalIndex>(exec, comm, owners, senders, sent_columns);
@@ -298,13 +312,13 @@ MatrixPlan plan_matrix(const Execution& exec, const Communicator& comm, Index ro
   const RowPartition entries(comm, length(merged.columns));
   Indices found;
   comm.all_or_none(
-      [&] { found = entries_of_arrivals(exec, merged.places, length(own), entries.first_row()); });
+      [&] { found = entries_of_arrivals(exec, merged.places, own.count, entries.first_row()); });
   const Indices sent_entries = exchange_values<GlobalIndex>(exec, comm, senders, owners, found);
   SumPlan sums{exec, entries, plan_halo(exec, entries, sent_entries), given.count, {}};
   comm.all_or_none([&] {
     const Index slots = length(sums.halo.slot_rows);
     check_count(Offset{entries.own_rows()} + slots);
-    Terms terms = renamed(exec, own_places(exec, merged.places, length(own)), own);
+    Terms terms = renamed(exec, own_places(exec, merged.places, own.count), own.list);
     merged.places = {};
     own = {};
     if (slots > 0) {
