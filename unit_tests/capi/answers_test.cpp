@@ -525,14 +525,22 @@ TEST_F(CAnswersAcrossRanks, BorrowsDeviceValuesAndCopiesHostOnes) {
                                              columns.array, values.array, &matrix));
       EXPECT_OK(polychrome_matrix_destroy(matrix));
     };
-#if POLYCHROME_GPU
-    device_array_cache().clear();
-#endif
     return allocations_during(create).peak_bytes;
   };
-  // Kokkos counts the header of an empty array, and a GPU's sizes are rounded up.
-  const auto bytes = static_cast<double>(mine.values.size() * sizeof(double));
-  EXPECT_NEAR(peak_for(POLYCHROME_HOST) - peak_for(POLYCHROME_DEVICE), bytes, 1024 + bytes / 8);
+#if POLYCHROME_GPU
+  // The cache would round the sizes up.
+  const std::size_t capacity = device_array_cache().capacity();
+  device_array_cache().set_capacity(0);
+#endif
+  // The first call also grows the work space that Kokkos keeps.
+  peak_for(POLYCHROME_DEVICE);
+  // Kokkos counts the header of an empty array, which a GPU gives 1 KiB even with no cache.
+  EXPECT_NEAR(peak_for(POLYCHROME_HOST) - peak_for(POLYCHROME_DEVICE),
+              static_cast<double>(mine.values.size() * sizeof(double)),
+              POLYCHROME_GPU && mine.values.empty() ? 1024 + 256 : 256);
+#if POLYCHROME_GPU
+  device_array_cache().set_capacity(capacity);
+#endif
 }
 
 #if POLYCHROME_GPU

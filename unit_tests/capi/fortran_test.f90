@@ -221,7 +221,8 @@ contains
 
   ! Springs join the nodes of a chain in a plane to their neighbours, and to the ground.
   subroutine test_amg()
-    integer, parameter :: n = 300
+    ! Roots lie 3 or more apart, which leaves at most 120 coarse rows: few enough to invert.
+    integer, parameter :: n = 180
     real(dp) :: nodes(3, n/2), vectors(n, 2), known(n), rhs(n), x(n)
     integer :: k
     call ok(polychrome_matrix_create_coo(context, n, [(k, k=1, n), (k, k=3, n), (k, k=1, n - 2)], &
@@ -236,7 +237,7 @@ contains
       if (k == 3) call ok(polychrome_solver_create_rigid_body(matrix, nodes(1:3:2, :), solver))
       x = 0
       call ok(polychrome_solver_solve(solver, rhs, x, result))
-      call require(all(abs(x - known) < 1e-5) .and. size(result%levels) >= 2, 'amg')
+      call require(all(abs(x - known) < 1e-5) .and. size(result%levels) == 2, 'amg')
       call require(result%levels(1)%rows == n .and. result%levels(1)%entries == 3*n - 4 .and. &
                    all(result%levels%ranks == 1) .and. result%levels(1)%setup_seconds > 0, 'levels')
       call require(mod(int(result%levels(2)%rows), k) == 0, 'a coarse row for each vector')
