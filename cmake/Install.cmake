@@ -15,7 +15,7 @@ endfunction()
 install(TARGETS polychrome_headers polychrome_io EXPORT PolychromeTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/src/polychrome/include/polychrome TYPE INCLUDE)
-foreach(file ${polychrome_public_headers} capi/polychrome.f90)
+foreach(file ${polychrome_public_headers} ${polychrome_support_headers} capi/polychrome.f90)
   cmake_path(GET file PARENT_PATH folder)
   install(FILES src/polychrome/${file} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/polychrome/${folder})
 endforeach()

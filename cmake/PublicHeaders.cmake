@@ -1,14 +1,29 @@
-# The headers that the user docs name, and those that they include. None has a kernel.
+# The headers that are installed. None has a kernel.
+
+# Those that the user docs name, whose paths are part of the interface.
 set(polychrome_public_headers
+  common.h
+  io/draft.hpp
+  io/matrix_file.hpp
+  linalg/matrix_product.hpp
+  linalg/transposition.hpp
+  polychrome.h
+  polychrome.hpp
+  primitives.h
+  primitives/bsr.hpp
+  primitives/coo.hpp
+  primitives/dense.hpp
+  primitives/scatter.hpp)
+
+# Those that they include.
+set(polychrome_support_headers
   backend/array_cache.hpp
   backend/kokkos.hpp
   backend/memory.hpp
   comm/communicator.hpp
-  comm/halo.hpp
-  comm/messages.hpp
+  comm/neighbours.hpp
   comm/row_partition.hpp
   comm/runtime.hpp
-  common.h
   core/array.hpp
   core/error.hpp
   core/graph.hpp
@@ -16,9 +31,7 @@ set(polychrome_public_headers
   core/precision.hpp
   core/scalar.hpp
   graph/row_order.hpp
-  io/draft.hpp
   io/host_matrix.hpp
-  io/matrix_file.hpp
   io/sharing.hpp
   krylov/result.hpp
   linalg/assembler.hpp
@@ -27,22 +40,11 @@ set(polychrome_public_headers
   linalg/host_input.hpp
   linalg/level_summary.hpp
   linalg/matrix.hpp
-  linalg/matrix_product.hpp
-  linalg/pattern.hpp
   linalg/product.hpp
-  linalg/transposition.hpp
-  linalg/vector_space.hpp
-  polychrome.h
-  polychrome.hpp
   precond/coarse_level.hpp
   precond/near_nullspace.hpp
-  primitives.h
   primitives/arrays.hpp
-  primitives/bsr.hpp
-  primitives/coo.hpp
-  primitives/dense.hpp
   primitives/faults.hpp
-  primitives/scatter.hpp
   primitives/triangular.hpp
   primitives/wait.hpp
   solver/failures.hpp

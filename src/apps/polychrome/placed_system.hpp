@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/linalg/transfer.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
 

@@ -1,5 +1,6 @@
 // Checks a stencil matrix the other way round from how it was made: from columns to coordinates.
 #include <polychrome/gallery/stencil.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/parallel/loops.hpp>
 
 namespace polychrome::gallery {

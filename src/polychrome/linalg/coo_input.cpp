@@ -2,6 +2,7 @@
 
 #include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/coo_input.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/parallel/loops.hpp>
 #include <polychrome/parallel/sort.hpp>
 #include <polychrome/primitives/coo.hpp>

@@ -6,7 +6,7 @@
 
 #include <polychrome/backend/device.hpp>
 #include <polychrome/backend/tuning.hpp>
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome::dense {

@@ -2,6 +2,7 @@
 
 #include <polychrome/linalg/exact_residual.hpp>
 #include <polychrome/linalg/matrix_rows.hpp>
+#include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 namespace {

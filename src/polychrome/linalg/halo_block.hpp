@@ -1,7 +1,7 @@
 // The part of a product that needs other ranks' elements of x.
 #pragma once
 
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/sparse/sell/spmv.hpp>
 
 namespace polychrome {

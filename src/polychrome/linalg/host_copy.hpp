@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <polychrome/io/host_matrix.hpp>
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 

@@ -1,6 +1,7 @@
 #include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/coo_input.hpp>
 #include <polychrome/linalg/host_input.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/linalg/transfer.hpp>
 
 namespace polychrome {

@@ -1,5 +1,6 @@
 #include <polychrome/backend/call_scope.hpp>
 #include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/linalg/symmetry.hpp>
 
 namespace polychrome {
@@ -48,6 +49,36 @@ Matrix<Scalar>::Matrix(std::shared_ptr<const Pattern> pattern, const ConstArray<
       external_.entries.values = part(values, own_.entries(), external_.entries.entries());
     }
   });
+}
+
+template <class Scalar>
+const Execution& Matrix<Scalar>::exec() const {
+  return pattern_->exec;
+}
+
+template <class Scalar>
+const RowPartition& Matrix<Scalar>::partition() const {
+  return pattern_->partition;
+}
+
+template <class Scalar>
+const RowPartition& Matrix<Scalar>::column_partition() const {
+  return pattern_->column_partition;
+}
+
+template <class Scalar>
+Offset Matrix<Scalar>::entries() const {
+  return pattern_->entries();
+}
+
+template <class Scalar>
+int Matrix<Scalar>::base() const {
+  return pattern_->base;
+}
+
+template <class Scalar>
+const HaloPlan& Matrix<Scalar>::halo() const {
+  return pattern_->halo;
 }
 
 template <class Scalar>

@@ -2,11 +2,28 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 
-#include <polychrome/linalg/pattern.hpp>
+#include <polychrome/comm/row_partition.hpp>
+#include <polychrome/linalg/given_arrays.hpp>
+#include <polychrome/sparse/csr.hpp>
 
 namespace polychrome {
+
+// Parts of the library that its interface passes on, but does not show.
+struct HaloPlan;
+struct Pattern;
+template <class Scalar>
+class VectorSpace;
+
+/// How to read the arrays that a matrix is made from.
+struct MatrixForm {
+  /// 0 or 1: the first offset, row and column.
+  int base = 0;
+  /// This rank's share of the columns, if it is not that of the rows.
+  std::optional<Index> own_columns = std::nullopt;
+};
 
 /// The entries whose columns belong to other ranks, for the rows that have any.
 template <class Scalar, class Column>
@@ -52,26 +69,26 @@ class Matrix {
   /// The same matrix, with its work queued on `other`. Waits for the work queued so far.
   Matrix on(const Execution& other) const;
 
-  const Execution& exec() const { return pattern_->exec; }
+  const Execution& exec() const;
   const Communicator& comm() const { return partition().comm(); }
-  const RowPartition& partition() const { return pattern_->partition; }
-  const RowPartition& column_partition() const { return pattern_->column_partition; }
+  const RowPartition& partition() const;
+  const RowPartition& column_partition() const;
   /// This rank's share of the rows, and of the columns.
   Index rows() const { return partition().own_rows(); }
   Index columns() const { return column_partition().own_rows(); }
   /// Whether every rank has as many columns as rows.
   bool is_square() const { return partition().starts() == column_partition().starts(); }
   /// This rank's entries, repeats included: the length that with_values() takes.
-  Offset entries() const { return pattern_->entries(); }
+  Offset entries() const;
   /// The number by which the caller knows the first row, for messages.
-  int base() const { return pattern_->base; }
+  int base() const;
 
   /// Columns count from this rank's first, and are no_index where another rank owns them. The
   /// arrays may be the caller's, so whoever keeps them must keep pattern() too.
   const Csr<Scalar>& own() const { return own_; }
   /// Columns are halo slots.
   const ExternalBlock<Scalar, Index>& external() const { return external_; }
-  const HaloPlan& halo() const { return pattern_->halo; }
+  const HaloPlan& halo() const;
   const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
 
   /// The diagonal of a square matrix, in natural order. Does not communicate.

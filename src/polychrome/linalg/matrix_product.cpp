@@ -1,5 +1,6 @@
 #include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {

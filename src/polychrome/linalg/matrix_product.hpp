@@ -1,6 +1,7 @@
 // The product of two distributed matrices: its pattern once, then its values.
 #pragma once
 
+#include <polychrome/comm/neighbours.hpp>
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/sparse/spgemm/spgemm.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <polychrome/backend/scratch.hpp>
 #include <polychrome/graph/graph.hpp>
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 

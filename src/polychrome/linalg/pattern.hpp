@@ -4,18 +4,9 @@
 #include <optional>
 
 #include <polychrome/comm/halo.hpp>
-#include <polychrome/linalg/given_arrays.hpp>
-#include <polychrome/sparse/csr.hpp>
+#include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {
-
-/// How to read the arrays that a matrix is made from.
-struct MatrixForm {
-  /// 0 or 1: the first offset, row and column.
-  int base = 0;
-  /// This rank's share of the columns, if it is not that of the rows.
-  std::optional<Index> own_columns = std::nullopt;
-};
 
 /// Faults that each way of giving a matrix words alike.
 void check_base(int base);

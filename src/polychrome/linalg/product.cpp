@@ -3,6 +3,7 @@
 #include <polychrome/graph/locality.hpp>
 #include <polychrome/linalg/halo_block.hpp>
 #include <polychrome/linalg/sell_operator.hpp>
+#include <polychrome/linalg/vector_space.hpp>
 
 namespace polychrome {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include <polychrome/linalg/vector_space.hpp>
+#include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {
 

@@ -1,5 +1,6 @@
 #include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/local_transpose.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/linalg/transposition.hpp>
 #include <polychrome/parallel/sort.hpp>
 #include <polychrome/sparse/entry_loops.hpp>

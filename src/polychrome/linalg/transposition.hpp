@@ -1,6 +1,7 @@
 // The conjugate transpose of a distributed matrix: its pattern once, then its values.
 #pragma once
 
+#include <polychrome/comm/neighbours.hpp>
 #include <polychrome/linalg/matrix.hpp>
 
 namespace polychrome {

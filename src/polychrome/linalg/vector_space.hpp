@@ -1,7 +1,7 @@
 // The layout of the vectors that an operator takes and gives.
 #pragma once
 
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 

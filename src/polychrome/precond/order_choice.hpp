@@ -2,7 +2,7 @@
 #pragma once
 
 #include <polychrome/graph/row_order.hpp>
-#include <polychrome/linalg/matrix.hpp>
+#include <polychrome/linalg/pattern.hpp>
 
 namespace polychrome {
 
