@@ -1,6 +1,7 @@
 #include <polychrome/comm/local_numbers.hpp>
 #include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/linalg/matrix_product.hpp>
+#include <polychrome/linalg/pattern.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
 namespace polychrome {
