@@ -43,6 +43,7 @@ set(polychrome_support_headers
   linalg/product.hpp
   precond/coarse_level.hpp
   precond/near_nullspace.hpp
+  precond/structure.hpp
   primitives/arrays.hpp
   primitives/faults.hpp
   primitives/triangular.hpp

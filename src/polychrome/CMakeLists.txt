@@ -52,6 +52,7 @@ add_library(polychrome STATIC
   graph/grouping.cpp
   graph/locality.cpp
   graph/ordering.cpp
+  graph/pmis.cpp
   sparse/sell/entry_ranks.cpp
   sparse/ilu/ilu0.cpp
   sparse/sell/sell_product.cpp
@@ -78,6 +79,7 @@ add_library(polychrome STATIC
   linalg/pattern.cpp
   linalg/product.cpp
   linalg/row_survey.cpp
+  linalg/submatrix.cpp
   linalg/subspace.cpp
   linalg/transfer.cpp
   linalg/transposition.cpp
@@ -96,11 +98,19 @@ add_library(polychrome STATIC
   precond/amg/coarsening.cpp
   precond/amg/prolongation.cpp
   precond/amg/suitability.cpp
+  precond/auxiliary/ams.cpp
+  precond/block/coupled_cells.cpp
+  precond/block/multipliers.cpp
+  precond/block/node_by_node.cpp
+  precond/block/nodes.cpp
+  precond/block/schur.cpp
+  precond/block/schur_complement.cpp
   krylov/bicgstab.cpp
   krylov/cg.cpp
   krylov/driver.cpp
   krylov/gmres.cpp
   krylov/method.cpp
+  krylov/minres.cpp
   krylov/monitor.cpp
   krylov/result.cpp
   krylov/step_queue.cpp

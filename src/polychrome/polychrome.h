@@ -258,6 +258,21 @@ polychrome_status polychrome_solver_create_rigid_body(polychrome_matrix matrix,
                                                       polychrome_options options, int dimensions,
                                                       polychrome_array coordinates,
                                                       polychrome_solver* solver);
+/// Collective. With the preconditioner schur. `fields` is null, or has an INT32 for each row: 0 for
+/// a primal unknown and 1 for a multiplier. `schur_complement` is null, or is near to any multiple
+/// of that, with the rows of this rank's multipliers.
+polychrome_status polychrome_solver_create_saddle_point(polychrome_matrix matrix,
+                                                        polychrome_options options,
+                                                        const polychrome_array* fields,
+                                                        polychrome_matrix schur_complement,
+                                                        polychrome_solver* solver);
+/// Collective. With the preconditioner ams. `gradient` has a row for each edge, with -1 and 1 at
+/// its two nodes. `coordinates` are as above, for this rank's columns of the gradient.
+polychrome_status polychrome_solver_create_edge_elements(polychrome_matrix matrix,
+                                                         polychrome_options options,
+                                                         polychrome_matrix gradient, int dimensions,
+                                                         polychrome_array coordinates,
+                                                         polychrome_solver* solver);
 polychrome_status polychrome_solver_destroy(polychrome_solver solver);
 
 /// Collective. Improves the guess x, and writes `result`. A solve that stops short of the tolerance

@@ -86,6 +86,7 @@ TEST(Models, HaveSortedDistinctColumnsAndTheListedSymmetry) {
 
 TEST(Models, HavePositivePivots) {
   for (const auto& info : model_list()) {
+    if (!info.is_elliptic) continue;
     EXPECT_TRUE(has_positive_pivots(whole(info.name, 200))) << info.name;
   }
 }

@@ -1,4 +1,4 @@
-add_library(test_systems STATIC systems.cpp)
+add_library(test_systems STATIC flows.cpp systems.cpp)
 polychrome_compile_options(test_systems)
 target_link_libraries(test_systems PUBLIC polychrome_io)
 
@@ -11,6 +11,7 @@ polychrome_add_test(solver_host THREADS 1 COMMAND $<TARGET_FILE:solver_host_test
 
 polychrome_add_suite(solver SOURCES fallback_test.cpp solver_test.cpp RANKS 2 4 LIBRARIES test_systems)
 polychrome_add_suite(amg SOURCES amg_test.cpp RANKS 3 8 LIBRARIES test_systems)
+polychrome_add_suite(fields SOURCES fields_test.cpp RANKS 3 LIBRARIES test_systems GTest::gmock)
 polychrome_add_suite(structure SOURCES structure_test.cpp RANKS 3 LIBRARIES test_systems)
 polychrome_add_suite(accuracy SOURCES accuracy_test.cpp scaling_test.cpp singular_test.cpp RANKS 3
                      LIBRARIES test_systems)

@@ -130,6 +130,7 @@ TEST(AmgAcrossRanks, SolvesInEveryScalarType) {
 
 TEST(AmgAcrossRanks, TakesTheIterationsOfOneRankOnEveryModel) {
   for (const auto& model : gallery::model_list()) {
+    if (!model.is_elliptic) continue;
     const char* const name = model.name.c_str();
     const GlobalIndex rows = model.entries_per_row > 7 ? 2500 : 6000;
     const Result result = solve_model(world(), name, rows);

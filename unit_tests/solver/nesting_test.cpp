@@ -54,7 +54,7 @@ TEST(NestingAcrossRanks, AnyMethodStandsInAnyPlace) {
   const int plain =
       rig.solve(from("solver=cg preconditioner=none"), random_vector(matrix.rows, 3)).iterations;
   for (const PreconditionerInfo& method : preconditioners()) {
-    if (method.has(Trait::needs_caller)) continue;
+    if (method.has(Trait::needs_caller) || method.has(Trait::needs_saddle_point)) continue;
     for (const std::string solver : {"auto", "gmres"}) {
       if (method.id == Preconditioning::none && solver == "auto") continue;
       const auto as = [&](const char* part) {

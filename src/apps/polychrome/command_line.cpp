@@ -90,6 +90,10 @@ void define_solve(CLI::App& command, SolveRequest& request) {
   add_file(command, "--guess", request.guess, "The first x. Default: zero");
   add_file(command, "--coordinates", request.coordinates,
            "Nodes by 2 or 3 columns. Picks amg, with their rigid body modes");
+  add_file(command, "--gradient", request.gradient,
+           "Edges by nodes. With --coordinates, it picks ams");
+  add_file(command, "--fields", request.fields,
+           "For each row 0, or 1 for a multiplier such as a pressure. Picks schur");
   add_file(command, "--out", request.out,
            "Write x here if the solve succeeds. Any output may be -");
   add_file(command, "--unconverged-out", request.unconverged_out, "Write x here if it does not");

@@ -46,6 +46,8 @@ struct SolveRequest {
   OptionalFile rhs;
   OptionalFile guess;
   OptionalFile coordinates;
+  OptionalFile gradient;
+  OptionalFile fields;
   OptionalFile options_file;
   /// Names of solver options with their values, which override the file's.
   std::vector<std::pair<std::string, std::string>> options;

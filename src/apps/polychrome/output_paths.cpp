@@ -9,6 +9,8 @@ apps::NamedFiles files_of(const Request& request) {
              {"--rhs", solve->rhs},
              {"--guess", solve->guess},
              {"--coordinates", solve->coordinates},
+             {"--gradient", solve->gradient},
+             {"--fields", solve->fields},
              {"--options", solve->options_file}},
             {{"--out", solve->out, Content::vector},
              {"--unconverged-out", solve->unconverged_out, Content::vector},

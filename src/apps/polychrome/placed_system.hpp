@@ -5,7 +5,6 @@
 
 #include <polychrome/linalg/pattern.hpp>
 #include <polychrome/linalg/transfer.hpp>
-#include <polychrome/precond/near_nullspace.hpp>
 
 #include "system.hpp"
 
@@ -41,8 +40,7 @@ System scatter_rows(const Communicator& comm, System& whole) {
   };
   own.numbers<Value>() = {comm.scatter(numbers.matrix, share.entries),
                           by_columns(numbers.b, whole.rhs_count, scatter),
-                          by_columns(numbers.x, whole.rhs_count, scatter),
-                          comm.scatter(numbers.coordinates, whole.dimensions > 0 ? share.rows : 0)};
+                          by_columns(numbers.x, whole.rhs_count, scatter)};
   return own;
 }
 
@@ -95,14 +93,6 @@ class PlacedSystem {
   const Matrix<Scalar>& matrix() const { return *matrix_; }
   Table b() const { return Table(b_.data(), matrix_->rows(), whole_->rhs_count); }
   Table x() const { return Table(x_.data(), matrix_->rows(), whole_->rhs_count); }
-
-  /// For a system that has coordinates.
-  NearNullspace<Scalar> modes() {
-    ConstArray<Real<Scalar>> coordinates;
-    comm_.all_or_none(
-        [&] { coordinates = on_device(exec_, own().template numbers<Value>().coordinates); });
-    return rigid_body_modes<Scalar>(comm_, coordinates, whole_->dimensions, exec_);
-  }
 
   /// Brings x back into the whole system.
   void collect_answer() {

@@ -10,7 +10,7 @@
 #include <polychrome/solver/solver.hpp>
 
 #include "output_paths.hpp"
-#include "placed_system.hpp"
+#include "placed_hints.hpp"
 #include "ranks.hpp"
 #include "solve_outputs.hpp"
 #include "solver_options.hpp"
@@ -39,6 +39,7 @@ inline System start_and_read(const Ranks& ranks, const SolveRequest& request,
   System system;
   ranks.on_first([&] { system = reading.get(); });
   system.is_complex = ranks.comm().broadcast(system.is_complex);
+  system.hint = ranks.comm().broadcast(system.hint);
   system.dimensions = ranks.comm().broadcast(system.dimensions);
   system.rhs_count = ranks.comm().broadcast(system.rhs_count);
   return system;
@@ -51,8 +52,7 @@ void solve_in(const Communicator& comm, System& system, SolveRecord& record, Con
   PlacedSystem<Value> placed(comm, system);
   record.seconds.distribute = placing.seconds();
 
-  auto solver = system.dimensions > 0 ? Solver(placed.matrix(), record.options, placed.modes())
-                                      : Solver(placed.matrix(), record.options);
+  auto solver = make_solver<Value>(placed.matrix(), record.options, system);
   const auto name_method = [&] {
     console.name_method(solver.method_name(), solver.preconditioner_name());
   };

@@ -15,9 +15,18 @@ Options options_for(const SolveRequest& request) {
   if (request.options_file) read_options(options, *request.options_file);
   for (const auto& [name, value] : request.options) set_option(options, name, value);
   check_options(options);
-  const Preconditioning named = options.preconditioner;
-  if (request.coordinates && named != Preconditioning::automatic && named != Preconditioning::amg)
-    throw Error(message("--coordinates is for the preconditioner amg, not ", name_of(named), "."));
+  if (request.gradient && !request.coordinates) throw Error("--gradient needs --coordinates.");
+  if (request.fields && request.coordinates)
+    throw Error("--fields does not go with --coordinates.");
+  const auto check_named = [&](const char* flag, Preconditioning picked) {
+    const Preconditioning named = options.preconditioner;
+    if (named == Preconditioning::automatic || named == picked) return;
+    throw Error(message(flag, " is for the preconditioner ", name_of(picked), ", not ",
+                        name_of(named), "."));
+  };
+  if (request.fields) check_named("--fields", Preconditioning::schur);
+  if (request.gradient) check_named("--gradient", Preconditioning::ams);
+  if (request.coordinates && !request.gradient) check_named("--coordinates", Preconditioning::amg);
   return options;
 }
 

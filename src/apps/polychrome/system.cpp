@@ -75,6 +75,32 @@ std::vector<Rounded<Value>> rounded(const std::vector<Value>& values, const char
   });
 }
 
+/// Gives `system` its gradient.
+io::Coordinates read_edge_mesh(const SolveRequest& request, System& system) {
+  const std::string& file = request.gradient.value();
+  io::HostMatrix matrix = io::read_matrix(file);
+  auto* const gradient = std::get_if<io::HostCsr<double>>(&matrix);
+  if (gradient == nullptr) throw Error(message(file, ": the gradient must be real."));
+  io::Coordinates nodes = io::read_coordinates(request.coordinates.value());
+  const Offset count = std::ssize(nodes.values) / nodes.dimensions;
+  if (gradient->rows != system.rows() || gradient->column_count != count) {
+    throw Error(message(file, ": expected ", system.rows(), " edges by ", count,
+                        " nodes, but its size is ", gradient->rows, " by ", gradient->column_count,
+                        "."));
+  }
+  system.gradient = std::move(*gradient);
+  return nodes;
+}
+
+std::vector<int> read_fields(const std::string& file, Index rows) {
+  const auto values = as<Complex>(io::read_vector(file, rows));
+  return io::vector_of<int>(all_cores, rows, [&](Offset row) {
+    if (values[row] != 0.0 && values[row] != 1.0)
+      throw Error(message(file, ": the field of row ", row + 1, " is not 0 or 1."));
+    return values[row] == 0.0 ? 0 : 1;
+  });
+}
+
 template <class Value>
 void set_numbers(System& system, const SolveRequest& request, io::HostVector matrix,
                  io::HostVector b, io::HostVector guess) {
@@ -88,7 +114,10 @@ void set_numbers(System& system, const SolveRequest& request, io::HostVector mat
     set_default_rhs<Value>(system);
   }
   if (request.coordinates) {
-    io::Coordinates nodes = io::read_coordinates(*request.coordinates, system.rows());
+    io::Coordinates nodes = request.gradient
+                                ? read_edge_mesh(request, system)
+                                : io::read_coordinates(*request.coordinates, system.rows());
+    system.hint = request.gradient ? Hint::edge_elements : Hint::rigid_body;
     system.dimensions = nodes.dimensions;
     numbers.coordinates = std::move(nodes.values);
   }
@@ -125,6 +154,10 @@ System read_system(const SolveRequest& request) try {
   io::HostColumns rhs =
       request.rhs ? io::read_columns(*request.rhs, system.rows()) : io::HostColumns();
   system.rhs_count = rhs.count;
+  if (request.fields) {
+    system.hint = Hint::fields;
+    system.fields = read_fields(*request.fields, system.rows());
+  }
   io::HostVector& b = rhs.values;
   io::HostVector guess = request.guess ? read_guess(*request.guess, system) : io::HostVector();
   for (const io::HostVector* part : {&values, &b, &guess})
@@ -141,7 +174,7 @@ std::vector<RowShare> share_rows(const System& system, int ranks) {
   // A row counts as one entry more, for its part in the vector work.
   const std::vector<Offset>& offsets = system.offsets;
   const Offset work = offsets.back() + system.rows();
-  const int rows_of_node = std::max(system.dimensions, 1);
+  const int rows_of_node = system.hint == Hint::rigid_body ? system.dimensions : 1;
   std::vector<RowShare> shares;
   Index row = 0;
   for (int rank = 1; rank <= ranks; ++rank) {

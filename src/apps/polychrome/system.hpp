@@ -20,7 +20,7 @@ struct Numbers {
   std::vector<Value> b;
   /// The guess, and later the answer.
   std::vector<Value> x;
-  /// One for each row, or none.
+  /// Node by node, or none.
   std::vector<decltype(std::real(Value{}))> coordinates = {};
 };
 
@@ -34,11 +34,17 @@ inline double known_sine(Offset row) {
   return std::sin(row + 1);
 }
 
+/// What the files tell of the system's structure.
+enum class Hint { none, rigid_body, edge_elements, fields };
+
 struct System {
   std::vector<Offset> offsets{0};
   std::vector<Index> columns;
   /// Whether any of the files is.
   bool is_complex = false;
+  Hint hint = Hint::none;
+  io::HostCsr<double> gradient;
+  std::vector<int> fields;
   /// Those of the coordinates, or 0 if there are none.
   int dimensions = 0;
   int rhs_count = 1;

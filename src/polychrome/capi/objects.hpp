@@ -144,6 +144,17 @@ struct Body {
   polychrome_array coordinates;
 };
 
+/// Either may be absent.
+struct Fields {
+  std::optional<polychrome_array> of_rows;
+  std::shared_ptr<const AnyMatrix> schur_complement;
+};
+
+struct Edges {
+  std::shared_ptr<const AnyMatrix> gradient;
+  Body nodes;
+};
+
 /// Has at most one of the optional parts.
 struct SolverPlan {
   Options options;
@@ -152,6 +163,8 @@ struct SolverPlan {
   std::optional<Modes> modes;
   std::optional<Body> body;
   std::shared_ptr<const AnyMatrix> preconditioner_matrix;
+  std::optional<Fields> fields;
+  std::optional<Edges> edges;
 };
 
 struct AnyMatrix : MatrixUser {

@@ -29,6 +29,7 @@ module polychrome
   public :: polychrome_solver_create, polychrome_solver_create_preconditioned
   public :: polychrome_solver_create_multigrid, polychrome_solver_destroy
   public :: polychrome_solver_create_near_nullspace, polychrome_solver_create_rigid_body
+  public :: polychrome_solver_create_saddle_point, polychrome_solver_create_edge_elements
   public :: polychrome_solver_solve, polychrome_solver_update_values, polychrome_solver_get_method
   public :: polychrome_solver_on_progress, polychrome_solver_set_null_space
   public :: polychrome_apply_callback, polychrome_progress_callback
@@ -205,6 +206,9 @@ module polychrome
   end interface
   interface polychrome_solver_create_rigid_body
     module procedure create_rigid_body, create_rigid_body_at
+  end interface
+  interface polychrome_solver_create_edge_elements
+    module procedure create_edge_elements, create_edge_elements_at
   end interface
   interface polychrome_solver_set_null_space
     module procedure set_null_space, set_null_space_at
@@ -476,6 +480,21 @@ module polychrome
       type(c_ptr), value :: matrix, options
       integer(c_int), value :: level_count
       type(polychrome_level), intent(in) :: levels(*)
+      type(c_ptr), intent(inout) :: solver
+    end function
+    integer(c_int) function c_create_saddle(matrix, options, fields, schur_complement, solver) &
+        bind(c, name='polychrome_solver_create_saddle_point')
+      import
+      type(c_ptr), value :: matrix, options, fields, schur_complement
+      type(c_ptr), intent(inout) :: solver
+    end function
+    integer(c_int) function c_create_edges(matrix, options, gradient, dimensions, coordinates, &
+                                           solver) &
+        bind(c, name='polychrome_solver_create_edge_elements')
+      import
+      type(c_ptr), value :: matrix, options, gradient
+      integer(c_int), value :: dimensions
+      type(polychrome_array), value :: coordinates
       type(c_ptr), intent(inout) :: solver
     end function
     integer(c_int) function c_solve(solver, b, x, result) bind(c, name='polychrome_solver_solve')
@@ -1176,6 +1195,48 @@ contains
     type(argument), target :: packed
     call pack_table(coordinates, packed)
     status = create_rigid_body_at(matrix, size(coordinates, 1), packed%array, solver, options)
+  end function
+
+  integer function polychrome_solver_create_saddle_point(matrix, solver, options, fields, &
+                                                         schur_complement) result(status)
+    type(polychrome_matrix), intent(in) :: matrix
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    integer(c_int32_t), intent(in), optional, target :: fields(:)
+    type(polychrome_matrix), intent(in), optional :: schur_complement
+    type(argument), target :: packed
+    type(c_ptr) :: given(2)
+    given = c_null_ptr
+    if (present(fields)) then
+      call pack_array(fields, packed)
+      given(1) = c_loc(packed%array)
+    end if
+    if (present(schur_complement)) given(2) = schur_complement%handle
+    status = c_create_saddle(matrix%handle, handle_of(options), given(1), given(2), solver%handle)
+  end function
+
+  integer function create_edge_elements_at(matrix, gradient, dimensions, coordinates, solver, &
+                                           options) result(status)
+    type(polychrome_matrix), intent(in) :: matrix, gradient
+    integer, intent(in) :: dimensions
+    type(polychrome_array), value :: coordinates
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    status = c_create_edges(matrix%handle, handle_of(options), gradient%handle, &
+                            int(dimensions, c_int), coordinates, solver%handle)
+  end function
+
+  ! A column for each node.
+  integer function create_edge_elements(matrix, gradient, coordinates, solver, options) &
+      result(status)
+    type(polychrome_matrix), intent(in) :: matrix, gradient
+    class(*), intent(in) :: coordinates(:, :)
+    type(polychrome_solver), intent(inout) :: solver
+    type(polychrome_options), intent(in), optional :: options
+    type(argument), target :: packed
+    call pack_table(coordinates, packed)
+    status = create_edge_elements_at(matrix, gradient, size(coordinates, 1), packed%array, solver, &
+                                     options)
   end function
 
   integer function polychrome_solver_destroy(solver) result(status)

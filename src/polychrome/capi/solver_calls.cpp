@@ -11,7 +11,9 @@ namespace {
 /// Collective. Ranks with different plans would go different ways, and wait for each other.
 void agree_on(const Communicator& comm, const SolverPlan& plan) {
   const int kind = (plan.preconditioner ? 1 : 0) + (plan.levels ? 2 : 0) + (plan.modes ? 3 : 0) +
-                   (plan.body ? 4 : 0) + (plan.preconditioner_matrix ? 5 : 0);
+                   (plan.body ? 4 : 0) + (plan.preconditioner_matrix ? 5 : 0) +
+                   (plan.edges ? 6 : 0) +
+                   (plan.fields ? (plan.fields->schur_complement ? 8 : 7) : 0);
   agree(comm, kind, POLYCHROME_SIZE_MISMATCH, "the kind of solver");
   if (plan.modes) agree(comm, plan.modes->count, POLYCHROME_SIZE_MISMATCH, "vector_count");
   if (plan.body) agree(comm, plan.body->dimensions, POLYCHROME_SIZE_MISMATCH, "the dimensions");
@@ -286,6 +288,46 @@ polychrome_status polychrome_solver_create_rigid_body(polychrome_matrix matrix,
     create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
       check_has_entries(source);
       check_body(plan.body.emplace(Body{dimensions, coordinates}), source.info);
+    });
+  });
+}
+
+polychrome_status polychrome_solver_create_saddle_point(polychrome_matrix matrix,
+                                                        polychrome_options options,
+                                                        const polychrome_array* fields,
+                                                        polychrome_matrix schur_complement,
+                                                        polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, fields, schur_complement, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
+      check_has_entries(source);
+      Fields& given = plan.fields.emplace();
+      if (fields != nullptr) {
+        check_indices(*fields, "fields");
+        check_same_type(*fields, POLYCHROME_INT32, "fields", "a field");
+        check_length(*fields, source.info.rows, "fields");
+        given.of_rows = *fields;
+      }
+      if (schur_complement == nullptr) return;
+      given.schur_complement = matrix_beside(source, schur_complement, "schur_complement");
+      check_has_entries(*given.schur_complement);
+    });
+  });
+}
+
+polychrome_status polychrome_solver_create_edge_elements(polychrome_matrix matrix,
+                                                         polychrome_options options,
+                                                         polychrome_matrix gradient, int dimensions,
+                                                         polychrome_array coordinates,
+                                                         polychrome_solver* solver) {
+  return guard(POLYCHROME_CALL(matrix, options, gradient, dimensions, coordinates, solver), [&] {
+    create_solver(matrix, options, solver, [&](const AnyMatrix& source, SolverPlan& plan) {
+      const Edges& edges = plan.edges.emplace(
+          Edges{matrix_beside(source, gradient, "gradient"), {dimensions, coordinates}});
+      check_has_entries(source);
+      check_has_entries(*edges.gradient);
+      polychrome_matrix_info nodal = source.info;
+      nodal.rows = edges.gradient->info.columns * dimensions;
+      check_body(edges.nodes, nodal);
     });
   });
 }

@@ -61,6 +61,16 @@ class CallbackMap {
   PinnedArray<char> host_y_;
 };
 
+/// Collective. Empty if there is no array.
+template <class T>
+ConstArray<T> kept_copy(const Context& context, const std::optional<polychrome_array>& array) {
+  ConstArray<T> copy;
+  together(context.comm(), [&] {
+    if (array) copy = copy_of<T>(context.queue().exec, *array);
+  });
+  return copy;
+}
+
 /// Collective. Copies them, since a solver may read them again at any later solve.
 template <class Scalar>
 std::vector<ConstArray<Scalar>> vectors_of(const Context& context, const Modes& modes) {
@@ -240,6 +250,17 @@ class TypedMatrix : public AnyMatrix {
     }
     if (plan.modes) return {*matrix_, plan.options, nullspace_of<Scalar>(*context, *plan.modes)};
     if (plan.body) return {*matrix_, plan.options, nullspace_of<Scalar>(*context, *plan.body)};
+    if (plan.fields) {
+      return {*matrix_, plan.options,
+              SaddlePoint<Scalar>{kept_copy<int>(*context, plan.fields->of_rows),
+                                  entries_of(plan.fields->schur_complement)}};
+    }
+    if (plan.edges) {
+      const auto& [dimensions, coordinates] = plan.edges->nodes;
+      return {*matrix_, plan.options,
+              EdgeElements<Scalar>{*entries_of(plan.edges->gradient),
+                                   kept_copy<Real<Scalar>>(*context, coordinates), dimensions}};
+    }
     LinearMap<Scalar> preconditioner;
     if (plan.preconditioner) {
       preconditioner = CallbackMap(*this, *plan.preconditioner, "preconditioner");

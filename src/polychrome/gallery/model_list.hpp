@@ -24,17 +24,22 @@ enum class Model {
   porous,
   rotated,
   pipe,
-  grounded
+  grounded,
+  eddies,
+  stokes,
+  two_phase
 };
 
 struct ModelInfo {
   std::string name;
   std::string description;
   Model model;
-  /// Each symmetric model is also positive definite.
+  /// Each symmetric model that is elliptic is also positive definite.
   bool is_symmetric;
   /// In a large matrix, on average.
   int entries_per_row;
+  /// False where diffusion does not rule, and plain multigrid fails.
+  bool is_elliptic = true;
 };
 
 inline const std::vector<ModelInfo>& model_list() {
@@ -65,7 +70,13 @@ inline const std::vector<ModelInfo>& model_list() {
        Model::pipe, true, 3},
       {"grounded",
        "A sheet of resistors, with one last node that is tied to an eighth of the others",
-       Model::grounded, true, 5}};
+       Model::grounded, true, 5},
+      {"eddies", "2D upwind transport in four eddies, with a Peclet number of 1e5", Model::eddies,
+       false, 5, false},
+      {"stokes", "3D Stokes flow on a staggered grid: a saddle point", Model::stokes, true, 8,
+       false},
+      {"two_phase", "Water and oil in layered rock, with a pressure and a saturation in each cell",
+       Model::two_phase, false, 9, false}};
   return models;
 }
 

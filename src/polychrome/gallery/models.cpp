@@ -1,6 +1,6 @@
 #include <limits>
 
-#include <polychrome/gallery/model_equations.hpp>
+#include <polychrome/gallery/model_flows.hpp>
 #include <polychrome/gallery/model_networks.hpp>
 #include <polychrome/gallery/models.hpp>
 #include <polychrome/parallel/loops.hpp>
@@ -195,6 +195,12 @@ Rows own_rows(const Execution& exec, const Communicator& comm, Model model, Glob
       return connect(exec, comm, ScaleFreeGraph(rows, seed));
     case Model::web:
       return connect(exec, comm, Web(rows, seed));
+    case Model::eddies:
+      return discretise(exec, comm, Eddies(size));
+    case Model::stokes:
+      return discretise(exec, comm, Stokes(size));
+    case Model::two_phase:
+      return discretise(exec, comm, TwoPhase(size, seed));
     default:
       return discretise(exec, comm, Diffusion(model, size, seed));
   }

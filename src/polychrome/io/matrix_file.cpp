@@ -113,7 +113,7 @@ HostColumns read_columns(const std::filesystem::path& path, Index length) {
   return read_up_to(most_columns, path, length);
 }
 
-Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) {
+Coordinates read_coordinates(const std::filesystem::path& path, std::optional<Index> unknowns) {
   HostMatrix matrix = read_matrix(path);
   auto* const table = std::get_if<HostCsr<double>>(&matrix);
   if (table == nullptr) throw Error(message(path.string(), ": coordinates must be real."));
@@ -122,10 +122,10 @@ Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns) 
     throw Error(message(path.string(), ": expected a row for each node, and 2 or 3 columns, ",
                         "but its size is ", table->rows, " by ", dimensions, "."));
   }
-  if (Offset{table->rows} * dimensions != unknowns) {
+  if (unknowns && Offset{table->rows} * dimensions != *unknowns) {
     throw Error(message(path.string(), ": ", table->rows, " nodes in ", dimensions,
                         " dimensions have ", Offset{table->rows} * dimensions,
-                        " unknowns, but the matrix has ", unknowns, " rows."));
+                        " unknowns, but the matrix has ", *unknowns, " rows."));
   }
   return {dimensions, all_values(std::move(*table), Along::rows)};
 }

@@ -45,7 +45,8 @@ struct Coordinates {
 };
 
 /// Reads a real matrix with a row for each node and 2 or 3 columns, `unknowns` values in all.
-Coordinates read_coordinates(const std::filesystem::path& path, Index unknowns);
+Coordinates read_coordinates(const std::filesystem::path& path,
+                             std::optional<Index> unknowns = std::nullopt);
 
 /// Writes one column, with the guarantees of write_matrix(): as binary CSR if the name asks for it,
 /// and otherwise as a Matrix Market array.

@@ -23,18 +23,6 @@ struct CgScalars {
   }
 };
 
-template <class Scalar>
-struct Dot : RowKernel {
-  static constexpr int sum_count = 1;
-
-  const Scalar* r;
-  const Scalar* z;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
-    add_dot(sums[0], load_item(r + i), load_item(z + i));
-  }
-};
-
 /// p = z + beta p. First it does the last step's x += alpha p, which saves a pass over p.
 template <class Scalar>
 struct Turn : RowKernel {

@@ -1,4 +1,5 @@
-// The driver's own kernels: the true residual in both norms, and the row equilibration D.
+// Kernels that the methods share: the true residual in both norms, a dot product, and the row
+// equilibration D.
 #pragma once
 
 #include <polychrome/krylov/fused_loops.hpp>
@@ -67,6 +68,19 @@ struct TrueResidual : RowKernel {
     progress->plain_weight = scales.plain / scales.scaled * (norms.scaled_rhs / norms.rhs);
     progress->first_r_dot_r = progress->r_dot_r =
         real_part(totals[is_plain ? r_dot_r : scaled_r_dot_r]);
+  }
+};
+
+/// r . z.
+template <class Scalar>
+struct Dot : RowKernel {
+  static constexpr int sum_count = 1;
+
+  const Scalar* r;
+  const Scalar* z;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, LaneSums<Scalar>* sums) const {
+    add_dot(sums[0], load_item(r + i), load_item(z + i));
   }
 };
 

@@ -2,6 +2,7 @@
 // any of them stand inside another.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -55,5 +56,10 @@ class LinearOperator : public VectorSpace<Scalar> {
 
 template <class Scalar>
 using SharedOperator = std::shared_ptr<LinearOperator<Scalar>>;
+
+/// Collective. Makes an approximate inverse of a matrix, on the vectors of that space.
+template <class Scalar>
+using InverseMaker =
+    std::function<SharedOperator<Scalar>(const Matrix<Scalar>&, const VectorSpace<Scalar>&)>;
 
 }  // namespace polychrome

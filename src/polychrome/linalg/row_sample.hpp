@@ -14,8 +14,13 @@ namespace polychrome {
 class RowSample {
  public:
   /// Collective. The matrix has rows.
-  RowSample(const Pattern& pattern, const ValueReader& own_values,
-            const ValueReader& external_values)
+  template <class Scalar>
+  explicit RowSample(const Matrix<Scalar>& matrix)
+      : RowSample(*matrix.pattern(), ValueReader(matrix.own().values),
+                  ValueReader(matrix.external().entries.values)) {}
+  /// With no values, only the columns may be visited.
+  explicit RowSample(const Pattern& pattern, const ValueReader& own_values = {},
+                     const ValueReader& external_values = {})
       : own_(pattern.own),
         own_values_(own_values),
         external_rows_(pattern.external_rows),
@@ -33,6 +38,7 @@ class RowSample {
   }
 
   GlobalIndex global_entries() const { return global_entries_; }
+  KOKKOS_INLINE_FUNCTION GlobalIndex global_rows() const { return global_rows_; }
   /// A longer row is a hub, which one thread would take long over.
   Offset hub_length() const { return hub_length_; }
 
@@ -55,17 +61,29 @@ class RowSample {
   /// Calls visit(global column, value).
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_entry(Index row, const Visit& visit) const {
+    for_each_place(row, [&](GlobalIndex column, const ValueReader& values, Offset k) {
+      visit(column, values(k));
+    });
+  }
+
+  template <class Visit>
+  KOKKOS_INLINE_FUNCTION void for_each_column(Index row, const Visit& visit) const {
+    for_each_place(row, [&](GlobalIndex column, const ValueReader&, Offset) { visit(column); });
+  }
+
+ private:
+  template <class Visit>
+  KOKKOS_INLINE_FUNCTION void for_each_place(Index row, const Visit& visit) const {
     own_.for_each_entry(row, Subgroup(1), [&](Offset k) {
-      if (own_.columns(k) != no_index) visit(global(own_.columns(k)), own_values_(k));
+      if (own_.columns(k) != no_index) visit(global(own_.columns(k)), own_values_, k);
     });
     const Index i = count_below(external_rows_, row);
     if (i == length(external_rows_) || external_rows_(i) != row) return;
     external_.for_each_entry(i, Subgroup(1), [&](Offset k) {
-      visit(slot_columns_[external_.columns(k)], external_values_(k));
+      visit(slot_columns_[external_.columns(k)], external_values_, k);
     });
   }
 
- private:
   Graph own_;
   ValueReader own_values_;
   ConstArray<Index> external_rows_;

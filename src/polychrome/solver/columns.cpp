@@ -25,7 +25,7 @@ void Fallback::run_together(const std::vector<Course*>& courses) {
   for (std::size_t j = 0; j < courses.size(); ++j) {
     Course& course = *courses[j];
     take_outcome(course, std::move(outcomes[j]));
-    if (stage().preconditioner == Preconditioning::amg && !is_stale_) {
+    if (info_of(stage().preconditioner).has(Trait::keeps_transfers) && !is_stale_) {
       age_.note_run(course.result.iterations, course.gain);
     }
   }

@@ -88,10 +88,10 @@ void Fallback::set_up_first_possible() {
       set_up(stage());
     } catch (const CollectiveError& error) {
       const auto next = next_stage(false);
-      // After any stage but AMG, the sturdier ones need more of the device's memory, not less.
-      const bool is_hopeless = is_out_of_memory(error) &&
-                               !info_of(stage().preconditioner).has(Trait::runs_on_host) &&
-                               stage().preconditioner != Preconditioning::amg;
+      // After a stage with no levels, the sturdier ones need more of the device's memory, not less.
+      const PreconditionerInfo& info = info_of(stage().preconditioner);
+      const bool is_hopeless = is_out_of_memory(error) && !info.has(Trait::runs_on_host) &&
+                               !info.has(Trait::keeps_transfers);
       if (!next || is_hopeless) throw;
       abandon(error.what(), 0, watch.seconds());
       move_to(*next);
@@ -124,7 +124,8 @@ void Fallback::take_new_values(Update update) {
         current_ = served;
         is_set_up_ = true;
         is_stale_ = keeps && !traits_.has_separate_matrix;
-        if (!keeps && stage().preconditioner == Preconditioning::amg) age_.note_update();
+        if (!keeps && info_of(stage().preconditioner).has(Trait::keeps_transfers))
+          age_.note_update();
       } catch (const CollectiveError&) {
         is_set_up_ = false;
       }
@@ -264,7 +265,8 @@ void Fallback::name_cause(Course& course) const {
   if (is_singular_) {
     result.reason = StopReason::singular;
     result.error_estimate = std::numeric_limits<double>::infinity();
-  } else if (options_.solver == Method::cg && !runner_.may_be_hermitian()) {
+  } else if ((options_.solver == Method::cg || options_.solver == Method::minres) &&
+             !runner_.may_be_hermitian()) {
     result.reason = StopReason::not_hermitian;
   } else if (course.has_lu_failed) {
     result.reason = StopReason::stagnated;

@@ -4,11 +4,14 @@
 #include <polychrome/krylov/bicgstab.hpp>
 #include <polychrome/krylov/cg.hpp>
 #include <polychrome/krylov/gmres.hpp>
+#include <polychrome/krylov/minres.hpp>
 #include <polychrome/precond/amg/amg.hpp>
+#include <polychrome/precond/auxiliary/ams.hpp>
 #include <polychrome/precond/factor/incomplete_factors.hpp>
 #include <polychrome/precond/multigrid/multigrid.hpp>
 #include <polychrome/precond/order_choice.hpp>
 #include <polychrome/precond/relaxation/chebyshev.hpp>
+#include <polychrome/solver/block_methods.hpp>
 #include <polychrome/solver/host_factors.hpp>
 #include <polychrome/solver/nested_solver.hpp>
 
@@ -72,7 +75,8 @@ const std::vector<KrylovRow>& krylov_table() {
       {{Method::cg, "cg"}, [](const auto& r) { return make<ConjugateGradient>(r, r.matrix); }},
       {{Method::gmres, "gmres", {"restart"}},
        [](const auto& r) { return make<Gmres>(r, r.matrix, r.options.restart); }},
-      {{Method::bicgstab, "bicgstab"}, [](const auto& r) { return make<BiCgStab>(r, r.matrix); }}};
+      {{Method::bicgstab, "bicgstab"}, [](const auto& r) { return make<BiCgStab>(r, r.matrix); }},
+      {{Method::minres, "minres"}, [](const auto& r) { return make<Minres>(r, r.matrix); }}};
   return table;
 }
 
@@ -83,9 +87,9 @@ std::vector<const char*> sweeping(std::vector<const char*> options = {}) {
   return options;
 }
 
-AmgSettings amg_settings(const Options& options) {
-  return {options.strength_threshold, options.block_size, options.smoother_degree,
-          options.preconditioner_precision, options.coarse_rows};
+AmgSettings amg_settings(const Options& options, bool is_classical = false) {
+  return {options.strength_threshold,       options.block_size,  options.smoother_degree,
+          options.preconditioner_precision, options.coarse_rows, is_classical};
 }
 
 const std::vector<PreconditionerRow>& preconditioner_table() {
@@ -93,6 +97,7 @@ const std::vector<PreconditionerRow>& preconditioner_table() {
   const auto host_factors = [](const auto& r) {
     return make<HostFactors>(r, *r.matrix, r.space, r.options, r.stage, r.held_rows);
   };
+  const auto coupled_cells = [](const auto& r) { return make_coupled_cells(r); };
   static const std::vector<PreconditionerRow> table{
       {{Id::none, "none", Storage::any}, [](const auto& /*r*/) { return nullptr; }},
       {{Id::jacobi, "jacobi", Storage::any},
@@ -130,11 +135,12 @@ const std::vector<PreconditionerRow>& preconditioner_table() {
       {{Id::amg,
         "amg",
         Storage::sell,
-        {Trait::has_levels},
+        {Trait::has_levels, Trait::keeps_transfers},
         {"strength_threshold", "block_size", "smoother_degree", "coarse_rows",
          "preconditioner_precision"},
         {Part::smoother, Part::coarse}},
-       []<class Scalar>(const Recipe<Scalar>& r) {
+       []<class Scalar>(const Recipe<Scalar>& r) -> SharedOperator<Scalar> {
+         if (const auto renumbered = amg_field_by_field(r)) return renumbered;
          return make<Amg>(r, *r.matrix, r.stored.sell, amg_settings(r.options),
                           r.hints.nullspace.value_or(NearNullspace<Scalar>()),
                           named_parts<Scalar>(r.options));
@@ -156,6 +162,47 @@ const std::vector<PreconditionerRow>& preconditioner_table() {
       {{Id::krylov, "krylov", Storage::any, {Trait::wants_gmres}, {}, {Part::inner}},
        [](const auto& r) {
          return make<NestedSolver>(r, *r.matrix, r.space, options_of(Part::inner, r.options));
+       }},
+      {{Id::classical,
+        "classical",
+        Storage::sell,
+        {Trait::has_levels, Trait::keeps_transfers},
+        {"strength_threshold", "smoother_degree", "coarse_rows", "preconditioner_precision"},
+        {Part::smoother, Part::coarse}},
+       []<class Scalar>(const Recipe<Scalar>& r) {
+         return make<Amg>(r, *r.matrix, r.stored.sell, amg_settings(r.options, true),
+                          NearNullspace<Scalar>(), named_parts<Scalar>(r.options));
+       }},
+      {{Id::schur,
+        "schur",
+        Storage::any,
+        {Trait::has_levels, Trait::keeps_transfers, Trait::needs_saddle_point},
+        {"schur_form"},
+        {Part::field0, Part::field1}},
+       [](const auto& r) { return make_schur(r); }},
+      {{Id::block_jacobi, "block_jacobi", Storage::any, {}, {"block_size"}}, coupled_cells},
+      {{Id::block_ilu0,
+        "block_ilu0",
+        Storage::any,
+        {Trait::factorises, Trait::is_unsymmetric},
+        sweeping({"block_size"})},
+       coupled_cells},
+      {{Id::cpr,
+        "cpr",
+        Storage::any,
+        {Trait::has_levels, Trait::keeps_transfers, Trait::is_unsymmetric},
+        sweeping({"block_size"}),
+        {Part::field0, Part::smoother}},
+       coupled_cells},
+      {{Id::ams,
+        "ams",
+        Storage::sell,
+        {Trait::has_levels, Trait::keeps_transfers, Trait::needs_caller},
+        {"smoother_degree"},
+        {Part::field0}},
+       []<class Scalar>(const Recipe<Scalar>& r) {
+         return make<Ams>(r, *r.matrix, r.stored.sell, *r.hints.edges, r.options.smoother_degree,
+                          field_maker<Scalar>(Part::field0, r.options));
        }}};
   return table;
 }
@@ -177,7 +224,9 @@ const std::vector<PartInfo>& parts() {
   static const std::vector<PartInfo> table{
       {Part::smoother, "smoother", Method::automatic, Preconditioning::jacobi, 0, 2},
       {Part::coarse, "coarse", Method::automatic, Preconditioning::direct, 1e-3, 100},
-      {Part::inner, "inner", Method::gmres, Preconditioning::jacobi, 0.1, 30}};
+      {Part::inner, "inner", Method::gmres, Preconditioning::jacobi, 0.1, 30},
+      {Part::field0, "field0", Method::automatic, Preconditioning::amg, 1e-2, 30},
+      {Part::field1, "field1", Method::automatic, Preconditioning::amg, 1e-2, 30}};
   return table;
 }
 

@@ -29,12 +29,17 @@ enum class Trait {
   factorises,
   /// Only GMRES allows a preconditioner that varies, and it gains most from a nearly exact one.
   wants_gmres,
-  /// It is made from the caller's function or levels.
-  needs_caller
+  /// It is made from the caller's function, levels or mesh.
+  needs_caller,
+  /// An update keeps its transfers between levels, which may no longer suit.
+  keeps_transfers,
+  needs_saddle_point,
+  /// Even for a Hermitian matrix, so CG cannot take it.
+  is_unsymmetric
 };
 
 /// Where a method can stand inside another.
-enum class Part { smoother, coarse, inner };
+enum class Part { smoother, coarse, inner, field0, field1 };
 
 struct KrylovInfo {
   Method id;

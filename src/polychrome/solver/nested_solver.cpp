@@ -23,21 +23,24 @@ NestedSolver<Scalar>::NestedSolver(const Matrix<Scalar>& matrix, const VectorSpa
     : LinearOperator<Scalar>(vectors),
       stopping_{options.tolerance.value_or(0), options.max_iterations, ResidualTest::recurrence},
       absolute_tolerance_(options.absolute_tolerance) {
-  set_up(matrix, options, {options.solver, options.preconditioner});
+  set_up(matrix, options, {options.solver, options.preconditioner}, {});
 }
 
 template <class Scalar>
 NestedSolver<Scalar>::NestedSolver(const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& vectors,
-                                   const Options& options, const Stage& stage)
+                                   const Options& options, const Stage& stage,
+                                   const Hints<Scalar>& hints)
     : LinearOperator<Scalar>(vectors) {
   Stage alone = stage;
+  alone.is_definite = stage.needs_definite();
   alone.method = Method::automatic;
-  set_up(matrix, options, alone);
+  set_up(matrix, options, alone, hints);
 }
 
 template <class Scalar>
 void NestedSolver<Scalar>::set_up(const Matrix<Scalar>& matrix, const Options& options,
-                                  const Stage& stage) {
+                                  const Stage& stage, const Hints<Scalar>& hints) {
+  pattern_ = matrix.pattern();
   const PreconditionerInfo& info = info_of(stage.preconditioner);
   const bool iterates = stage.method != Method::automatic;
   if (!iterates && stage.preconditioner == Preconditioning::none) {
@@ -49,7 +52,7 @@ void NestedSolver<Scalar>::set_up(const Matrix<Scalar>& matrix, const Options& o
   holds_rows_ = info.has(Trait::runs_on_host);
   find_held_rows(matrix);
   preconditioner_ = make_preconditioner<Scalar>(
-      {&matrix, stored_, inner_space(), options, stage, {}, held_rows_});
+      {&matrix, stored_, inner_space(), options, stage, hints, held_rows_});
   if (iterates) {
     method_ = make_krylov_method<Scalar>(stage.method, stored_.product, options);
     method_->check_only_once();
@@ -72,21 +75,39 @@ void NestedSolver<Scalar>::find_held_rows(const Matrix<Scalar>& matrix) {
 
 template <class Scalar>
 void NestedSolver<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  if (length(inner_r_) == 0) return solve(r, z);
-  this->copy_to(inner_space(), r, inner_r_);
-  solve(inner_r_, inner_z_);
-  inner_space().copy_to(*this, inner_z_, z);
+  apply_to_block(r, z, {}, {});
 }
 
 template <class Scalar>
-void NestedSolver<Scalar>::solve(const ConstArray<Scalar>& r, const Array<Scalar>& z) const {
-  if (!method_) return preconditioner_->apply(r, z);
+void NestedSolver<Scalar>::reserve_columns(int count) const {
+  if (!takes_blocks()) return;
+  preconditioner_->reserve_columns(count);
+  if (inner_r_.is_empty()) return;
+  inner_r_.reserve(this->exec(), count);
+  inner_z_.reserve(this->exec(), count);
+}
+
+template <class Scalar>
+void NestedSolver<Scalar>::apply_to_block(const ConstBlock<Scalar>& r, const Block<Scalar>& z,
+                                          const ConstBlock<Scalar>& with,
+                                          const Block<Wide<Scalar>>& dots) const {
+  if (with.count > 0 || (r.count > 1 && !takes_blocks()))
+    return LinearOperator<Scalar>::apply_to_block(r, z, with, dots);
+  if (inner_r_.is_empty()) return apply_inside(r, z);
+  for (int j = 0; j < r.count; ++j) this->copy_to(inner_space(), r[j], inner_r_[j]);
+  apply_inside(inner_r_.first(r.count).as_const(), inner_z_.first(r.count));
+  for (int j = 0; j < r.count; ++j) inner_space().copy_to(*this, inner_z_[j], z[j]);
+}
+
+template <class Scalar>
+void NestedSolver<Scalar>::apply_inside(const ConstBlock<Scalar>& r, const Block<Scalar>& z) const {
+  if (!method_) return preconditioner_->apply_to_block(r, z, {}, {});
   Stopping stopping = stopping_;
   stopping.tolerance =
       std::max(stopping.tolerance,
-               relative_to<Scalar>(absolute_tolerance_, {this->exec(), this->comm()}, r));
-  Kokkos::deep_copy(this->exec(), z, Scalar{0});
-  method_->solve(r, z, preconditioner_.get(), stopping);
+               relative_to<Scalar>(absolute_tolerance_, {this->exec(), this->comm()}, r[0]));
+  Kokkos::deep_copy(this->exec(), z[0], Scalar{0});
+  method_->solve(r[0], z[0], preconditioner_.get(), stopping);
 }
 
 template <class Scalar>
@@ -112,10 +133,7 @@ NamedParts<Scalar> named_parts(const Options& options) {
   for (const Part part : {Part::smoother, Part::coarse}) {
     if (!is_named(part, options)) continue;
     const Options inside = options_of(part, options);
-    (part == Part::smoother ? named.smoother : named.coarse_solver) =
-        [inside](const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space) {
-          return std::make_shared<NestedSolver<Scalar>>(matrix, space, inside);
-        };
+    (part == Part::smoother ? named.smoother : named.coarse_solver) = nested_maker<Scalar>(inside);
     named.are_capturable = named.are_capturable && only_queues(inside);
     if (part == Part::smoother) named.is_smoother_linear = inside.solver == Method::automatic;
   }

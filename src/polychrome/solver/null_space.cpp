@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include <polychrome/parallel/loops.hpp>
+#include <polychrome/precond/block/multipliers.hpp>
 #include <polychrome/solver/null_space.hpp>
 
 namespace polychrome {
@@ -67,9 +69,11 @@ void NullSpace<Scalar>::declare(const Vectors& right, const Vectors& left) {
 }
 
 template <class Scalar>
-void NullSpace<Scalar>::span(FloatingComponents components, bool is_hermitian) {
+void NullSpace<Scalar>::span(FloatingComponents components, bool is_hermitian,
+                             const Vectors& found) {
   Subspace<Scalar> right(ops_, std::move(components));
   for (const ConstArray<Scalar>& vector : declared_right_) right.add(vector);
+  for (const ConstArray<Scalar>& vector : found) right.add(vector);
   is_left_same_ = is_hermitian && declared_left_.empty();
   has_sought_left_ = false;
   right_ = std::move(right);
@@ -84,7 +88,18 @@ void NullSpace<Scalar>::find(const Matrix<Scalar>& matrix, const RowSurvey<Scala
                              const std::function<bool()>& is_hermitian) {
   right_ = left_ = std::nullopt;
   FloatingComponents components = find_floating_components(matrix, survey);
-  if (components.exist || !declared_right_.empty()) span(std::move(components), is_hermitian());
+  Vectors found;
+  const GlobalIndex rows = matrix.partition().global_rows();
+  const bool has_mixed_diagonal =
+      survey.counts[zero_diagonal] > 0 ||
+      survey.counts[negative_diagonal] % std::max<GlobalIndex>(rows, 1) > 0;
+  if (const auto fields = has_mixed_diagonal && declared_right_.empty()
+                              ? find_multipliers(matrix, survey)
+                              : std::nullopt) {
+    if (const auto ones = floating_multipliers(matrix, *fields)) found.push_back(*ones);
+  }
+  if (components.exist || !declared_right_.empty() || !found.empty())
+    span(std::move(components), is_hermitian(), found);
 }
 
 template <class Scalar>

@@ -21,7 +21,8 @@ class NullSpace {
 
   /// Checks and copies the caller's vectors, in place of any earlier ones. Call find() next.
   void declare(const Vectors& right, const Vectors& left);
-  /// For new values: the floating components, and the declared vectors.
+  /// For new values: the floating components, a constant on the multipliers of a saddle point, and
+  /// the declared vectors.
   void find(const Matrix<Scalar>& matrix, const RowSurvey<Scalar>& survey,
             const std::function<bool()>& is_hermitian);
   /// For an operator with no entries, whose two null spaces are the same unless both are declared.
@@ -43,7 +44,7 @@ class NullSpace {
   const Vectors& declared() const { return declared_right_; }
 
  private:
-  void span(FloatingComponents components, bool is_hermitian);
+  void span(FloatingComponents components, bool is_hermitian, const Vectors& found = {});
   Array<Scalar> copy_of(const ConstArray<Scalar>& vector) const;
 
   VectorOps<Scalar> ops_;

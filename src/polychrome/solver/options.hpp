@@ -16,7 +16,7 @@
 
 namespace polychrome {
 
-enum class Method { automatic, cg, gmres, bicgstab };
+enum class Method { automatic, cg, gmres, bicgstab, minres };
 
 enum class Preconditioning {
   automatic,
@@ -38,8 +38,21 @@ enum class Preconditioning {
   /// Needs the caller's own preconditioner.
   user,
   /// An inner solve, which the options under `inner.` describe.
-  krylov
+  krylov,
+  /// Algebraic multigrid from coarse points, for strong convection.
+  classical,
+  /// For saddle points.
+  schur,
+  /// These three are for several unknowns in each cell. The last is constrained pressure residual.
+  block_jacobi,
+  block_ilu0,
+  cpr,
+  /// For edge elements. Needs the caller's gradient and coordinates.
+  ams
 };
+
+/// Automatic is diagonal under minres, and otherwise triangular.
+enum class SchurForm { automatic, triangular, diagonal };
 
 /// What new values of the matrix change.
 enum class Update {
@@ -70,7 +83,7 @@ struct Options {
   int max_factor_entries = 100'000'000;
   /// amg aggregates along the entries that reach this share of their row's largest.
   double strength_threshold = 0.2;
-  /// The consecutive unknowns that amg keeps together as a node. With 0, the pattern tells.
+  /// The unknowns of a node or cell, for amg, cpr and the block methods. With 0, the pattern tells.
   int block_size = 0;
   /// The Chebyshev steps of amg before each coarse correction, and after it. Coarse levels take
   /// one more. Also the steps of a named smoother.
@@ -85,6 +98,7 @@ struct Options {
   double absolute_tolerance = 0;
   /// amg coarsens until a level has at most this many rows.
   int coarse_rows = 128;
+  SchurForm schur_form = SchurForm::automatic;
   /// The options of the methods inside, by dotted names: {{"smoother.preconditioner", "ilu0"}}.
   std::map<std::string, std::string> nested = {};
 };

@@ -14,14 +14,15 @@ Stage after_breakdown(Method method, Preconditioning preconditioner) {
 Plan methods_for(Preconditioning preconditioner, const SystemTraits& traits,
                  const Options& options = {}) {
   if (wants_gmres(preconditioner, options)) return {{Method::gmres, preconditioner}};
-  if (traits.may_be_definite) {
+  if (traits.may_be_definite && !info_of(preconditioner).has(Trait::is_unsymmetric) &&
+      !info_of(preconditioner).has(Trait::needs_saddle_point)) {
     return {{Method::cg, preconditioner}, after_breakdown(Method::gmres, preconditioner)};
   }
   return {{Method::bicgstab, preconditioner}, {Method::gmres, preconditioner}};
 }
 
-/// CG needs a definite preconditioner, and none of them can make up for an indefinite matrix.
-Plan preconditioners_for_cg(const SystemTraits& traits) {
+/// CG and MINRES need a definite preconditioner. The method is a placeholder.
+Plan definite_preconditioners(const SystemTraits& traits) {
   if (!traits.has_one_sign_on_diagonal) return {{Method::cg, Preconditioning::none}};
   if (!traits.may_be_definite) return {{Method::cg, Preconditioning::jacobi}};
   Plan plan{{Method::cg, Preconditioning::ic0}};
@@ -65,13 +66,20 @@ Plan unnamed_parts_of(const Options& options, const SystemTraits& traits) {
   if (!traits.has_entries && !traits.has_separate_matrix) {
     return methods_for(Preconditioning::none, traits);
   }
-  const bool is_for_cg = options.solver == Method::cg;
-  Plan plan = is_for_cg ? preconditioners_for_cg(traits) : fastest_to_sturdiest(traits);
-  if (traits.suits_amg && (traits.may_be_definite || !is_for_cg)) {
-    const bool is_flexible = wants_gmres(Preconditioning::amg, options);
-    plan.insert(plan.begin(),
-                {is_flexible ? Method::gmres : plan.front().method, Preconditioning::amg});
+  const bool needs_definite = options.solver == Method::cg || options.solver == Method::minres;
+  Plan plan = needs_definite ? definite_preconditioners(traits) : fastest_to_sturdiest(traits);
+  if (!traits.multilevel) return plan;
+  const Preconditioning multilevel = *traits.multilevel;
+  const bool is_for_minres =
+      options.solver == Method::minres && multilevel == Preconditioning::schur;
+  if (needs_definite && !traits.may_be_definite && !is_for_minres) return plan;
+  // Where convection defeats aggregation after all, coarse points may yet do.
+  if (multilevel == Preconditioning::amg && !traits.may_be_definite) {
+    plan.insert(plan.begin(), methods_for(Preconditioning::classical, traits, options).front());
   }
+  const Plan methods = methods_for(multilevel, traits, options);
+  plan.insert(plan.begin(), methods.begin(),
+              multilevel == Preconditioning::amg ? methods.begin() + 1 : methods.end());
   return plan;
 }
 

@@ -1,6 +1,7 @@
 // Which methods a Solver tries, and in what order.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <polychrome/solver/methods.hpp>
@@ -18,9 +19,14 @@ struct Stage {
   bool is_stopgap = false;
   /// For direct: within a small share of max_factor_entries, since x is nearly good enough.
   bool must_be_cheap = false;
+  /// For a preconditioner with no method of its own: that outside needs it to be definite.
+  bool is_definite = false;
 
+  bool needs_definite() const { return is_definite || method == Method::minres; }
   /// The options that its preconditioner is made with.
   Options applied_to(Options options) const {
+    if (options.schur_form == SchurForm::automatic)
+      options.schur_form = needs_definite() ? SchurForm::diagonal : SchurForm::triangular;
     if (!is_stronger) return options;
     options.drop_tolerance /= 1e4;
     options.fill *= 5;
@@ -43,12 +49,13 @@ struct SystemTraits {
   bool may_be_definite = false;
   /// Small enough for ilut on every rank.
   bool fits_host_factors = false;
-  bool suits_amg = false;
+  /// The method with coarse levels that suits its structure, if one does.
+  std::optional<Preconditioning> multilevel;
   /// direct factors the matrix itself, and not each rank's diagonal block.
   bool is_factored_whole = false;
   /// Small enough to factor for accuracy alone.
   bool is_cheap_to_factor = false;
-  /// CG is named, and the matrix is far from Hermitian.
+  /// CG or MINRES is named, and the matrix is far from Hermitian.
   bool defeats_cg = false;
   /// The share of the rows that are diagonally dominant.
   double dominant_share = 0;

@@ -61,6 +61,16 @@ Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
     : state_(State::create(system_of<Scalar>(matrix, {.nullspace = nullspace}), options)) {}
 
 template <class Scalar>
+Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
+                       const SaddlePoint<Scalar>& saddle_point)
+    : state_(State::create(system_of<Scalar>(matrix, {.saddle_point = saddle_point}), options)) {}
+
+template <class Scalar>
+Solver<Scalar>::Solver(const Matrix<Scalar>& matrix, const Options& options,
+                       const EdgeElements<Scalar>& mesh)
+    : state_(State::create(system_of<Scalar>(matrix, {.edges = mesh}), options)) {}
+
+template <class Scalar>
 Solver<Scalar>::Solver(const MatrixFree<Scalar>& matrix, const Options& options,
                        LinearMap<Scalar> preconditioner)
     : state_(State::create(system_of<Scalar>(matrix, {std::move(preconditioner)}), options)) {}

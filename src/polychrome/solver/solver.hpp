@@ -10,6 +10,7 @@
 #include <polychrome/linalg/matrix.hpp>
 #include <polychrome/precond/coarse_level.hpp>
 #include <polychrome/precond/near_nullspace.hpp>
+#include <polychrome/precond/structure.hpp>
 #include <polychrome/solver/failures.hpp>
 #include <polychrome/solver/options.hpp>
 
@@ -68,6 +69,11 @@ class Solver {
   /// Algebraic multigrid that keeps the vectors of `nullspace` on every level.
   Solver(const Matrix<Scalar>& matrix, const Options& options,
          const NearNullspace<Scalar>& nullspace);
+  /// `schur`, with what is known of the fields and the Schur complement.
+  Solver(const Matrix<Scalar>& matrix, const Options& options,
+         const SaddlePoint<Scalar>& saddle_point);
+  /// `ams`.
+  Solver(const Matrix<Scalar>& matrix, const Options& options, const EdgeElements<Scalar>& mesh);
   explicit Solver(const MatrixFree<Scalar>& matrix, const Options& options = {},
                   LinearMap<Scalar> preconditioner = {});
   /// With the preconditioner made from another matrix of the same rows: a simpler or an older one.

@@ -4,22 +4,27 @@
 namespace polychrome {
 namespace {
 
-/// Makes the options name what the caller has `given`: its own preconditioner, levels, a
-/// near-nullspace, or none of them.
+/// What the caller gives for a preconditioner.
+const char* gift_for(Preconditioning preconditioner) {
+  if (preconditioner == Preconditioning::user) return "function";
+  if (preconditioner == Preconditioning::amg) return "near-nullspace";
+  if (preconditioner == Preconditioning::schur) return "saddle point";
+  return preconditioner == Preconditioning::ams ? "gradient and coordinates" : "transfer operators";
+}
+
+/// Makes the options name the preconditioner that the caller has `given` something for, if any.
 void name_given_preconditioner(Options& options, Preconditioning given, bool has_entries) {
   Preconditioning& named = options.preconditioner;
   if (named == Preconditioning::automatic) named = given;
   if (named == given) return;
   if (given != Preconditioning::automatic) {
-    const char* const for_levels =
-        given == Preconditioning::amg ? "a near-nullspace for amg." : "multigrid levels.";
     throw Error(message("The option preconditioner is ", name_of(named),
-                        ", but the solver was given ",
-                        given == Preconditioning::user ? "the caller's own." : for_levels));
+                        ", but the solver was given the caller's ", gift_for(given), " for ",
+                        name_of(given), "."));
   }
   if (info_of(named).has(Trait::needs_caller)) {
     throw Error(message("The preconditioner ", name_of(named), " needs the caller's ",
-                        named == Preconditioning::user ? "function." : "transfer operators."));
+                        gift_for(named), "."));
   }
   if (!has_entries && named != Preconditioning::none) {
     throw Error(

@@ -21,10 +21,14 @@ struct Hints {
   std::optional<NearNullspace<Scalar>> nullspace = std::nullopt;
   /// To make the preconditioner from, in place of the system's.
   std::optional<Matrix<Scalar>> matrix = std::nullopt;
+  std::optional<SaddlePoint<Scalar>> saddle_point = std::nullopt;
+  std::optional<EdgeElements<Scalar>> edges = std::nullopt;
 
   Preconditioning given() const {
     if (preconditioner) return Preconditioning::user;
     if (nullspace) return Preconditioning::amg;
+    if (saddle_point) return Preconditioning::schur;
+    if (edges) return Preconditioning::ams;
     return levels ? Preconditioning::multigrid : Preconditioning::automatic;
   }
 

@@ -4,11 +4,41 @@
 #include <functional>
 
 #include <polychrome/precond/amg/suitability.hpp>
+#include <polychrome/precond/block/multipliers.hpp>
+#include <polychrome/precond/block/nodes.hpp>
 #include <polychrome/solver/host_factors.hpp>
 #include <polychrome/solver/null_space.hpp>
 #include <polychrome/solver/system.hpp>
 
 namespace polychrome {
+
+/// Collective. `traits` has what the diagonal shows.
+template <class Scalar>
+std::optional<Preconditioning> multilevel_for(const Matrix<Scalar>& matrix,
+                                              const RowSurvey<Scalar>& survey,
+                                              const Options& options, const SystemTraits& traits) {
+  const Pattern& pattern = *matrix.pattern();
+  const RowSample sample(matrix);
+  if (!amg::is_like_mesh(pattern, sample)) return std::nullopt;
+  const auto suited = traits.has_one_sign_on_diagonal
+                          ? amg::suited_multigrid(pattern, sample, traits.may_be_definite)
+                          : amg::Suited::neither;
+  if (suited == amg::Suited::aggregation) return Preconditioning::amg;
+  if (traits.may_be_definite) return std::nullopt;
+  const Nodes cells = find_nodes(pattern, options.block_size);
+  const int elliptic = cells.size > 1 ? find_elliptic_fields(pattern, sample, cells).count : 0;
+  if (elliptic > 0 && elliptic < cells.size) return Preconditioning::cpr;
+  // With more multipliers than other unknowns, the Schur complement of a saddle point is singular.
+  constexpr GlobalIndex most_rows_a_multiplier = 100;
+  const auto fields = find_multipliers(matrix, survey);
+  const GlobalIndex multipliers =
+      fields ? count_multipliers(matrix.exec(), matrix.comm(), *fields) : 0;
+  const GlobalIndex rows = matrix.partition().global_rows();
+  if (most_rows_a_multiplier * multipliers >= rows && 2 * multipliers <= rows)
+    return Preconditioning::schur;
+  if (suited == amg::Suited::classical) return Preconditioning::classical;
+  return std::nullopt;
+}
 
 /// Collective. Fills in what the choice of a preconditioner for `matrix` depends on. It spares the
 /// tests whose answers `options` make needless.
@@ -34,10 +64,8 @@ void weigh_preconditioners(const Matrix<Scalar>& matrix, const RowSurvey<Scalar>
   if (picks_preconditioner || options.solver == Method::automatic) {
     traits.may_be_definite = traits.has_one_sign_on_diagonal && stays_hermitian();
   }
-  traits.suits_amg =
-      picks_preconditioner && traits.has_one_sign_on_diagonal && rows >= amg::least_suited_rows &&
-      amg::suits(*matrix.pattern(), ValueReader(matrix.own().values),
-                 ValueReader(matrix.external().entries.values), traits.may_be_definite);
+  if (picks_preconditioner && rows >= amg::least_suited_rows)
+    traits.multilevel = multilevel_for(matrix, survey, options, traits);
 }
 
 /// Collective. `survey` and `is_hermitian` are of the system's own matrix, if it has one.
@@ -51,7 +79,8 @@ SystemTraits traits_of(const System<Scalar>& system, const Options& options,
     traits.has_separate_matrix = true;
     // Only the caller can say that a matrix-free operator suits CG.
     const auto are_hermitian = [&] {
-      return (system.matrix ? is_hermitian() : options.solver == Method::cg) &&
+      return (system.matrix ? is_hermitian()
+                            : options.solver == Method::cg || options.solver == Method::minres) &&
              separate->is_hermitian();
     };
     weigh_preconditioners<Scalar>(*separate, survey_rows(*separate), options, are_hermitian,
@@ -76,7 +105,8 @@ SystemTraits traits_of(const System<Scalar>& system, const Options& options,
   // time, so there it waits for a failure.
   constexpr double most_asymmetry = 0.01;
   const bool is_large = rows >= amg::least_suited_rows;
-  traits.defeats_cg = options.solver == Method::cg && !traits.may_be_definite &&
+  traits.defeats_cg = (options.solver == Method::cg || options.solver == Method::minres) &&
+                      !traits.may_be_definite &&
                       !(is_large && options.preconditioner == Preconditioning::amg) &&
                       system.matrix->asymmetry() > most_asymmetry;
   return traits;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include <polychrome/core/stopwatch.hpp>
-#include <polychrome/linalg/matrix_product.hpp>
+#include <polychrome/linalg/transposition.hpp>
 #include <polychrome/precond/amg/amg.hpp>
 #include <polychrome/precond/amg/block_size.hpp>
 #include <polychrome/precond/amg/finest_level.hpp>
@@ -22,6 +22,7 @@ constexpr double least_useful_coarsening = 0.85;
 constexpr double coarse_threshold_share = 0.4;
 /// No mesh gives a coarse matrix with this many times the entries of the fine one.
 constexpr double most_fill = 1.25;
+constexpr double most_classical_fill = 4;
 /// A second visit to the small levels keeps the iterations from growing with their number. Their
 /// launches and messages vanish beside a first coarse level with this many entries a rank,
 /// and their work if it has this many times the entries of the next.
@@ -40,20 +41,26 @@ struct Amg<Scalar>::Hierarchy {
   struct Recipe {
     amg::CoarseningRule rule;
     Array<Wide<Scalar>> vectors;
+    /// Whether R^H interpolates for A^H, which follows the flow the other way.
+    bool restricts_by_adjoint = false;
   };
 
   Hierarchy(const Matrix<Scalar>& matrix, std::shared_ptr<SellOperator<Scalar>> given,
             const AmgSettings& chosen, const NearNullspace<Scalar>& nullspace,
             NamedParts<Scalar> named)
       : product(std::move(given)), settings(chosen), parts(std::move(named)) {
-    MeasuredRows finest(joined(matrix));
-    Recipe recipe{{settings.strength_threshold, 1, static_cast<int>(nullspace.vectors.size())},
+    MeasuredRows finest(amg::rows_of(matrix));
+    Recipe recipe{{settings.strength_threshold, 1, static_cast<int>(nullspace.vectors.size()),
+                   settings.is_classical},
                   checked_vectors(matrix, nullspace)};
-    recipe.rule.block_size = amg::settle_block_size(
-        finest, settings.block_size > 0 ? settings.block_size : nullspace.block_size);
+    const int block_size = settings.block_size > 0 ? settings.block_size : nullspace.block_size;
+    if (!settings.is_classical) recipe.rule.block_size = amg::settle_block_size(finest, block_size);
+    recipe.restricts_by_adjoint = settings.is_classical && !matrix.is_hermitian();
     is_scalar = recipe.rule.is_scalar();
-    // Scattered nodes would fall apart, and named parts need the global numbers of the rows.
+    // Scattered nodes would fall apart, and named parts and A^H need the global numbers of the
+    // rows.
     rearranges = is_scalar && length(product->positions()) > 0 && !parts.has_any() &&
+                 !recipe.restricts_by_adjoint &&
                  finest.partition.global_rows() > settings.coarse_rows;
     measure_finest(matrix, finest);
     levels.emplace_back(
@@ -65,15 +72,6 @@ struct Amg<Scalar>::Hierarchy {
     if (scaling == amg::Scaling::symmetric && recipe.rule.vectors > 0) scaling = amg::Scaling::none;
     if (scaling == amg::Scaling::rows && matrix.is_hermitian()) scaling = amg::Scaling::none;
     descend(matrix, finest, &recipe);
-  }
-
-  static Rows joined(const Matrix<Scalar>& matrix) {
-    Rows rows{{matrix.exec(), matrix.partition(), matrix.halo(), {}}, {}};
-    matrix.comm().all_or_none([&] {
-      rows.graph = joined_graph(*matrix.pattern());
-      rows.values = joined_values(matrix);
-    });
-    return rows;
   }
 
   void measure_finest(const Matrix<Scalar>& matrix, MeasuredRows& rows) const {
@@ -152,7 +150,7 @@ struct Amg<Scalar>::Hierarchy {
     if (recipe != nullptr) return add_coarser(rows, *recipe);
     rows = MeasuredRows(Rows(rows));
     if (!levels[index].transfer) return {};
-    return amg::galerkin_product<Scalar>(rows, levels[index].transfer->matrix());
+    return amg::galerkin_product<Scalar>(rows, levels[index].transfer->pair());
   }
 
   /// Returns the rows of a new level below the last, unless that would hardly be smaller.
@@ -162,8 +160,8 @@ struct Amg<Scalar>::Hierarchy {
     amg::CoarseningRule& rule = recipe.rule;
     const auto vectors = amg::with_slots(fine, recipe.vectors, rule.vectors);
     const double widening = std::max(1.0, 1.0 * rule.vectors / rule.block_size);
-    const double most_entries =
-        amg::most_fill * widening * widening * static_cast<double>(level.summary.entries);
+    const double most_entries = (rule.is_classical ? amg::most_classical_fill : amg::most_fill) *
+                                widening * widening * static_cast<double>(level.summary.entries);
     Array<Index> order;
     fine.comm().all_or_none([&] { order = places_in(fine.exec, level.space.positions()); });
     // If the coarse matrix fills in, each row refers to its own aggregate alone.
@@ -173,22 +171,35 @@ struct Amg<Scalar>::Hierarchy {
       if (kept == 0 ||
           kept > amg::least_useful_coarsening * static_cast<double>(level.summary.rows))
         return {};
-      auto prolongation =
+      const auto prolongation =
           amg::make_prolongation(rows.scaled, rule, *coarsening, reach, vectors, recipe.vectors);
+      amg::TransferPair<Single<Scalar>> pair{prolongation, prolongation};
+      if (recipe.restricts_by_adjoint)
+        pair.left = prolongation_of_adjoint(fine, rule, *coarsening, reach);
       coarsening.reset();
       rows = MeasuredRows(fine);
-      amg::add_adjoint(fine, prolongation);
-      Rows coarse = amg::galerkin_product(fine, prolongation);
+      amg::add_adjoint(fine, pair.left);
+      Rows coarse = amg::galerkin_product(fine, pair);
       if (reach == 1 || static_cast<double>(coarse.global_entries()) <= most_entries) {
         Level& next =
             levels.emplace_back(coarse, VectorSpace<Scalar>(fine.exec, coarse.partition), settings);
-        fine.comm().all_or_none([&] { level.link_to(next, fine, prolongation); });
+        fine.comm().all_or_none([&] { level.link_to(next, fine, pair); });
         rule.block_size = rule.coarse_block_size();
-        rule.strength_threshold = amg::coarse_threshold_share * settings.strength_threshold;
+        if (!rule.is_classical)
+          rule.strength_threshold = amg::coarse_threshold_share * settings.strength_threshold;
         return coarse;
       }
       rows = amg::measured(fine, is_scalar);
     }
+  }
+
+  static auto prolongation_of_adjoint(const Rows& fine, const amg::CoarseningRule& rule,
+                                      const amg::Coarsening& chosen, int reach) {
+    const Matrix<Scalar> adjoint = conjugate_transpose(amg::as_matrix<Scalar>(fine));
+    const auto rows = amg::measured(amg::rows_of(adjoint), /*is_scalar=*/true).scaled;
+    Array<Wide<Scalar>> no_vectors;
+    return amg::make_prolongation(rows, rule, amg::coarsen_like(chosen, rows, rule), reach, {},
+                                  no_vectors);
   }
 
   MeasuredRows settle_coarser(std::size_t index, const Rows& coarse) const {
@@ -295,7 +306,7 @@ void Amg<Scalar>::apply_to_block(const ConstBlock<Scalar>& r, const Block<Scalar
 
 template <class Scalar>
 void Amg<Scalar>::update_values(const Matrix<Scalar>& matrix) {
-  amg::MeasuredRows<Scalar> rows(Hierarchy::joined(matrix));
+  amg::MeasuredRows<Scalar> rows(amg::rows_of(matrix));
   hierarchy_->measure_finest(matrix, rows);
   hierarchy_->descend(matrix, rows, nullptr);
 }

@@ -1,5 +1,5 @@
-// Algebraic multigrid by smoothed aggregation: a V-cycle with Chebyshev smoothers, over levels that
-// are built on the device from the matrix alone.
+// Algebraic multigrid by smoothed aggregation or classical coarsening: a V-cycle with Chebyshev
+// smoothers, over levels that are built on the device from the matrix alone.
 #pragma once
 
 #include <memory>
@@ -22,6 +22,7 @@ struct AmgSettings {
   int smoother_degree;
   Precision precision = Precision::automatic;
   int coarse_rows = most_inverted_rows;
+  bool is_classical = false;
 };
 
 template <class Scalar>

@@ -6,10 +6,11 @@
 #include <polychrome/core/hash.hpp>
 #include <polychrome/graph/graph.hpp>
 #include <polychrome/precond/amg/level_rows.hpp>
+#include <polychrome/precond/block/nodes.hpp>
 
 namespace polychrome::amg {
 
-inline constexpr int most_block_size = 8;
+inline constexpr int most_block_size = most_node_size;
 
 /// Collective. How many consecutive rows share their columns, in a sample of them.
 static inline int find_block_size(const LevelGraph& level) {

@@ -9,12 +9,10 @@
 namespace polychrome::amg {
 
 /// The aggregates that a row touches, with the sum of its entries in each. The first is its own.
-/// Every index is a constant, so all of it stays in registers.
-template <class Value>
+/// Every index is a constant, so all of it stays in registers. Entries in more aggregates than
+/// there is room for are not counted.
+template <class Value, int room = 8>
 struct Candidates {
-  /// Entries in any further aggregates are not counted.
-  static constexpr int room = 8;
-
   Index aggregates[room];
   Value sums[room];
   int count = 1;

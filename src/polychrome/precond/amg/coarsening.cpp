@@ -2,7 +2,7 @@
 #include <limits>
 
 #include <polychrome/comm/local_numbers.hpp>
-#include <polychrome/graph/aggregation.hpp>
+#include <polychrome/graph/pmis.hpp>
 #include <polychrome/precond/amg/coarsening.hpp>
 
 namespace polychrome::amg {
@@ -95,6 +95,33 @@ Array<std::uint8_t> kinds_of_unknown(const LevelGraph& level, int count) {
       KOKKOS_LAMBDA(Index i) { return static_cast<std::uint8_t>(global(i) % count); });
 }
 
+/// Collective. Gives `result`, which has its partition, the local numbers of the global `firsts`,
+/// which have an element for each slot to work in.
+void number_locally(const LevelGraph& level, const Array<GlobalIndex>& firsts, int width,
+                    Coarsening& result) {
+  const Execution& exec = level.exec;
+  level.extend(firsts);
+  Array<GlobalIndex> others;
+  level.comm().all_or_none([&] {
+    const auto met = LocalNumbers(exec, result.coarse).unknown_among(exec, firsts);
+    others = tabulate<GlobalIndex>(
+        exec, "polychrome::amg::coarse_numbers", length(met) * width,
+        KOKKOS_LAMBDA(Index i) { return met(i / width) + i % width; });
+    result.aggregates = LocalNumbers(exec, result.coarse, others).of_each(exec, firsts);
+  });
+  result.coarse_halo = plan_halo(exec, result.coarse, others);
+}
+
+Array<GlobalIndex> global_aggregates(const LevelGraph& level, const Coarsening& coarsening) {
+  const GlobalNumbers global(coarsening.coarse, coarsening.coarse_halo);
+  const auto local = coarsening.aggregates;
+  const Index rows = level.rows();
+  return tabulate<GlobalIndex>(
+      level.exec, "polychrome::amg::coarse_numbers", level.extent(), KOKKOS_LAMBDA(Index i) {
+        return i < rows && local(i) != no_index ? global(local(i)) : GlobalIndex{no_index};
+      });
+}
+
 /// Collective. Completes `result` with the aggregates, each of which has `width` coarse rows.
 void number_coarse_rows(const LevelGraph& level, const Aggregates& aggregates,
                         const std::uint8_t* takes_part, int width, Coarsening& result) {
@@ -112,28 +139,17 @@ void number_coarse_rows(const LevelGraph& level, const Aggregates& aggregates,
                                                                         : GlobalIndex{no_index};
         });
   });
-  level.extend(firsts);
   result.coarse = {comm, static_cast<Index>(own)};
-  Array<GlobalIndex> others;
-  comm.all_or_none([&] {
-    const auto met = LocalNumbers(exec, result.coarse).unknown_among(exec, firsts);
-    others = tabulate<GlobalIndex>(
-        exec, label, length(met) * width,
-        KOKKOS_LAMBDA(Index i) { return met(i / width) + i % width; });
-    result.aggregates = LocalNumbers(exec, result.coarse, others).of_each(exec, firsts);
-  });
-  result.coarse_halo = plan_halo(exec, result.coarse, others);
+  number_locally(level, firsts, width, result);
 }
 
-}  // namespace
-
+/// Collective. Gives `result` its strong entries and kinds. Returns whether each row takes part.
 template <class Value>
-Coarsening coarsen(const ScaledRows<Value>& rows, const CoarseningRule& rule,
-                   const ConstArray<Index>& visit_order) {
+Array<std::uint8_t> find_strong(const ScaledRows<Value>& rows, const CoarseningRule& rule,
+                                Coarsening& result) {
   constexpr GlobalIndex hub_factor = 16;
   const RowPartition& partition = rows.partition;
   const GlobalIndex usual_length = divide_up(rows.global_entries(), partition.global_rows());
-  Coarsening result{{}, {}, {}, partition, {}};
   Array<std::uint8_t> takes_part;
   rows.comm().all_or_none([&] {
     result.strong = allocate<Index>("polychrome::amg::strong_columns", rows.graph.entries());
@@ -146,16 +162,43 @@ Coarsening coarsen(const ScaledRows<Value>& rows, const CoarseningRule& rule,
                         static_cast<int>(partition.first_row() % rule.block_size), rows.rows(),
                         hub_factor * usual_length, result.strong.data(), takes_part.data()});
   });
+  return takes_part;
+}
+
+}  // namespace
+
+template <class Value>
+Coarsening coarsen(const ScaledRows<Value>& rows, const CoarseningRule& rule,
+                   const ConstArray<Index>& visit_order) {
+  Coarsening result{{}, {}, {}, rows.partition, {}};
+  const auto takes_part = find_strong(rows, rule, result);
+  const Graph strong{rows.graph.offsets, result.strong};
   const Aggregates aggregates =
-      aggregate(rows.exec, partition, rows.halo,
-                {{rows.graph.offsets, result.strong}, takes_part, rule.block_size, visit_order});
+      rule.is_classical
+          ? pick_coarse_points(rows.exec, rows.partition, rows.halo, strong, takes_part)
+          : aggregate(rows.exec, rows.partition, rows.halo,
+                      {strong, takes_part, rule.block_size, visit_order});
   number_coarse_rows(rows, aggregates, takes_part.data(), rule.coarse_block_size(), result);
   return result;
 }
 
-template Coarsening coarsen(const ScaledRows<float>&, const CoarseningRule&,
-                            const ConstArray<Index>&);
-template Coarsening coarsen(const ScaledRows<Kokkos::complex<float>>&, const CoarseningRule&,
-                            const ConstArray<Index>&);
+template <class Value>
+Coarsening coarsen_like(const Coarsening& chosen, const ScaledRows<Value>& rows,
+                        const CoarseningRule& rule) {
+  Coarsening result{{}, {}, {}, chosen.coarse, {}};
+  find_strong(rows, rule, result);
+  Array<GlobalIndex> firsts;
+  rows.comm().all_or_none([&] { firsts = global_aggregates(rows, chosen); });
+  number_locally(rows, firsts, rule.coarse_block_size(), result);
+  return result;
+}
+
+#define POLYCHROME_INSTANTIATE(Value)                                           \
+  template Coarsening coarsen(const ScaledRows<Value>&, const CoarseningRule&,  \
+                              const ConstArray<Index>&);                        \
+  template Coarsening coarsen_like(const Coarsening&, const ScaledRows<Value>&, \
+                                   const CoarseningRule&);
+POLYCHROME_INSTANTIATE(float)
+POLYCHROME_INSTANTIATE(Kokkos::complex<float>)
 
 }  // namespace polychrome::amg

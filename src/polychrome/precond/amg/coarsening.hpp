@@ -26,4 +26,9 @@ template <class Value>
 Coarsening coarsen(const ScaledRows<Value>& rows, const CoarseningRule& rule,
                    const ConstArray<Index>& visit_order);
 
+/// Collective. The coarse rows of `chosen`, with the strong entries of another matrix.
+template <class Value>
+Coarsening coarsen_like(const Coarsening& chosen, const ScaledRows<Value>& rows,
+                        const CoarseningRule& rule);
+
 }  // namespace polychrome::amg

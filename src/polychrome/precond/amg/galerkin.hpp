@@ -1,4 +1,4 @@
-// The coarse matrix P^H A P across ranks. Each rank multiplies its own fine rows, and sends what
+// The coarse matrix R A P across ranks. Each rank multiplies its own fine rows, and sends what
 // falls in other ranks' coarse rows to them.
 #pragma once
 
@@ -66,19 +66,20 @@ static Graph stacked_rows(const Execution& exec, const Prolongation<Value>& prol
 /// Collective. The same patterns always give the same pattern and halo.
 template <class Scalar>
 static LevelRows<Scalar> galerkin_product(const LevelRows<Scalar>& fine,
-                                          const Prolongation<Single<Scalar>>& prolongation) {
+                                          const TransferPair<Single<Scalar>>& transfer) {
+  const auto& prolongation = transfer.right;
   const Execution& exec = fine.exec;
   const Communicator& comm = fine.comm();
   const Index rows = prolongation.coarse.own_rows();
   Csr<Scalar> product;
   comm.all_or_none([&] {
-    product = TripleProduct<Scalar>{prolongation.adjoint, fine.csr(), fine.extent(),
+    product = TripleProduct<Scalar>{transfer.left.adjoint, fine.csr(), fine.extent(),
                                     prolongation.rows, rows + length(prolongation.foreign)}
                   .compute(exec);
   });
   if (comm.size() == 1) return {{exec, prolongation.coarse, {}, product.graph()}, product.values};
 
-  const HaloPlan& halo = prolongation.halo;
+  const HaloPlan& halo = transfer.left.halo;
   const Index slots = length(halo.slot_rows);
   const RowExchange exchange = plan_row_exchange(exec, comm, part(product.offsets, rows, slots + 1),
                                                  {}, slots, halo.sources, halo.destinations);
@@ -96,7 +97,7 @@ static LevelRows<Scalar> galerkin_product(const LevelRows<Scalar>& fine,
         concatenate<Scalar>(exec, "polychrome::amg::stack",
                             part(product.values, 0, stack.entries() - length(values)), values);
     product = {};
-    product = TripleProduct<Scalar>{merging_matrix(exec, prolongation),
+    product = TripleProduct<Scalar>{merging_matrix(exec, transfer.left),
                                     {stack.offsets, stack.columns, stacked_values},
                                     rows + length(others)}
                   .compute(exec);

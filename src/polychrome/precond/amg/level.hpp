@@ -38,9 +38,8 @@ struct Level {
   }
 
   /// Does not communicate.
-  void link_to(Level& coarser, const LevelGraph& rows,
-               const Prolongation<Single<Scalar>>& prolongation) {
-    transfer = std::make_shared<AggregateTransfer<Scalar>>(rows, space.positions(), prolongation);
+  void link_to(Level& coarser, const LevelGraph& rows, const TransferPair<Single<Scalar>>& pair) {
+    transfer = std::make_shared<AlgebraicTransfer<Scalar>>(rows, space.positions(), pair);
     const Index extent = transfer->coarse_extent();
     coarser.r = coarser.space.make_vector();
     coarser.z = allocate_filled(rows.exec, "polychrome::amg::correction",
@@ -58,7 +57,7 @@ struct Level {
   /// On the last level, unless that is only smoothed.
   SharedOperator<Scalar> inverse;
   /// Unless this is the last level.
-  std::shared_ptr<AggregateTransfer<Scalar>> transfer;
+  std::shared_ptr<AlgebraicTransfer<Scalar>> transfer;
 };
 
 /// Collective.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <polychrome/comm/halo.hpp>
+#include <polychrome/linalg/matrix_product.hpp>
 #include <polychrome/sparse/csr.hpp>
 
 namespace polychrome::amg {
@@ -39,6 +40,17 @@ struct LevelRows : LevelGraph {
   Csr<Scalar> csr() const { return {graph.offsets, graph.columns, values}; }
 };
 
+/// Collective.
+template <class Scalar>
+LevelRows<Scalar> rows_of(const Matrix<Scalar>& matrix) {
+  LevelRows<Scalar> rows{{matrix.exec(), matrix.partition(), matrix.halo(), {}}, {}};
+  matrix.comm().all_or_none([&] {
+    rows.graph = joined_graph(*matrix.pattern());
+    rows.values = joined_values(matrix);
+  });
+  return rows;
+}
+
 /// The rows, each over its divisor, which is all that coarsening reads. Value is single precision.
 template <class Value>
 struct ScaledRows : LevelRows<Value> {
@@ -53,6 +65,8 @@ struct CoarseningRule {
   int block_size = 1;
   /// The number of near-nullspace vectors. With none, each unknown of a node has a constant.
   int vectors = 0;
+  /// Whether some of the rows are the coarse ones, in place of aggregates. It is then scalar.
+  bool is_classical = false;
 
   bool is_scalar() const { return block_size == 1 && vectors == 0; }
   int coarse_block_size() const { return vectors > 0 ? vectors : block_size; }

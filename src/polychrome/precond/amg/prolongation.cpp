@@ -3,7 +3,7 @@
 #include <polychrome/comm/local_numbers.hpp>
 #include <polychrome/comm/row_exchange.hpp>
 #include <polychrome/precond/amg/adjoint.hpp>
-#include <polychrome/precond/amg/constant_weights.hpp>
+#include <polychrome/precond/amg/classical_weights.hpp>
 #include <polychrome/precond/amg/vector_weights.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -88,6 +88,52 @@ void fetch_rows(const LevelGraph& fine, Prolongation<Value>& result) {
   });
 }
 
+/// Collective. Renumbers the own rows' columns, which may be any of `foreign`, for a halo of those.
+template <class Value>
+void widen_halo(const LevelGraph& fine, Prolongation<Value>& result) {
+  result.halo = plan_halo(fine.exec, result.coarse, result.foreign);
+  Array<Index> slots;
+  fine.comm().all_or_none([&] {
+    slots = halo_slots(fine.exec, result.halo, result.foreign);
+    result.arrivals = arrivals_by_row(fine.exec, result.halo, result.coarse.own_rows());
+  });
+  const Index own = result.coarse.own_rows();
+  const auto columns = result.rows.columns;
+  for_each(
+      fine.exec, "polychrome::amg::widen_halo", fine.rows() * result.rows.width,
+      KOKKOS_LAMBDA(Index k) {
+        if (columns(k) >= own) columns(k) = own + slots(columns(k) - own);
+      });
+}
+
+/// Collective.
+template <class Value>
+void weigh_classically(const ScaledRows<Value>& rows, const Coarsening& coarsening, int reach,
+                       Prolongation<Value>& result) {
+  const char* const label = "polychrome::amg::weigh_classically";
+  const auto pass = [&](const EvenRows<Value>& first) {
+    for_each(rows.exec, label, rows.rows(),
+             ClassicalWeights<Value>{{rows.graph.offsets.data(), coarsening.strong.data(),
+                                      rows.values.data(), coarsening.aggregates.data()},
+                                     rows.graph.columns.data(),
+                                     rows.weights.data(),
+                                     reach,
+                                     reinterpret_cast<const EvenRun<Index>*>(first.columns.data()),
+                                     reinterpret_cast<const EvenRun<Value>*>(first.values.data()),
+                                     reinterpret_cast<EvenRun<Index>*>(result.rows.columns.data()),
+                                     reinterpret_cast<EvenRun<Value>*>(result.rows.values.data())});
+  };
+  pass({});
+  if (rows.comm().size() > 1) fetch_rows(rows, result);
+  const EvenRows<Value> first = result.rows;
+  rows.comm().all_or_none([&] {
+    result.rows.columns = allocate<Index>(label, length(first.columns));
+    result.rows.values = allocate<Value>(label, length(first.values));
+  });
+  pass(first);
+  if (rows.comm().size() > 1) widen_halo(rows, result);
+}
+
 template <class Value>
 double largest_of(const Execution& exec, const Array<Value>& values) {
   return max_of(
@@ -114,23 +160,24 @@ Prolongation<Value> make_prolongation(const ScaledRows<Value>& rows, const Coars
                    allocate<Value>(label, Offset{rows.extent()} * width)};
     result.arrivals = arrivals_by_row(exec, result.halo, result.coarse.own_rows());
   });
-  if (rule.vectors == 0) {
+  if (rule.is_classical) {
+    weigh_classically(rows, coarsening, reach, result);
+  } else if (rule.vectors == 0) {
     weigh_constants(rows, coarsening, reach, result.rows);
   } else {
     weigh_vectors(rows, coarsening, rule.vectors, reach, vectors, result, coarse_vectors);
   }
   if (rows.comm().size() > 1) fetch_rows(rows, result);
+  if (tuning::on_gpu) result.rows.largest = largest_of(exec, result.rows.values);
   return result;
 }
 
 template <class Value>
 void add_adjoint(const LevelGraph& fine, Prolongation<Value>& prolongation) {
-  EvenRows<Value>& rows = prolongation.rows;
   fine.comm().all_or_none([&] {
     prolongation.adjoint =
-        adjoint_of(fine.exec, rows, fine.rows(),
+        adjoint_of(fine.exec, prolongation.rows, fine.rows(),
                    prolongation.coarse.own_rows() + length(prolongation.halo.slot_rows));
-    if (tuning::on_gpu) rows.largest = largest_of(fine.exec, rows.values);
   });
 }
 

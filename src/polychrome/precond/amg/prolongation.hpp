@@ -1,5 +1,5 @@
-// The prolongation of smoothed aggregation (Vanek, Mandel and Brezina, 1996), with rows of bounded
-// length.
+// The prolongation of smoothed aggregation (Vanek, Mandel and Brezina, 1996) or of classical
+// multigrid, with rows of bounded length.
 #pragma once
 
 #include <polychrome/precond/amg/coarsening.hpp>
@@ -30,16 +30,24 @@ struct Prolongation {
   Array<Index> arrivals = {};
 };
 
-/// Collective. One Jacobi step smooths each row, and it then keeps the `reach` aggregates with the
-/// largest weights. Whatever the reach, it maps the coarse vectors to the smoothed fine ones.
-/// `coarse_vectors` receives the former, with no slots.
+/// A level's P, and the matrix whose adjoint restricts. That is P too, or one made from A^H.
+template <class Value>
+struct TransferPair {
+  Prolongation<Value> right;
+  /// Only this one needs its adjoint.
+  Prolongation<Value> left;
+};
+
+/// Collective. Each row keeps the `reach` aggregates or coarse points with the largest weights.
+/// Whatever the reach, it maps the coarse vectors to the smoothed fine ones. `coarse_vectors`
+/// receives the former, with no slots.
 template <class Value>
 Prolongation<Value> make_prolongation(const ScaledRows<Value>& rows, const CoarseningRule& rule,
                                       const Coarsening& coarsening, int reach,
                                       const Vectors<Value>& vectors,
                                       Vectors<Value>& coarse_vectors);
 
-/// Collective. Completes it. This takes much memory, so the caller may first free what it can.
+/// Collective. This takes much memory, so the caller may first free what it can.
 template <class Value>
 void add_adjoint(const LevelGraph& fine, Prolongation<Value>& prolongation);
 

@@ -1,5 +1,4 @@
 #include <polychrome/graph/graph.hpp>
-#include <polychrome/linalg/row_sample.hpp>
 #include <polychrome/precond/amg/suitability.hpp>
 
 namespace polychrome::amg {
@@ -11,13 +10,17 @@ struct SuitsRow {
   RowSample rows;
   bool is_hermitian;
 
-  KOKKOS_INLINE_FUNCTION bool operator()(Index row) const {
+  /// The real part counts a row that suits aggregation, and the other one that suits either kind.
+  KOKKOS_INLINE_FUNCTION Complex operator()(Index draw) const {
+    const Index row = rows.draw(draw);
     // With a larger sum, an incomplete factorisation needs few iterations, or the matrix is
     // indefinite.
     constexpr double most_sum = 0.005;
     constexpr double most_asymmetry = 0.25;
     constexpr double most_dominance = 2.2;
-    if (rows.is_hub(row)) return false;
+    // Past this, central differences have lost the diagonal that a smoother needs.
+    constexpr double most_classical_dominance = 4;
+    if (row == no_index || rows.is_hub(row)) return {};
     Complex diagonal;
     Complex sum;
     double sizes = 0;
@@ -31,9 +34,11 @@ struct SuitsRow {
         asymmetry += magnitude(entry(row, column) - conjugate(entry(column, row)));
     });
     const double size = magnitude(diagonal);
-    return magnitude(sum) <= most_sum * size &&
-           (is_hermitian ||
-            (asymmetry <= most_asymmetry * sizes && sizes <= most_dominance * size));
+    if (magnitude(sum) > most_sum * size) return {};
+    const bool is_nearly_hermitian =
+        asymmetry <= most_asymmetry * sizes && sizes <= most_dominance * size;
+    return {is_hermitian || is_nearly_hermitian ? 1.0 : 0.0,
+            sizes <= most_classical_dominance * size ? 1.0 : 0.0};
   }
 
   KOKKOS_INLINE_FUNCTION Complex entry(Index row, Index column) const {
@@ -47,38 +52,34 @@ struct SuitsRow {
 
 }  // namespace
 
-bool suits(const Pattern& pattern, const ValueReader& own_values,
-           const ValueReader& external_values, bool is_hermitian) {
-  constexpr Index samples = 512;
-  constexpr double least_suited_share = 0.6;
+bool is_like_mesh(const Pattern& pattern, const RowSample& sample) {
   // A mesh may have a few, such as a circuit's ground. A network has long rows of every size.
   constexpr GlobalIndex most_lone_hubs = 8;
   const Communicator& comm = pattern.partition.comm();
   const Index rows = pattern.partition.own_rows();
-  const RowSample sample(pattern, own_values, external_values);
-  // The sampled rows that suit, the ranks that have hubs, and the long rows.
-  GlobalIndex counts[] = {0, 0, 0};
-  comm.all_or_none([&] {
-    if (rows == 0) return;
-    const Offset longest = longest_row(pattern.exec, pattern.own);
-    const Offset long_row = sample.hub_length() / 4;
-    const RowLengths lengths = pattern.own.lengths();
-    counts[1] = longest > sample.hub_length() ? 1 : 0;
-    if (longest > long_row) {
-      counts[2] = sum_of<Index>(
-          pattern.exec, "polychrome::amg::long_rows", rows,
-          KOKKOS_LAMBDA(Index row) { return lengths(row) > long_row ? 1 : 0; });
-    }
-    const SuitsRow suits_row{sample, is_hermitian};
-    counts[0] = sum_of<Index>(
-        pattern.exec, "polychrome::amg::suits", samples, KOKKOS_LAMBDA(Index i) {
-          const Index row = suits_row.rows.draw(i);
-          return row != no_index && suits_row(row) ? 1 : 0;
-        });
-  });
-  comm.reduce(Reduction::sum, counts, 3);
-  return (counts[1] == 0 || counts[2] <= most_lone_hubs) &&
-         static_cast<double>(counts[0]) >= least_suited_share * samples;
+  const Offset longest = rows > 0 ? longest_row(pattern.exec, pattern.own) : 0;
+  const Offset long_row = sample.hub_length() / 4;
+  const RowLengths lengths = pattern.own.lengths();
+  // The ranks that have hubs, and the long rows.
+  GlobalIndex counts[] = {longest > sample.hub_length() ? 1 : 0, 0};
+  if (longest > long_row) {
+    counts[1] = sum_of<Index>(
+        pattern.exec, "polychrome::amg::long_rows", rows,
+        KOKKOS_LAMBDA(Index row) { return lengths(row) > long_row ? 1 : 0; });
+  }
+  comm.reduce(Reduction::sum, counts, 2);
+  return counts[0] == 0 || counts[1] <= most_lone_hubs;
+}
+
+Suited suited_multigrid(const Pattern& pattern, const RowSample& sample, bool is_hermitian) {
+  constexpr Index samples = 512;
+  constexpr double least_suited = 0.6 * samples;
+  const auto own = sum_of<SuitsRow::Complex>(pattern.exec, "polychrome::amg::suits", samples,
+                                             SuitsRow{sample, is_hermitian});
+  double counts[] = {own.real(), own.imag()};
+  pattern.partition.comm().reduce(Reduction::sum, counts, 2);
+  if (counts[0] >= least_suited) return Suited::aggregation;
+  return counts[1] >= least_suited ? Suited::classical : Suited::neither;
 }
 
 }  // namespace polychrome::amg

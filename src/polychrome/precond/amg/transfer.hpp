@@ -75,27 +75,29 @@ struct ProlongRow {
 };
 
 template <class Scalar>
-class AggregateTransfer final : public LevelTransfer<Scalar> {
+class AlgebraicTransfer final : public LevelTransfer<Scalar> {
  public:
   /// Fine row i is element positions(i) of its vectors, or i if there are none. Does not
   /// communicate.
-  AggregateTransfer(const LevelGraph& fine, const ConstArray<Index>& positions,
-                    Prolongation<Single<Scalar>> prolongation)
+  AlgebraicTransfer(const LevelGraph& fine, const ConstArray<Index>& positions,
+                    TransferPair<Single<Scalar>> pair)
       : exec_(fine.exec),
         fine_rows_(fine.rows()),
         positions_(positions),
-        matrix_(std::move(prolongation)),
-        to_owners_(fine.comm(), matrix_.halo, matrix_.arrivals),
-        from_owners_(exec_, fine.comm(), matrix_.halo, {}) {}
+        pair_(std::move(pair)),
+        to_owners_(fine.comm(), pair_.left.halo, pair_.left.arrivals),
+        from_owners_(exec_, fine.comm(), pair_.right.halo, {}) {}
 
-  const Prolongation<Single<Scalar>>& matrix() const { return matrix_; }
+  const TransferPair<Single<Scalar>>& pair() const { return pair_; }
   /// The elements that a coarse vector needs for prolong_and_add().
-  Index coarse_extent() const { return matrix_.adjoint.rows(); }
+  Index coarse_extent() const {
+    return pair_.right.coarse.own_rows() + length(pair_.right.halo.slot_rows);
+  }
 
-  /// Collective. Queues coarse = P^H fine.
+  /// Collective. Queues coarse = R fine.
   void restrict_to(const ConstBlock<Scalar>& fine, const Block<Scalar>& coarse) const {
-    const Index own = matrix_.coarse.own_rows();
-    const Index slots = coarse_extent() - own;
+    const Index own = pair_.left.coarse.own_rows();
+    const Index slots = pair_.left.adjoint.rows() - own;
     for (int j = 0; j < fine.count; ++j) {
       restrict_rows(own, slots, fine[j], Array<Scalar>(to_owners_.slots(), slots));
       to_owners_.start(exec_);
@@ -113,7 +115,7 @@ class AggregateTransfer final : public LevelTransfer<Scalar> {
 
   SparseChange<Scalar> prolong_and_add(const Block<Scalar>& coarse,
                                        const Block<Scalar>& fine) const override {
-    const auto& rows = matrix_.rows;
+    const auto& rows = pair_.right.rows;
     for (int j = 0; j < coarse.count; ++j)
       from_owners_.extend(exec_, part(coarse[j], 0, coarse_extent()));
     for_each_column_thread<resident>(
@@ -128,7 +130,7 @@ class AggregateTransfer final : public LevelTransfer<Scalar> {
 
   void restrict_rows(Index first, Index count, const ConstBlock<Scalar>& fine,
                      const Block<Scalar>& coarse) const {
-    const auto& rows = matrix_.adjoint;
+    const auto& rows = pair_.left.adjoint;
     const int subgroup_size = subgroup_size_for(rows.graph());
     for_each_column_thread<resident>(
         exec_, "polychrome::amg::restrict", threads_for(count, subgroup_size), fine.count,
@@ -139,7 +141,7 @@ class AggregateTransfer final : public LevelTransfer<Scalar> {
   Execution exec_;
   Index fine_rows_;
   ConstArray<Index> positions_;
-  Prolongation<Single<Scalar>> matrix_;
+  TransferPair<Single<Scalar>> pair_;
   HaloReturn<Scalar> to_owners_;
   HaloExchange<Scalar> from_owners_;
 };

@@ -3,7 +3,6 @@
 // A Block has one column, unless all the parts of the cycle take more.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -94,13 +93,9 @@ struct Cycle {
 /// What the options name in place of a multigrid's own smoother and coarse solver.
 template <class Scalar>
 struct NamedParts {
-  /// Collective. Makes an approximate inverse of a level's matrix, on that level's vectors.
-  using Maker =
-      std::function<SharedOperator<Scalar>(const Matrix<Scalar>&, const VectorSpace<Scalar>&)>;
-
   /// Either may be empty.
-  Maker smoother = {};
-  Maker coarse_solver = {};
+  InverseMaker<Scalar> smoother = {};
+  InverseMaker<Scalar> coarse_solver = {};
   int smoothing_steps = 1;
   /// False if the smoother is a Krylov method, which chooses its own step lengths.
   bool is_smoother_linear = true;
