@@ -1,3 +1,4 @@
+#include <cmath>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -53,6 +54,9 @@ struct Amg<Scalar>::Hierarchy {
     Recipe recipe{{settings.strength_threshold, 1, static_cast<int>(nullspace.vectors.size()),
                    settings.is_classical},
                   checked_vectors(matrix, nullspace)};
+    // Coarse points want fewer strong entries than aggregates do.
+    if (settings.is_classical)
+      recipe.rule.strength_threshold = std::sqrt(settings.strength_threshold);
     const int block_size = settings.block_size > 0 ? settings.block_size : nullspace.block_size;
     if (!settings.is_classical) recipe.rule.block_size = amg::settle_block_size(finest, block_size);
     recipe.restricts_by_adjoint = settings.is_classical && !matrix.is_hermitian();

@@ -12,6 +12,8 @@ template <class Scalar>
 struct InvertBlock {
   Csr<Scalar> own;
   int size;
+  /// Whether each row of the inverse is scaled to a largest entry of 1.
+  bool keeps_scale;
   Scalar* inverses;
 
   /// Whether it failed.
@@ -38,6 +40,7 @@ struct InvertBlock {
         }
       }
     }
+    for (int i = 0; keeps_scale && i < size; ++i) normalise(inverse + i * size);
     return false;
   }
 
@@ -47,12 +50,17 @@ struct InvertBlock {
       const Index j = own.columns(k) - first;
       if (j >= 0 && j < size) row[j] += own.values(k);
     }
+    of_inverse[i] = normalise(row);
+  }
+
+  /// Returns the factor.
+  KOKKOS_INLINE_FUNCTION Real<Scalar> normalise(Scalar* row) const {
     Real<Scalar> largest = 0;
     for (int j = 0; j < size; ++j)
       largest = magnitude_bound(row[j]) > largest ? magnitude_bound(row[j]) : largest;
     const Real<Scalar> scale = largest > 0 ? 1 / largest : 1;
     for (int j = 0; j < size; ++j) row[j] *= scale;
-    of_inverse[i] = scale;
+    return scale;
   }
 
   KOKKOS_INLINE_FUNCTION void take_pivot_row(Scalar* square, int from, int to,
@@ -89,14 +97,15 @@ static inline std::shared_ptr<const Pattern> block_diagonal_pattern(const Patter
 
 /// Collective. Throws if a block is singular.
 template <class Scalar>
-Matrix<Scalar> invert_blocks(const Matrix<Scalar>& matrix, int size,
+Matrix<Scalar> invert_blocks(const Matrix<Scalar>& matrix, int size, bool keeps_scale,
                              const std::shared_ptr<const Pattern>& pattern) {
   const char* const label = "polychrome::block_jacobi::invert";
   Array<Scalar> values;
   matrix.comm().all_or_none([&] {
     values = allocate<Scalar>(label, pattern->entries());
-    const Index bad = find_first(matrix.exec(), label, matrix.rows() / size,
-                                 InvertBlock<Scalar>{matrix.own(), size, values.data()});
+    const Index bad =
+        find_first(matrix.exec(), label, matrix.rows() / size,
+                   InvertBlock<Scalar>{matrix.own(), size, keeps_scale, values.data()});
     if (bad == no_index) return;
     throw Error(message("The diagonal block of node ",
                         matrix.partition().first_row() / size + bad + matrix.base(), ", with ",

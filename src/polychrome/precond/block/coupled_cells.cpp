@@ -26,7 +26,8 @@ Field elliptic_field(const Pattern& pattern, const RowSample& sample, int size) 
 
 }  // namespace
 
-/// Its equations are those of the divided matrix, which are known as quasi-IMPES.
+/// Its equations are those of the divided matrix, which are known as quasi-IMPES. They
+/// keep the scale of the balances that they combine, which leaves them nearly symmetric.
 template <class Scalar>
 struct CoupledCells<Scalar>::Pressure {
   Pressure(const Matrix<Scalar>& divided, const VectorSpace<Scalar>& whole, const Field& field,
@@ -64,7 +65,8 @@ CoupledCells<Scalar>::CoupledCells(const Matrix<Scalar>& matrix, const VectorSpa
       stages_(std::make_unique<Stages>(
           Stages{cell_size, block_diagonal_pattern(*matrix.pattern(), cell_size)})) {
   Stages& all = *stages_;
-  const Matrix<Scalar> inverse = invert_blocks(matrix, cell_size, all.blocks);
+  const Matrix<Scalar> inverse =
+      invert_blocks(matrix, cell_size, of_pressure != nullptr, all.blocks);
   all.divide_vector.emplace(inverse, vectors, vectors);
   if (!of_whole) return;
   const Matrix<Scalar> divided =
@@ -97,7 +99,8 @@ void CoupledCells<Scalar>::apply(const ConstArray<Scalar>& r, const Array<Scalar
 template <class Scalar>
 void CoupledCells<Scalar>::update_values(const Matrix<Scalar>& matrix) {
   Stages& all = *stages_;
-  const Matrix<Scalar> inverse = invert_blocks(matrix, all.size, all.blocks);
+  const Matrix<Scalar> inverse =
+      invert_blocks(matrix, all.size, all.pressure != nullptr, all.blocks);
   all.divide_vector->update_values(inverse);
   if (!all.whole) return;
   const Matrix<Scalar> divided = (*all.divide_matrix)(inverse, matrix);

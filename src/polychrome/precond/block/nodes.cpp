@@ -103,7 +103,7 @@ std::vector<T> from_all_ranks(const Pattern& pattern, Index count, const Kernel&
 
 Nodes find_nodes(const Pattern& pattern, int size) {
   constexpr double least_alike = 0.6;
-  constexpr double most_neighbours = 0.7;
+  constexpr double most_neighbours = 0.8;
   const GlobalIndex rows = pattern.partition.global_rows();
   if (size > 0 && rows % size != 0) {
     throw CollectiveError(

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <polychrome/core/hash.hpp>
@@ -78,13 +79,26 @@ void invert_diagonal(const VectorSpace<Scalar>& space, Real<Scalar> factor,
       KOKKOS_LAMBDA(Index i) { result(i) = factor * reciprocal_or_zero(c(i) + of_l * l(i)); });
 }
 
-/// z = factor z + rough r.
+/// Collective. Queues the sum of x over all ranks into total(0).
 template <class Scalar>
-void add_rough_part(const VectorSpace<Scalar>& space, Real<Scalar> factor, const Scalar* rough,
-                    const Scalar* r, Scalar* z) {
-  for_each(
+void add_up(const VectorSpace<Scalar>& space, const Scalar* x, const Array<Wide<Scalar>>& total) {
+  sum_into(
       space.exec(), label, space.rows(),
-      KOKKOS_LAMBDA(Index i) { z[i] = factor * z[i] + rough[i] * r[i]; });
+      KOKKOS_LAMBDA(Index i) { return scalar_cast<Wide<Scalar>>(x[i]); }, total);
+  if (space.comm().size() == 1) return;
+  auto sum = read_element(space.exec(), total, 0);
+  space.comm().reduce(Reduction::sum, reinterpret_cast<double*>(&sum), is_complex<Scalar> ? 2 : 1);
+  Kokkos::deep_copy(space.exec(), total, sum);
+}
+
+/// z = factor z + rough r + of_total total.
+template <class Scalar>
+void add_other_terms(const VectorSpace<Scalar>& space, Real<Scalar> factor, const Scalar* rough,
+                     const Scalar* r, double of_total, const Wide<Scalar>* total, Scalar* z) {
+  for_each(
+      space.exec(), label, space.rows(), KOKKOS_LAMBDA(Index i) {
+        z[i] = factor * z[i] + rough[i] * r[i] + scalar_cast<Scalar>(of_total * *total);
+      });
 }
 
 }  // namespace
@@ -99,6 +113,7 @@ SchurComplement<Scalar>::SchurComplement(const SaddleBlocks<Scalar>& blocks,
   space_.comm().all_or_none([&] {
     rough_ = space_.make_vector();
     work_ = space_.make_vector();
+    total_ = allocate_filled(space_.exec(), label, 1, Wide<Scalar>{0});
     if (!given) return;
     check_same_shares(given->partition(), "rows of the Schur complement", blocks.c.partition(),
                       "multipliers");
@@ -166,16 +181,33 @@ void SchurComplement<Scalar>::take_values(const SaddleBlocks<Scalar>& blocks,
   Array<Scalar> of_model;
   ops.comm.all_or_none([&] { of_model = model.diagonal(); });
 
+  const Product<Scalar> divergence(blocks.b, primal_inverse, space_);
+  // -p^H B F^-1 G p, for the p in work_.
+  const auto coupling = [&] {
+    gradient.apply(work_, d.free);
+    primal_inverse.apply(d.free, solved);
+    divergence.apply(solved, rough_);
+    return -ops.dot(work_, rough_);
+  };
+  const auto ones = part(work_, 0, space_.rows());
+  Kokkos::deep_copy(ops.exec, ones, Scalar{1});
+  Wide<Scalar> of_ones = coupling();
+  Product<Scalar>(blocks.c, space_, space_).apply(work_, rough_);
+  of_ones += ops.dot(work_, rough_);
+  const double of_one_row = magnitude(weighted_square<Scalar>(space_, of_model, work_)) /
+                            static_cast<double>(blocks.c.partition().global_rows());
+
   draw_probe<Scalar>(space_, of_model, work_);
-  gradient.apply(work_, d.free);
-  primal_inverse.apply(d.free, solved);
-  Product<Scalar>(blocks.b, primal_inverse, space_).apply(solved, rough_);
-  const Wide<Scalar> coupled = -ops.dot(work_, rough_);
+  const Wide<Scalar> coupled = coupling();
   const Wide<Scalar> whole = coupled + weighted_square<Scalar>(space_, of_c, work_);
   const Wide<Scalar> modelled = weighted_square<Scalar>(space_, of_model, work_);
   const bool has_sign_of_f = (real_part(whole) > 0) == (real_part(ops.dot(solved, d.free)) > 0);
   const double sign = is_definite_ && !has_sign_of_f ? -1 : 1;
   const auto real = [](double value) { return static_cast<Real<Scalar>>(value); };
+  const bool is_singular =
+      !(magnitude(of_ones) > std::sqrt(std::numeric_limits<Real<Scalar>>::epsilon()) * of_one_row *
+                                 magnitude(whole / modelled));
+  of_mean_ = is_singular ? 0 : sign / std::copysign(magnitude(of_ones), real_part(whole));
   if (given_) {
     const auto ratio = modelled / whole;
     factor_ = real(sign * std::copysign(magnitude(ratio), real_part(ratio)));
@@ -198,7 +230,9 @@ void SchurComplement<Scalar>::invert(const ConstArray<Scalar>& r, const Array<Sc
     convection_[1].apply(z, work_, -1, 1);
     inverse_->apply(work_, z);
   }
-  add_rough_part<Scalar>(space_, factor_, rough_.data(), r.data(), z.data());
+  if (of_mean_ != 0) add_up<Scalar>(space_, r.data(), total_);
+  add_other_terms<Scalar>(space_, factor_, rough_.data(), r.data(), of_mean_, total_.data(),
+                          z.data());
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar) template class SchurComplement<Scalar>;

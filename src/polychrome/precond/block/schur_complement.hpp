@@ -10,6 +10,9 @@
 // The first two are the sum of Cahouet and Chabard (1988). The third is the least-squares
 // commutator of Elman, Howle, Shadid, Shuttleworth and Tuminaro (2006), for the skew part of F
 // alone.
+//
+// One pinned pressure leaves S nearly singular, so a last term, 1 1^H / (1^H S 1), corrects the
+// mean.
 #pragma once
 
 #include <optional>
@@ -65,6 +68,9 @@ class SchurComplement {
   Array<Scalar> rough_;
   /// K and K^H, with K - K^H as the middle of the third term. Empty if that is negligible.
   std::vector<Product<Scalar>> convection_;
+  /// 1 / (1^H S 1), or 0 if S is singular.
+  double of_mean_ = 0;
+  Array<Wide<Scalar>> total_;
   Array<Scalar> work_;
 };
 
