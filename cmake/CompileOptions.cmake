@@ -14,10 +14,15 @@ function(polychrome_compile_options target)
     "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${warnings};-std=f2018>")
 endfunction()
 
-# Passes its arguments to target_precompile_headers(), in the project's own optimised CPU builds.
-# The others still show that each file includes what it needs.
+# For sources that only read options or write reports, and take twice as long to compile at -O3.
+function(polychrome_optimise_lightly)
+  set_property(SOURCE ${ARGV} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# Passes its arguments to target_precompile_headers(), in the project's own CPU builds.
+# The others, and the linter, still show that each file includes what it needs.
 function(polychrome_precompile_headers)
-  if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
+  if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
      AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(${ARGV})
   endif()

@@ -9,6 +9,7 @@ add_library(hpcg_rules STATIC
   report.cpp
   summary.cpp)
 polychrome_compile_options(hpcg_rules)
+polychrome_optimise_lightly(command_line.cpp output.cpp report.cpp summary.cpp)
 target_include_directories(hpcg_rules PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hpcg_rules PUBLIC polychrome_headers
                       PRIVATE polychrome_io CLI11::CLI11 fmt::fmt-header-only

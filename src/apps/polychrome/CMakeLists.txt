@@ -13,6 +13,8 @@ add_library(polychrome_front_end STATIC
   solver_options.cpp
   system.cpp)
 polychrome_compile_options(polychrome_front_end)
+polychrome_optimise_lightly(charts.cpp command_line.cpp console.cpp info.cpp solve_json.cpp
+                            solve_record.cpp solve_report.cpp)
 target_link_libraries(polychrome_front_end
   PRIVATE polychrome_io CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json
   INTERFACE Polychrome::polychrome)

@@ -7,8 +7,12 @@
 #include <polychrome/backend/kokkos.hpp>
 
 /// Expands MACRO once for each scalar type that the library is compiled for.
+#ifdef POLYCHROME_REAL_ONLY
+#define POLYCHROME_FOR_EACH_SCALAR(MACRO) MACRO(float) MACRO(double)
+#else
 #define POLYCHROME_FOR_EACH_SCALAR(MACRO) \
   MACRO(float) MACRO(double) MACRO(Kokkos::complex<float>) MACRO(Kokkos::complex<double>)
+#endif
 
 namespace polychrome {
 

@@ -8,7 +8,7 @@
 namespace polychrome {
 namespace {
 
-constexpr const char* label = "polychrome::assembly::share_shapes";
+constexpr const char* shapes_label = "polychrome::assembly::share_shapes";
 constexpr Index width = SlicedTerms::width;
 
 /// Reads the shapes of slices from plain CSR.
@@ -41,11 +41,11 @@ struct ShapeReader {
 /// Queues body(slice, subgroup) for each slice.
 template <class Body>
 void for_each_slice(const Execution& exec, const ShapeReader& shape, const Body& body) {
-  for_each_row(exec, label, divide_up(shape.sums, width), tuning::warp_size, shape, body);
+  for_each_row(exec, shapes_label, divide_up(shape.sums, width), tuning::warp_size, shape, body);
 }
 
 Array<Index> hashes_of(const Execution& exec, const ShapeReader& shape) {
-  const auto hashes = allocate<Index>(label, divide_up(shape.sums, width));
+  const auto hashes = allocate<Index>(shapes_label, divide_up(shape.sums, width));
   for_each_slice(
       exec, shape, KOKKOS_LAMBDA(Index slice, const Subgroup& subgroup) {
         std::uint64_t hash = 0;
@@ -68,8 +68,8 @@ Array<Index> hashes_of(const Execution& exec, const ShapeReader& shape) {
 Array<Index> first_alike(const Execution& exec, const ShapeReader& shape) {
   const auto hashes = hashes_of(exec, shape);
   const auto order = sorted_order<Index>(exec, hashes, std::numeric_limits<Index>::max());
-  const auto ascending = gather(exec, label, hashes, order);
-  const auto firsts = allocate<Index>(label, length(hashes));
+  const auto ascending = gather(exec, shapes_label, hashes, order);
+  const auto firsts = allocate<Index>(shapes_label, length(hashes));
   for_each_slice(
       exec, shape, KOKKOS_LAMBDA(Index i, const Subgroup& subgroup) {
         const Index first = order(count_below(ascending, hashes(i)));
@@ -90,12 +90,13 @@ void store_shapes(const Execution& exec, const ShapeReader& shape, SlicedTerms& 
   const auto firsts = first_alike(exec, shape);
   const Index count = length(firsts);
   const auto numbers = offsets_of<Index>(
-      exec, label, count, KOKKOS_LAMBDA(Index i) { return firsts(i) == i ? 1 : 0; });
+      exec, shapes_label, count, KOKKOS_LAMBDA(Index i) { return firsts(i) == i ? 1 : 0; });
   const auto starts = offsets_of<Index>(
-      exec, label, count, KOKKOS_LAMBDA(Index i) { return firsts(i) == i ? shape(i) : 0; });
-  const auto slices = allocate<SlicedTerms::Slice>(label, count);
-  const Terms shapes{allocate<Index>(label, Offset{read_element(exec, numbers, count)} * width + 1),
-                     allocate<Index>(label, read_element(exec, starts, count))};
+      exec, shapes_label, count, KOKKOS_LAMBDA(Index i) { return firsts(i) == i ? shape(i) : 0; });
+  const auto slices = allocate<SlicedTerms::Slice>(shapes_label, count);
+  const Terms shapes{
+      allocate<Index>(shapes_label, Offset{read_element(exec, numbers, count)} * width + 1),
+      allocate<Index>(shapes_label, read_element(exec, starts, count))};
   for_each_slice(
       exec, shape, KOKKOS_LAMBDA(Index i, const Subgroup& subgroup) {
         const Index terms = shape(i);
