@@ -11,6 +11,3 @@ target_compile_definitions(polychrome PRIVATE POLYCHROME_REAL_ONLY)
 # The test of symmetry exchanges complex numbers for any matrix.
 set_source_files_properties(src/polychrome/comm/halo.cpp TARGET_DIRECTORY polychrome PROPERTIES
                             COMPILE_OPTIONS -UPOLYCHROME_REAL_ONLY SKIP_PRECOMPILE_HEADERS ON)
-# The table of methods and AMG's prolongation refer to complex code that real values never reach.
-# Any that they did reach would be a call to address 0.
-target_link_options(polychrome INTERFACE -no-pie LINKER:--unresolved-symbols=ignore-in-object-files)

@@ -18,7 +18,7 @@ using namespace systems;
 using P = Preconditioning;
 
 Options naming(P preconditioner, Method method = Method::automatic) {
-  return {.solver = method, .preconditioner = preconditioner, .tolerance = 1e-10};
+  return {.solver = method, .preconditioner = preconditioner, .tolerance = 1e-11};
 }
 
 template <class Scalar>

@@ -32,9 +32,11 @@ template <template <class> class From, template <class> class Made>
 class Factory {
  public:
   template <class Lambda>
-  Factory(Lambda /*lambda*/)
-      : makers_{call<Lambda, float>, call<Lambda, double>, call<Lambda, Kokkos::complex<float>>,
-                call<Lambda, Kokkos::complex<double>>} {}
+  Factory(Lambda /*lambda*/) {
+#define POLYCHROME_COMPILE(Scalar) std::get<Maker<Scalar>>(makers_) = call<Lambda, Scalar>;
+    POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_COMPILE)
+#undef POLYCHROME_COMPILE
+  }
 
   template <class Scalar>
   Made<Scalar> make(const From<Scalar>& recipe) const {

@@ -34,7 +34,8 @@ std::optional<Preconditioning> multilevel_for(const Matrix<Scalar>& matrix,
   const GlobalIndex multipliers =
       fields ? count_multipliers(matrix.exec(), matrix.comm(), *fields) : 0;
   const GlobalIndex rows = matrix.partition().global_rows();
-  if (most_rows_a_multiplier * multipliers >= rows && 2 * multipliers <= rows)
+  if (most_rows_a_multiplier * multipliers >= rows && 2 * multipliers <= rows &&
+      takes_gradient(matrix, *fields))
     return Preconditioning::schur;
   if (suited == amg::Suited::classical) return Preconditioning::classical;
   return std::nullopt;

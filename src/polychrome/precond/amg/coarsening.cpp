@@ -199,6 +199,8 @@ Coarsening coarsen_like(const Coarsening& chosen, const ScaledRows<Value>& rows,
   template Coarsening coarsen_like(const Coarsening&, const ScaledRows<Value>&, \
                                    const CoarseningRule&);
 POLYCHROME_INSTANTIATE(float)
+#ifndef POLYCHROME_REAL_ONLY
 POLYCHROME_INSTANTIATE(Kokkos::complex<float>)
+#endif
 
 }  // namespace polychrome::amg

@@ -187,6 +187,8 @@ void add_adjoint(const LevelGraph& fine, Prolongation<Value>& prolongation) {
                                                  Vectors<Value>&);                                \
   template void add_adjoint(const LevelGraph&, Prolongation<Value>&);
 POLYCHROME_INSTANTIATE(float)
+#ifndef POLYCHROME_REAL_ONLY
 POLYCHROME_INSTANTIATE(Kokkos::complex<float>)
+#endif
 
 }  // namespace polychrome::amg

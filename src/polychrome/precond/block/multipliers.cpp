@@ -53,6 +53,30 @@ struct MultiplierSums {
   }
 };
 
+/// Collective.
+template <class Scalar>
+MultiplierSums<Scalar> multiplier_sums(const Matrix<Scalar>& matrix,
+                                       const ConstArray<int>& fields) {
+  MultiplierSums<Scalar> kernel{with_halo<int>(*matrix.pattern(), fields), {}, {}};
+  matrix.comm().all_or_none([&] {
+    kernel.sums = allocate<double>(label, matrix.rows());
+    kernel.sizes = allocate<double>(label, matrix.rows());
+    for_each_matrix_row(label, matrix, kernel);
+  });
+  return kernel;
+}
+
+/// Positive if over two thirds of the primal rows that have multipliers balance them.
+GlobalIndex gradient_votes(const Execution& exec, const ConstArray<int>& fields,
+                           const Array<double>& sums, const Array<double>& sizes) {
+  constexpr double balanced = 0.05;
+  return sum_of<GlobalIndex>(
+      exec, label, length(fields), KOKKOS_LAMBDA(Index row) {
+        if (fields(row) != 0 || sizes(row) == 0) return 0;
+        return sums(row) <= balanced * sizes(row) ? 1 : -2;
+      });
+}
+
 template <class Scalar>
 Array<Scalar> indicator_of(const Execution& exec, const ConstArray<int>& fields) {
   return tabulate<Scalar>(
@@ -88,31 +112,33 @@ std::optional<Array<int>> find_multipliers(const Matrix<Scalar>& matrix,
 }
 
 template <class Scalar>
+bool takes_gradient(const Matrix<Scalar>& matrix, const ConstArray<int>& fields) {
+  const auto rows = multiplier_sums(matrix, fields);
+  return matrix.comm().reduce(Reduction::sum,
+                              gradient_votes(matrix.exec(), fields, rows.sums, rows.sizes)) > 0;
+}
+
+template <class Scalar>
 std::optional<Array<Scalar>> floating_multipliers(const Matrix<Scalar>& matrix,
                                                   const ConstArray<int>& fields) {
   const Execution& exec = matrix.exec();
-  MultiplierSums<Scalar> kernel{with_halo<int>(*matrix.pattern(), fields), {}, {}};
-  Array<Scalar> ones;
-  double most[2] = {};
-  matrix.comm().all_or_none([&] {
-    kernel.sums = allocate<double>(label, matrix.rows());
-    kernel.sizes = allocate<double>(label, matrix.rows());
-    for_each_matrix_row(label, matrix, kernel);
-    most[0] = max_of(exec, label, matrix.rows(), 0.0, kernel.sums);
-    most[1] = max_of(exec, label, matrix.rows(), 0.0, kernel.sizes);
-    ones = indicator_of<Scalar>(exec, fields);
-  });
+  const auto rows = multiplier_sums(matrix, fields);
+  double most[] = {max_of(exec, label, matrix.rows(), 0.0, rows.sums),
+                   max_of(exec, label, matrix.rows(), 0.0, rows.sizes)};
   matrix.comm().reduce(Reduction::max, most, 2);
   // An element's gradients come from differences of coordinates, which lose some digits.
   constexpr double rounding =
       (sizeof(Real<Scalar>) < 8 ? 30 : 1e4) * std::numeric_limits<Real<Scalar>>::epsilon();
   if (most[1] == 0 || most[0] > rounding * most[1]) return std::nullopt;
+  Array<Scalar> ones;
+  matrix.comm().all_or_none([&] { ones = indicator_of<Scalar>(exec, fields); });
   return ones;
 }
 
 #define POLYCHROME_INSTANTIATE(Scalar)                                              \
   template std::optional<Array<int>> find_multipliers(const Matrix<Scalar>&,        \
                                                       const RowSurvey<Scalar>&);    \
+  template bool takes_gradient(const Matrix<Scalar>&, const ConstArray<int>&);      \
   template std::optional<Array<Scalar>> floating_multipliers(const Matrix<Scalar>&, \
                                                              const ConstArray<int>&);
 POLYCHROME_FOR_EACH_SCALAR(POLYCHROME_INSTANTIATE)

@@ -18,6 +18,11 @@ std::optional<Array<int>> find_multipliers(const Matrix<Scalar>& matrix,
 GlobalIndex count_multipliers(const Execution& exec, const Communicator& comm,
                               const ConstArray<int>& fields);
 
+/// Collective. Whether the primal rows take a gradient of the multipliers, as those of a flow do:
+/// most of them map a constant to nearly zero.
+template <class Scalar>
+bool takes_gradient(const Matrix<Scalar>& matrix, const ConstArray<int>& fields);
+
 /// Collective. The vector of ones on the multipliers, if the matrix maps it to zero but for
 /// rounding. So it does if a flow is enclosed, and no pressure is pinned.
 template <class Scalar>
