@@ -30,6 +30,35 @@ TEST_F(CEmbeddingAcrossRanks, SolvesForSeveralColumns) {
                     polychrome_solver_solve_columns(solver, 2, host(b), host(x), results)));
 }
 
+// Two unknowns that are tied to add up to 3, and the edges of one triangle.
+TEST_F(CEmbeddingAcrossRanks, TakesFieldsAndEdgeElements) {
+  const auto expect_answer = [&](const Numbers& b, const Numbers& exact) {
+    std::vector<double> x(count(3));
+    ASSERT_OK(polychrome_solver_solve(solver, host(own(b)), host(x), &result));
+    const std::vector<double> expected = own(exact);
+    for (std::size_t i = 0; i < x.size(); ++i) EXPECT_NEAR(x[i], expected[i], 1e-7);
+  };
+  matrix = matrix_of({{2, 0, 1}, {0, 2, 1}, {1, 1, 0}});
+  std::vector<int32_t> fields;
+  for (const double field : own(Numbers{0, 0, 1})) fields.push_back(static_cast<int32_t>(field));
+  const polychrome_array of_rows = host(fields);
+  ASSERT_OK(polychrome_solver_create_saddle_point(matrix, nullptr, &of_rows, nullptr, &solver));
+  expect_answer({1, 3, 3}, {1, 2, -1});
+  EXPECT_STREQ(result.preconditioner, "schur");
+  EXPECT_TRUE(
+      gives(POLYCHROME_BAD_VALUE, polychrome_solver_create_edge_elements(
+                                      matrix, nullptr, matrix, 4, host(own(Numbers(3))), &solver)));
+
+  matrix = matrix_of({{2, 1, 1}, {1, 2, 1}, {1, 1, 2}});
+  std::vector<double> corners;
+  for (const double node : own(Numbers{0, 1, 2}))
+    corners.insert(corners.end(), {node, node * node});
+  ASSERT_OK(polychrome_solver_create_edge_elements(
+      matrix, nullptr, matrix_of({{-1, 1, 0}, {0, -1, 1}, {1, 0, -1}}), 2, host(corners), &solver));
+  expect_answer({7, 8, 9}, {1, 2, 3});
+  EXPECT_STREQ(result.preconditioner, "ams");
+}
+
 // Linear elements on a rod with held ends, dealt out to the ranks in turn. Its answer is a
 // parabola.
 TEST_F(CEmbeddingAcrossRanks, AssemblesARodAndGathersItsAnswer) {

@@ -50,6 +50,7 @@ program fortran_test
   call test_callbacks()
   call test_amg()
   call test_null_space()
+  call test_structures()
   call test_multigrid()
   call test_texts_and_errors()
   call test_assembly()
@@ -250,6 +251,26 @@ contains
                polychrome_solver_create_near_nullspace(matrix, real(vectors, sp), solver))
     call gives(POLYCHROME_SIZE_MISMATCH, polychrome_solver_create_rigid_body( &
                matrix, 2, polychrome_array(POLYCHROME_DOUBLE), solver))
+  end subroutine
+
+  ! Two unknowns that are tied to add up to 3, and the edges of one triangle.
+  subroutine test_structures()
+    type(polychrome_matrix) :: gradient
+    real(dp) :: x(3)
+    call ok(polychrome_matrix_create_csr(context, [1, 3, 5, 7], [1, 3, 2, 3, 1, 2], &
+                                         [real(dp) :: 2, 1, 2, 1, 1, 1], matrix))
+    call ok(polychrome_solver_create_saddle_point(matrix, solver, fields=[0, 0, 1]))
+    x = 0
+    call ok(polychrome_solver_solve(solver, [real(dp) :: 1, 3, 3], x, result))
+    call require(all(abs(x - [1, 2, -1]) < 1e-7), 'saddle point')
+    call ok(polychrome_matrix_create_csr(context, [1, 4, 7, 10], [1, 2, 3, 1, 2, 3, 1, 2, 3], &
+                                         [real(dp) :: 2, 1, 1, 1, 2, 1, 1, 1, 2], matrix))
+    call ok(polychrome_matrix_create_csr(context, [1, 3, 5, 7], [1, 2, 2, 3, 3, 1], &
+                                         [real(dp) :: -1, 1, -1, 1, -1, 1], gradient))
+    call ok(polychrome_solver_create_edge_elements( &
+            matrix, gradient, reshape([real(dp) :: 0, 0, 1, 0, 0, 1], [2, 3]), solver))
+    call ok(polychrome_solver_solve(solver, [real(dp) :: 7, 8, 9], x, result))
+    call require(all(abs(x - [1, 2, 3]) < 1e-7), 'edge elements')
   end subroutine
 
   subroutine test_null_space()

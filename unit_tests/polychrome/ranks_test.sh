@@ -41,6 +41,23 @@ check awk 'BEGIN { split("3 1 1 3 0 0 0 -1 1 2", x) } NR > 1 && ($1 - x[NR - 1])
 check test "$(json columns 1 iterations)" = 0
 on_ranks 2 2 "b has 3 columns, but the guess has 1" solve gap.mtx --rhs three.mtx --guess b3.mtx
 
+# A saddle point with named fields, and the edges of one triangle.
+matrix_market tied.mtx "coordinate real general" "3 3 6" "1 1 2" "2 2 2" \
+  "3 1 1" "3 2 1" "1 3 1" "2 3 1"
+matrix_market fields.mtx "array real general" "3 1" 0 0 1
+on_ranks 2 0 "Converged" solve tied.mtx --rhs b3.mtx --fields fields.mtx --out x.mtx --json run.json
+check_answer tied.mtx b3.mtx x.mtx
+check test "$(json preconditioner)" = schur
+on_ranks 2 2 "row 2 is not 0 or 1" solve tied.mtx --fields b3.mtx
+matrix_market curl.mtx "array real general" "3 3" 2 1 1 1 2 1 1 1 2
+matrix_market gradient.mtx "array real general" "3 3" -1 0 1 1 -1 0 0 1 -1
+matrix_market corners.mtx "array real general" "3 2" 0 1 0 0 0 1
+edges=(solve curl.mtx --json run.json --gradient gradient.mtx)
+on_ranks 2 0 "Converged" "${edges[@]}" --coordinates corners.mtx
+check test "$(json preconditioner)" = ams
+check holds "$(json true_error) < 1e-8"
+on_ranks 2 2 "needs --coordinates" "${edges[@]}"
+
 # Each rank gets whole nodes.
 write_truss
 truss=(solve truss.mtx --rhs load.mtx --tol 1e-5 --json run.json --coordinates)

@@ -258,8 +258,10 @@ TEST(AmgAcrossRanks, SinglePrecisionCostsNoAccuracyAtAnyScale) {
 
 TEST(AmgAcrossRanks, SuitsDiffusionAlone) {
   const auto suits = [](const Matrix<double>& matrix) {
-    return amg::suits(*matrix.pattern(), ValueReader(matrix.own().values),
-                      ValueReader(matrix.external().entries.values), matrix.is_hermitian());
+    const RowSample sample(matrix);
+    return amg::is_like_mesh(*matrix.pattern(), sample) &&
+           amg::suited_multigrid(*matrix.pattern(), sample, matrix.is_hermitian()) ==
+               amg::Suited::aggregation;
   };
   constexpr int side = 40;
   EXPECT_TRUE(suits(Rig(grid(side)).matrix()));
@@ -275,7 +277,7 @@ TEST(Amg, IsTheAutomaticChoiceWhereItSuits) {
   const auto matrix = gallery::model_matrix({}, "poisson5", amg::least_suited_rows + 1000);
   EXPECT_EQ(Solver(matrix).preconditioner_name(), "amg");
   EXPECT_EQ(Solver(gallery::model_matrix({}, "poisson5", 1000)).preconditioner_name(), "ic0");
-  SystemTraits traits{true, true, true, true, false, true};
+  SystemTraits traits{true, true, true, true, false, Preconditioning::amg};
   const std::vector<Stage> plan = plan_for({}, traits);
   EXPECT_EQ(plan.at(1), (Stage{Method::cg, Preconditioning::ic0}));
   traits.may_be_definite = false;

@@ -44,7 +44,13 @@ class Script final : public StageRunner {
     name_ = name_of(stage.method) + "+" + name_of(stage.preconditioner);
   }
 
-  Outcome run(const Stopping& stopping) override {
+  std::vector<LevelSummary> levels() const override { return {}; }
+  int columns_in_step() const override { return 1; }
+  void select(int /*column*/) override {}
+
+  std::vector<Outcome> run(const std::vector<int>& /*columns*/,
+                           const std::vector<Stopping>& stoppings) override {
+    const Stopping& stopping = stoppings.front();
     const Ending ending = endings.at(runs.size());
     runs.push_back(message(name_, " ", stopping.max_iterations));
     Outcome outcome{{}, ending.gain};
@@ -52,7 +58,7 @@ class Script final : public StageRunner {
     outcome.result.iterations = std::min(100, stopping.max_iterations);
     outcome.result.rhs_norm = 1;
     outcome.result.relative_residual = outcome.result.scaled_residual = 1e-5;
-    return outcome;
+    return {outcome};
   }
 
   Fallback start() {
@@ -85,8 +91,8 @@ TEST(Fallback, ResumesTheFastestOfTheSlowWithAllThatIsLeft) {
                     {StopReason::converged},
                     {StopReason::converged}};
   Fallback fallback = script.start();
-  EXPECT_EQ(fallback.solve().abandoned.size(), 4U);
-  EXPECT_TRUE(fallback.solve().abandoned.empty());
+  EXPECT_EQ(fallback.solve({0}).front().abandoned.size(), 4U);
+  EXPECT_TRUE(fallback.solve({0}).front().abandoned.empty());
   EXPECT_EQ(script.runs, (Runs{"bicgstab+ilu0 400", "gmres+ilut 400", "gmres+ilut 400",
                                "bicgstab+ilu0 9700", "bicgstab+ilu0 10000"}));
 }
@@ -95,7 +101,7 @@ TEST(Fallback, BelievesARoundingLimitFromTheSecondUnstableMethod) {
   Script script;
   script.rounding = 1e-2;
   script.endings = {{StopReason::breakdown}, {StopReason::too_slow}};
-  EXPECT_EQ(script.start().solve().reason, StopReason::stagnated);
+  EXPECT_EQ(script.start().solve({0}).front().reason, StopReason::stagnated);
   EXPECT_EQ(script.runs, (Runs{"bicgstab+ilu0 400", "gmres+ilu0 400"}));
 }
 
@@ -116,7 +122,7 @@ TEST(Fallback, EndsWithAVerdictAndARemedyWhenNoFactorsFit) {
   script.has_diagonal = false;
   script.are_factors_too_large = true;
   script.endings = {{StopReason::too_slow}};
-  const Result result = script.start().solve();
+  const Result result = script.start().solve({0}).front();
   EXPECT_EQ(script.runs, Runs{"gmres+none 10000"});
   EXPECT_EQ(result.abandoned.size(), 2U);
   EXPECT_NE(explain(result).find("max_factor_entries"), std::string::npos);
@@ -132,7 +138,7 @@ TEST(Fallback, TriesTheFastestStageEverMoreSeldomWhileItFails) {
     if (is_retry) script.endings.push_back({StopReason::too_slow});
     if (step == 0) script.endings.push_back({StopReason::too_slow});
     script.endings.push_back({StopReason::converged});
-    EXPECT_EQ(fallback.solve().preconditioner, "direct");
+    EXPECT_EQ(fallback.solve({0}).front().preconditioner, "direct");
     fallback.take_new_values();
   }
   EXPECT_EQ(retries, (std::vector{0, 1, 3, 7, 15, 31}));

@@ -84,7 +84,7 @@ Entries reservoir(int side, int saturations) {
     const int phase = row % size;
     for (auto k = pressure.offsets[cell]; k < pressure.offsets[cell + 1]; ++k)
       triples.add(row, size * pressure.columns[k] + saturations,
-                  pressure.values[k] * (1e-3 + 1e-3 * phase));
+                  pressure.values[k] * (0.1 + 0.1 * phase));
     for (int s = 0; s < saturations; ++s) {
       // The last phase fills what the others leave.
       const double share = phase == s ? 1 : phase == saturations ? -1 : 0;

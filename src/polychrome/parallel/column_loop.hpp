@@ -1,51 +1,48 @@
-// A loop over the threads of a kernel, for each column of a Block.
+// A loop whose threads each take all the columns of a Block.
 #pragma once
 
-#include <algorithm>
-
+#include <polychrome/backend/intrinsics.hpp>
+#include <polychrome/core/block.hpp>
 #include <polychrome/parallel/thread_loop.hpp>
 
 namespace polychrome {
 
-template <class Body>
-struct FirstColumn {
-  Body body;
+/// The columns that a kernel was compiled for, of which the first `count` are there.
+template <int most>
+struct ColumnRange {
+  static constexpr int width = most;
+  int count;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const { body(thread, 0); }
-};
-
-/// The columns take turns with each tile of threads.
-template <class Body>
-struct TiledColumns {
-  static constexpr Index tile = tuning::team_size;
-
-  Body body;
-  Index threads;
-  int columns;
-
-  /// A GPU calls it for each thread of each turn, and a CPU for each turn.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index task) const {
-    const Index turn = tuning::on_gpu ? task / tile : task;
-    const Index first = turn / columns * tile + (tuning::on_gpu ? task % tile : 0);
-    const Index end = first + (tuning::on_gpu ? 1 : tile);
-    for (Index thread = first; thread < end && thread < threads; ++thread)
-      body(thread, turn % columns);
+  /// Calls visit(j) for each, with j as a constant, so that arrays stay in registers.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(const Visit& visit) const {
+    POLYCHROME_UNROLL
+    for (int j = 0; j < width; ++j) {
+      if (j == 0 || j < count) visit(j);
+    }
   }
 };
 
-/// As for_each_thread(), but queues body(thread, column). What a thread reads for all columns
-/// alike comes from memory once, and then from the cache.
-template <int resident = tuning::resident_teams, class Body>
+template <int width, class Body>
+struct WithColumns {
+  Body body;
+  ColumnRange<width> columns;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread) const { body(thread, columns); }
+};
+
+/// As for_each_thread(), but queues body(thread, a ColumnRange). `resident` is for one column.
+template <int resident, class Body>
 void for_each_column_thread(const Execution& exec, const char* label, Offset threads, int columns,
                             const Body& body) {
   constexpr Offset least_threaded = 64;
   if (columns == 1) {
-    return for_each_thread<resident>(exec, label, threads, least_threaded, FirstColumn<Body>{body});
+    for_each_thread<resident>(exec, label, threads, least_threaded,
+                              WithColumns<1, Body>{body, {1}});
+  } else {
+    for_each_thread<resident / 2>(exec, label, threads, least_threaded,
+                                  WithColumns<block_width, Body>{body, {columns}});
   }
-  constexpr Offset tile = TiledColumns<Body>::tile;
-  const Offset turns = divide_up(threads, tile) * columns;
-  for_each_thread<resident>(exec, label, tuning::on_gpu ? turns * tile : turns, least_threaded,
-                            TiledColumns<Body>{body, static_cast<Index>(threads), columns});
 }
 
 }  // namespace polychrome

@@ -1,4 +1,4 @@
-#include <cmath>
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -21,14 +21,24 @@ constexpr double least_useful_coarsening = 0.85;
 /// The entries of a coarse row vary widely even where the problem is uniform, so the threshold of
 /// strength falls to this share.
 constexpr double coarse_threshold_share = 0.4;
-/// No mesh gives a coarse matrix with this many times the entries of the fine one.
-constexpr double most_fill = 1.25;
-constexpr double most_classical_fill = 4;
 /// A second visit to the small levels keeps the iterations from growing with their number. Their
 /// launches and messages vanish beside a first coarse level with this many entries a rank,
 /// and their work if it has this many times the entries of the next.
 constexpr GlobalIndex least_twice_corrected_entries = 1 << 22;
 constexpr GlobalIndex least_twice_corrected_ratio = 10;
+
+/// Collective. Whether a coarse matrix has more entries than any mesh would give it.
+inline bool fills_in(const LevelGraph& coarse, GlobalIndex fine_entries,
+                     const CoarseningRule& rule) {
+  const auto entries = static_cast<double>(coarse.global_entries());
+  const auto rows = static_cast<double>(coarse.partition.global_rows());
+  const double growth = entries / static_cast<double>(fine_entries);
+  if (rule.is_classical) return growth > 4;
+  // One that is nearly dense has no room to grow.
+  if (rule.is_scalar() && 16 * entries > rows * rows) return growth > 0.75;
+  const double widening = std::max(1.0, 1.0 * rule.vectors / rule.block_size);
+  return growth > 1.25 * widening * widening;
+}
 
 }  // namespace amg
 
@@ -56,7 +66,7 @@ struct Amg<Scalar>::Hierarchy {
                   checked_vectors(matrix, nullspace)};
     // Coarse points want fewer strong entries than aggregates do.
     if (settings.is_classical)
-      recipe.rule.strength_threshold = std::sqrt(settings.strength_threshold);
+      recipe.rule.strength_threshold = std::min(1.5 * settings.strength_threshold, 1.0);
     const int block_size = settings.block_size > 0 ? settings.block_size : nullspace.block_size;
     if (!settings.is_classical) recipe.rule.block_size = amg::settle_block_size(finest, block_size);
     recipe.restricts_by_adjoint = settings.is_classical && !matrix.is_hermitian();
@@ -163,9 +173,6 @@ struct Amg<Scalar>::Hierarchy {
     Level& level = levels.back();
     amg::CoarseningRule& rule = recipe.rule;
     const auto vectors = amg::with_slots(fine, recipe.vectors, rule.vectors);
-    const double widening = std::max(1.0, 1.0 * rule.vectors / rule.block_size);
-    const double most_entries = (rule.is_classical ? amg::most_classical_fill : amg::most_fill) *
-                                widening * widening * static_cast<double>(level.summary.entries);
     Array<Index> order;
     fine.comm().all_or_none([&] { order = places_in(fine.exec, level.space.positions()); });
     // If the coarse matrix fills in, each row refers to its own aggregate alone.
@@ -184,7 +191,7 @@ struct Amg<Scalar>::Hierarchy {
       rows = MeasuredRows(fine);
       amg::add_adjoint(fine, pair.left);
       Rows coarse = amg::galerkin_product(fine, pair);
-      if (reach == 1 || static_cast<double>(coarse.global_entries()) <= most_entries) {
+      if (reach == 1 || !amg::fills_in(coarse, level.summary.entries, rule)) {
         Level& next =
             levels.emplace_back(coarse, VectorSpace<Scalar>(fine.exec, coarse.partition), settings);
         fine.comm().all_or_none([&] { level.link_to(next, fine, pair); });

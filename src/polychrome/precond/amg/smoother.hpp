@@ -37,10 +37,15 @@ struct Divide {
   const Scalar* divisors;
   Block<Scalar> result;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, int j) const {
-    const bool is_zero = divisors[i] == Scalar{0};
-    result.columns[j][i] =
-        (is_zero ? Scalar{0} : given.columns[j][i]) / (is_zero ? Scalar{1} : divisors[i]);
+  template <class Columns>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, const Columns& all) const {
+    const Scalar divisor = divisors[i];
+    const bool is_zero = divisor == Scalar{0};
+    Scalar values[Columns::width] = {};
+    all.for_each([&](int j) { values[j] = given.columns[j][i]; });
+    all.for_each([&](int j) {
+      result.columns[j][i] = (is_zero ? Scalar{0} : values[j]) / (is_zero ? Scalar{1} : divisor);
+    });
   }
 };
 
@@ -52,9 +57,12 @@ struct Scale {
   ConstBlock<Scalar> given;
   Block<Scalar> result;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, int j) const {
-    const Scalar value = factor * given.columns[j][i];
-    result.columns[j][i] = factors != nullptr ? factors[i] * value : value;
+  template <class Columns>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, const Columns& all) const {
+    const Scalar own = factors != nullptr ? factor * factors[i] : Scalar{factor};
+    Scalar values[Columns::width] = {};
+    all.for_each([&](int j) { values[j] = given.columns[j][i]; });
+    all.for_each([&](int j) { result.columns[j][i] = own * values[j]; });
   }
 };
 

@@ -18,34 +18,38 @@ struct RestrictRows {
   const Index* columns;
   const Single<Scalar>* values;
   IndexMap position;
-  ConstBlock<Scalar> fine_block;
+  ConstBlock<Scalar> fine;
   Block<Scalar> coarse;
   Index rows;
   int subgroup_size;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread, int column) const {
-    const Scalar* const fine = fine_block.columns[column];
-    constexpr int batch = 4;
+  template <class Columns>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index thread, const Columns& all) const {
+    // Several columns are loads enough.
+    constexpr int batch = Columns::width == 1 ? 4 : 1;
     const Subgroup subgroup = Subgroup::in_step(subgroup_size);
     const Index row = row_of(thread, rows, subgroup_size);
     const Offset end = row != no_index ? offsets[row + 1] : 0;
-    Scalar sums[batch] = {};
+    Scalar sums[batch][Columns::width] = {};
     Offset k = row != no_index ? offsets[row] + subgroup.member() : 0;
-    const auto term = [&](Offset entry) {
-      return scalar_cast<Scalar>(load_once(values + entry)) *
-             fine[position(load_once(columns + entry))];
+    const auto add_term = [&](int i) {
+      const auto value = scalar_cast<Scalar>(load_once(values + k + i * subgroup.size()));
+      const Index place = position(load_once(columns + k + i * subgroup.size()));
+      all.for_each([&](int j) { sums[i][j] += value * fine.columns[j][place]; });
     };
     for (; k + (batch - 1) * subgroup.size() < end; k += batch * subgroup.size()) {
       POLYCHROME_UNROLL
-      for (int j = 0; j < batch; ++j) sums[j] += term(k + j * subgroup.size());
+      for (int i = 0; i < batch; ++i) add_term(i);
     }
     POLYCHROME_UNROLL
-    for (int j = 0; j < batch - 1; ++j) {
-      if (k + j * subgroup.size() < end) sums[j] += term(k + j * subgroup.size());
+    for (int i = 0; i < batch - 1; ++i) {
+      if (k + i * subgroup.size() < end) add_term(i);
     }
-    for (int j = 1; j < batch; ++j) sums[0] += sums[j];
-    const Scalar sum = subgroup.sum(sums[0]);
-    if (row != no_index && subgroup.leads()) coarse.columns[column][row] = sum;
+    all.for_each([&](int j) {
+      for (int i = 1; i < batch; ++i) sums[0][j] += sums[i][j];
+      const Scalar sum = subgroup.sum(sums[0][j]);
+      if (row != no_index && subgroup.leads()) coarse.columns[j][row] = sum;
+    });
   }
 };
 
@@ -55,22 +59,26 @@ struct ProlongRow {
   const Single<Scalar>* values;
   int width;
   IndexMap position;
-  Block<Scalar> coarse_block;
-  Block<Scalar> fine_block;
+  Block<Scalar> coarse;
+  Block<Scalar> fine;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index row, int j) const {
-    const Scalar* const coarse = coarse_block.columns[j];
-    Scalar* const fine = fine_block.columns[j];
-    Scalar sum = fine[position(row)];
+  template <class Columns>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index row, const Columns& all) const {
+    const Index place = position(row);
+    Scalar sums[Columns::width] = {};
+    all.for_each([&](int j) { sums[j] = fine.columns[j][place]; });
     for (Index k = row * width; k < (row + 1) * width; k += EvenRun<Index>::size) {
       const auto column = load_run(columns + k);
       const auto value = load_run(values + k);
       if (column.items[0] == no_index) return;
       POLYCHROME_UNROLL
-      for (int i = 0; i < EvenRun<Index>::size; ++i)
-        sum += scalar_cast<Scalar>(value.items[i]) * coarse[column.items[i]];
+      for (int i = 0; i < EvenRun<Index>::size; ++i) {
+        all.for_each([&](int j) {
+          sums[j] += scalar_cast<Scalar>(value.items[i]) * coarse.columns[j][column.items[i]];
+        });
+      }
     }
-    fine[position(row)] = sum;
+    all.for_each([&](int j) { fine.columns[j][place] = sums[j]; });
   }
 };
 

@@ -113,12 +113,9 @@ struct CutRows {
   }
 };
 
-/// A work item holds the sums of `width` columns. A CPU takes them one by one, since the entries of
-/// a slice stay in its first cache.
+/// For up to `width` columns of a Block, from `first_column` on.
 template <class Stored, class Scalar, class To, int width>
 struct SellProduct {
-  static constexpr int most_columns = tuning::on_gpu ? width : block_width;
-
   const SliceStart* starts;
   const Index* columns;
   const std::uint8_t* is_compressed;
@@ -127,9 +124,10 @@ struct SellProduct {
   const Index* targets;
   Index rows;
   CutRows<Stored> cut_rows;
-  int count;
-  const Scalar* x[most_columns] = {};
-  To destinations[most_columns] = {};
+  int first_column = 0;
+  int count = 0;
+  const Scalar* x[width] = {};
+  To destinations[width] = {};
 
   using Fetched = typename To::Fetched;
   template <class Columns>
@@ -138,10 +136,6 @@ struct SellProduct {
                width == 1 ? tuning::sell_batch<Scalar> : tuning::block_batch<Scalar>, Stored>;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index first) const {
-    for (int j = 0; j < (tuning::on_gpu ? 1 : count); ++j) multiply_item(first, j);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void multiply_item(Index first, int j) const {
     const auto slice = static_cast<std::uint32_t>(first) / tuning::slice_width;
     const auto lane_in_slice =
         static_cast<int>(static_cast<std::uint32_t>(first) % tuning::slice_width);
@@ -164,22 +158,22 @@ struct SellProduct {
     ItemValues<Scalar> sums[width];
     if (end.diagonals > start.diagonals) {
       find_sums(
-          Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, steps}, j,
+          Rows<DiagonalColumns>{{diagonals + start.diagonals, lane_in_slice}, own_values, steps},
           sums);
     } else if (has_codes) {
       find_sums(
           Rows<CompressedColumns<true>>{
               {columns + start.columns(), steps, lane_in_slice}, own_values, steps},
-          j, sums);
+          sums);
     } else {
-      find_listed_sums(columns + start.columns() + lane_in_slice, own_values, steps, j, sums);
+      find_listed_sums(columns + start.columns() + lane_in_slice, own_values, steps, sums);
     }
     if (width > 1) fetch();
     POLYCHROME_UNROLL
     for (int k = 0; k < width; ++k) {
       if (k > 0 && k >= count) break;
       if (start.spread() > 0) sums[k].fold(first, 1 << start.spread());
-      store_sums(first, first_target, j + k, sums[k], fetched[k]);
+      store_sums(first, first_target, k, sums[k], fetched[k]);
     }
   }
 
@@ -188,10 +182,10 @@ struct SellProduct {
   }
 
   template <class Entries>
-  KOKKOS_FORCEINLINE_FUNCTION void find_sums(const Entries& entries, int j,
+  KOKKOS_FORCEINLINE_FUNCTION void find_sums(const Entries& entries,
                                              ItemValues<Scalar>* sums) const {
     if constexpr (width == 1) {
-      sums[0] = entries.times(x[j]);
+      sums[0] = entries.times(x[0]);
     } else {
       entries.add_products(x, count, sums);
     }
@@ -199,10 +193,10 @@ struct SellProduct {
 
   /// Padding comes last, and the steps before it take a CPU half the instructions.
   KOKKOS_FORCEINLINE_FUNCTION void find_listed_sums(const Index* own_columns,
-                                                    const Stored* own_values, Index steps, int j,
+                                                    const Stored* own_values, Index steps,
                                                     ItemValues<Scalar>* sums) const {
     if constexpr (tuning::on_gpu) {
-      find_sums(Rows<ListedColumns<true>>{{own_columns}, own_values, steps}, j, sums);
+      find_sums(Rows<ListedColumns<true>>{{own_columns}, own_values, steps}, sums);
     } else {
       Offset full = Offset{steps} * tuning::slice_width;
       for (; full > 0; full -= tuning::slice_width) {
@@ -212,10 +206,10 @@ struct SellProduct {
         if (signs >= 0) break;
       }
       const auto whole = static_cast<Index>(full / tuning::slice_width);
-      sums[0] = Rows<ListedColumns<false>>{{own_columns}, own_values, whole}.times(x[j]);
+      sums[0] = Rows<ListedColumns<false>>{{own_columns}, own_values, whole}.times(x[0]);
       const auto rest =
           Rows<ListedColumns<true>>{{own_columns + full}, own_values + full, steps - whole}.times(
-              x[j]);
+              x[0]);
       for (int lane = 0; lane < rows_per_item; ++lane) sums[0][lane] += rest[lane];
     }
   }
@@ -238,7 +232,8 @@ struct SellProduct {
         if (target >= 0)
           term += destination.store(target, sums[lane],
                                     tuning::on_gpu ? fetched : destination.fetch(target));
-        if (target < no_index) cut_rows.add_piece(j, piece_target(target), sums[lane], destination);
+        if (target < no_index)
+          cut_rows.add_piece(first_column + j, piece_target(target), sums[lane], destination);
       }
     }
     if (destination.dot.with != nullptr)
@@ -251,21 +246,16 @@ const Index* targets_of(const SellPattern& pattern) {
 }
 
 /// destination_of(j) is where the sums of column j go.
-template <int width = 1, class Stored, class Scalar, class DestinationOf>
-void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix,
-                   const Block<const Scalar>& x, const Index* targets,
-                   const DestinationOf& destination_of) {
-  if constexpr (tuning::on_gpu && width == 1) {
-    if (x.count > 1) return multiply_sell<block_width>(exec, matrix, x, targets, destination_of);
-  }
+template <int width, class Stored, class Scalar, class DestinationOf>
+auto make_product(const SellMatrix<Stored>& matrix, const Block<const Scalar>& x, int first_column,
+                  const Index* targets, const DestinationOf& destination_of) {
   const SellPattern& pattern = matrix.pattern;
-  const Index lanes = pattern.lanes;
   const CutRows<Stored> cut_rows{pattern.row_of_piece.data(),
                                  pattern.piece_offsets.data(),
-                                 targets != nullptr ? targets + lanes : nullptr,
+                                 targets != nullptr ? targets + pattern.lanes : nullptr,
                                  matrix.piece_sums.data(),
                                  pattern.arrivals.data(),
-                                 partial_sum_count(lanes)};
+                                 partial_sum_count(pattern.lanes)};
   SellProduct<Stored, Scalar, decltype(destination_of(0)), width> product{
       pattern.starts.data(),
       pattern.columns.data(),
@@ -275,37 +265,76 @@ void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix,
       targets,
       pattern.rows,
       cut_rows,
-      x.count};
-  for (int j = 0; j < std::min(x.count, +product.most_columns); ++j) {
-    product.x[j] = x.columns[j];
-    product.destinations[j] = destination_of(j);
+      first_column,
+      std::min(x.count, width)};
+  for (int j = 0; j < product.count; ++j) {
+    product.x[j] = x.columns[first_column + j];
+    product.destinations[j] = destination_of(first_column + j);
   }
-  constexpr const char* label = "polychrome::spmv::sell";
-#if !POLYCHROME_GPU
-  // The longest rows come first, so threads take equal shares of the entries, not of the lanes.
-  const Index threads = host_thread_count();
-  const Index slices = lanes / tuning::slice_width;
-  if (threads > 1 && slices >= tuning::min_threaded_items) {
-    const auto work_before = [&](Index slice) {
-      return product.starts[slice].values() + Offset{slice} * tuning::slice_width;
-    };
-    const auto first_lane = [&](Index thread) {
-      const Offset work = work_before(slices) * thread / threads;
-      return partition_point(slices, [&](Index slice) { return work_before(slice) < work; }) *
-             tuning::slice_width;
-    };
-    for_each(exec, label, threads, [&](Index thread) {
-      const Index end = first_lane(thread + 1);
-      for (Index first = first_lane(thread); first < end; first += rows_per_item) product(first);
-    });
-    return;
-  }
-#endif
-  constexpr int team = width == 1 ? tuning::sell_team_size : tuning::block_team_size;
-  constexpr int resident = width == 1 ? tuning::resident_sell_teams : tuning::resident_block_teams;
-  for_each_item<Kokkos::LaunchBounds<team, resident>>(
-      exec, label, 0, lanes, product, targets != nullptr || width > 1 ? team : tuning::team_size);
+  return product;
 }
+
+const char* const label = "polychrome::spmv::sell";
+
+#if POLYCHROME_GPU
+
+template <class Stored, class Scalar, class DestinationOf>
+void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix,
+                   const Block<const Scalar>& x, const Index* targets,
+                   const DestinationOf& destination_of) {
+  using namespace tuning;
+  const Index lanes = matrix.pattern.lanes;
+  if (x.count == 1) {
+    for_each_item<Kokkos::LaunchBounds<sell_team_size, resident_sell_teams>>(
+        exec, label, 0, lanes, make_product<1>(matrix, x, 0, targets, destination_of),
+        targets != nullptr ? sell_team_size : team_size);
+  } else {
+    for_each_item<Kokkos::LaunchBounds<block_team_size, resident_block_teams>>(
+        exec, label, 0, lanes, make_product<block_width>(matrix, x, 0, targets, destination_of),
+        block_team_size);
+  }
+}
+
+#else
+
+/// Its own copy of `product` is one that no store can change.
+template <class Product>
+[[gnu::noinline]] void multiply_lanes(const Product product, Index begin, Index end) {
+  for (Index first = begin; first < end; first += rows_per_item) product(first);
+}
+
+template <class Stored, class Scalar, class DestinationOf>
+void multiply_sell(const Execution& exec, const SellMatrix<Stored>& matrix,
+                   const Block<const Scalar>& x, const Index* targets,
+                   const DestinationOf& destination_of) {
+  const SellPattern& pattern = matrix.pattern;
+  const Index slices = pattern.lanes / tuning::slice_width;
+  // The columns take turns with a tile of rows, whose entries stay in the cache.
+  const Index tile = x.count == 1 ? pattern.lanes : 64 * tuning::slice_width;
+  const auto multiply_share = [&](Index begin, Index end) {
+    while (begin < end) {
+      const Index stop = begin + std::min(tile, end - begin);
+      for (int j = 0; j < x.count; ++j)
+        multiply_lanes(make_product<1>(matrix, x, j, targets, destination_of), begin, stop);
+      begin = stop;
+    }
+  };
+  const Index threads = host_thread_count();
+  if (threads == 1 || slices < tuning::min_threaded_items) return multiply_share(0, pattern.lanes);
+  // The longest rows come first, so threads take equal shares of the entries, not of the lanes.
+  const auto work_before = [&](Index slice) {
+    return pattern.starts(slice).values() + Offset{slice} * tuning::slice_width;
+  };
+  const auto first_lane = [&](Index thread) {
+    const Offset work = work_before(slices) * thread / threads;
+    return partition_point(slices, [&](Index slice) { return work_before(slice) < work; }) *
+           tuning::slice_width;
+  };
+  for_each(exec, label, threads,
+           [&](Index thread) { multiply_share(first_lane(thread), first_lane(thread + 1)); });
+}
+
+#endif
 
 }  // namespace
 

@@ -210,10 +210,8 @@ void run(const Execution& exec, const char* label, ColumnSearch search) {
   const Scratch<Index> spilled(exec, spills ? teams * team_slots : 0);
   if (spills) search.spilled = spilled.data();
   const auto bytes = static_cast<int>(spills ? 0 : search.table_bytes() + sizeof(Index));
-  // Ten teams leave a thread 48 registers, which is enough for no spills.
-  using Policy = Kokkos::TeamPolicy<Execution, ResidentBounds<tuning::team_size, 10>>;
   Kokkos::parallel_for(
-      label, Policy(exec, teams, team_threads).set_scratch_size(0, Kokkos::PerTeam(bytes)), search);
+      label, Teams(exec, teams, team_threads).set_scratch_size(0, Kokkos::PerTeam(bytes)), search);
 }
 
 Graph result_graph(const Execution& exec, const Graph& left, const StackedGraph& right) {
