@@ -165,8 +165,8 @@ TEST(MoreRanksAcrossRanks, TakeAmgFromTheSameSize) {
 
 TEST(MoreRanksAcrossRanks, JudgeAMatrixAsOneRankDoes) {
   const auto suits = [](const Matrix<double>& matrix) {
-    return amg::suits(*matrix.pattern(), ValueReader(matrix.own().values),
-                      ValueReader(matrix.external().entries.values), true);
+    return amg::suited_multigrid(*matrix.pattern(), RowSample(matrix), true) ==
+           amg::Suited::aggregation;
   };
   // The share of rows that suit passes through the threshold in small steps.
   constexpr Index size = 3000;

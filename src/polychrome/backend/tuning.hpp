@@ -47,9 +47,9 @@ inline constexpr int sell_team_size = 512;
 inline constexpr int resident_sell_teams = 2;
 /// The same for a product with several vectors, which needs 128 registers a thread.
 template <class Scalar>
-inline constexpr int block_batch = sizeof(Scalar) > sizeof(double) ? 1 : 3;
-inline constexpr int block_team_size = 256;
-inline constexpr int resident_block_teams = 2;
+inline constexpr int block_batch = sizeof(Scalar) > sizeof(double) ? 1 : 4;
+inline constexpr int block_team_size = 512;
+inline constexpr int resident_block_teams = 1;
 
 /// A sweep in natural order lets a team start when the front is this many levels away.
 inline constexpr int gate_levels = 8;

@@ -71,7 +71,20 @@ class RowSample {
     for_each_place(row, [&](GlobalIndex column, const ValueReader&, Offset) { visit(column); });
   }
 
+  /// |a_ij - conj(a_ji)| for own rows i and j. Zero if j is no_index or a hub.
+  KOKKOS_INLINE_FUNCTION double asymmetry(Index i, Index j) const {
+    return j == no_index || is_hub(j) ? 0 : magnitude(entry(i, j) - conjugate(entry(j, i)));
+  }
+
  private:
+  KOKKOS_INLINE_FUNCTION Kokkos::complex<double> entry(Index row, Index column) const {
+    Kokkos::complex<double> sum;
+    for_each_place(row, [&](GlobalIndex other, const ValueReader& values, Offset k) {
+      if (own(other) == column) sum += values(k);
+    });
+    return sum;
+  }
+
   template <class Visit>
   KOKKOS_INLINE_FUNCTION void for_each_place(Index row, const Visit& visit) const {
     own_.for_each_entry(row, Subgroup(1), [&](Offset k) {

@@ -15,9 +15,9 @@ InverseMaker<Scalar> field_maker(Part part, const Options& options) {
   return [inside = options_of(part, options), is_free = !is_named(part, options)](
              const Matrix<Scalar>& matrix, const VectorSpace<Scalar>& space) {
     Options chosen = inside;
-    if (is_free && matrix.partition().global_rows() > 0 && !matrix.is_hermitian() &&
-        amg::suited_multigrid(*matrix.pattern(), RowSample(matrix), false) ==
-            amg::Suited::classical) {
+    constexpr double strong_convection = 0.2;
+    if (is_free && matrix.partition().global_rows() > 0 &&
+        amg::typical_asymmetry(*matrix.pattern(), RowSample(matrix)) > strong_convection) {
       chosen.preconditioner = Preconditioning::classical;
     }
     return nested_maker<Scalar>(chosen)(matrix, space);

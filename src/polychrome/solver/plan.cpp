@@ -18,6 +18,8 @@ Plan methods_for(Preconditioning preconditioner, const SystemTraits& traits,
       !info_of(preconditioner).has(Trait::needs_saddle_point)) {
     return {{Method::cg, preconditioner}, after_breakdown(Method::gmres, preconditioner)};
   }
+  // Its cycle is dear, and few enough for GMRES to need no restart.
+  if (preconditioner == Preconditioning::classical) return {{Method::gmres, preconditioner}};
   return {{Method::bicgstab, preconditioner}, {Method::gmres, preconditioner}};
 }
 

@@ -50,7 +50,7 @@ struct SystemTraits {
   /// Small enough for ilut on every rank.
   bool fits_host_factors = false;
   /// The method with coarse levels that suits its structure, if one does.
-  std::optional<Preconditioning> multilevel;
+  std::optional<Preconditioning> multilevel = std::nullopt;
   /// direct factors the matrix itself, and not each rank's diagonal block.
   bool is_factored_whole = false;
   /// Small enough to factor for accuracy alone.

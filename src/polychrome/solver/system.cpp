@@ -5,11 +5,12 @@ namespace polychrome {
 namespace {
 
 /// What the caller gives for a preconditioner.
-const char* gift_for(Preconditioning preconditioner) {
-  if (preconditioner == Preconditioning::user) return "function";
-  if (preconditioner == Preconditioning::amg) return "near-nullspace";
-  if (preconditioner == Preconditioning::schur) return "saddle point";
-  return preconditioner == Preconditioning::ams ? "gradient and coordinates" : "transfer operators";
+const char* input_of(Preconditioning preconditioner) {
+  if (preconditioner == Preconditioning::user) return "the caller's function";
+  if (preconditioner == Preconditioning::amg) return "a near-nullspace";
+  if (preconditioner == Preconditioning::schur) return "a saddle point";
+  if (preconditioner == Preconditioning::ams) return "a gradient and coordinates";
+  return "the caller's transfer operators";
 }
 
 /// Makes the options name the preconditioner that the caller has `given` something for, if any.
@@ -19,12 +20,11 @@ void name_given_preconditioner(Options& options, Preconditioning given, bool has
   if (named == given) return;
   if (given != Preconditioning::automatic) {
     throw Error(message("The option preconditioner is ", name_of(named),
-                        ", but the solver was given the caller's ", gift_for(given), " for ",
-                        name_of(given), "."));
+                        ", but the solver was given ", input_of(given), " for ", name_of(given),
+                        "."));
   }
   if (info_of(named).has(Trait::needs_caller)) {
-    throw Error(message("The preconditioner ", name_of(named), " needs the caller's ",
-                        gift_for(named), "."));
+    throw Error(message("The preconditioner ", name_of(named), " needs ", input_of(named), "."));
   }
   if (!has_entries && named != Preconditioning::none) {
     throw Error(

@@ -30,12 +30,9 @@ constexpr GlobalIndex least_twice_corrected_ratio = 10;
 /// Collective. Whether a coarse matrix has more entries than any mesh would give it.
 inline bool fills_in(const LevelGraph& coarse, GlobalIndex fine_entries,
                      const CoarseningRule& rule) {
-  const auto entries = static_cast<double>(coarse.global_entries());
-  const auto rows = static_cast<double>(coarse.partition.global_rows());
-  const double growth = entries / static_cast<double>(fine_entries);
+  const double growth =
+      static_cast<double>(coarse.global_entries()) / static_cast<double>(fine_entries);
   if (rule.is_classical) return growth > 4;
-  // One that is nearly dense has no room to grow.
-  if (rule.is_scalar() && 16 * entries > rows * rows) return growth > 0.75;
   const double widening = std::max(1.0, 1.0 * rule.vectors / rule.block_size);
   return growth > 1.25 * widening * widening;
 }
@@ -201,6 +198,9 @@ struct Amg<Scalar>::Hierarchy {
         return coarse;
       }
       rows = amg::measured(fine, is_scalar);
+      // Links that run one way leave the aggregates small, so more of them count as strong.
+      if (!rule.is_classical && !amg::as_matrix<Scalar>(fine).is_hermitian())
+        rule.strength_threshold = amg::coarse_threshold_share * settings.strength_threshold;
     }
   }
 
@@ -246,11 +246,23 @@ struct Amg<Scalar>::Hierarchy {
       linked.coarse_r = levels[index + 1].r;
       linked.coarse_z = levels[index + 1].z;
     }
+    if (settings.is_classical) return revisit_small_levels();
     if (levels.size() <= 2 || !levels[2].smoother) return;
     const LevelSummary& second = levels[1].summary;
     if (second.entries >= amg::least_twice_corrected_entries * second.ranks &&
         second.entries >= amg::least_twice_corrected_ratio * levels[2].summary.entries) {
       cycle.levels[1].corrections = 2;
+    }
+  }
+
+  /// Coarse points give many more levels, and each loses a little under convection.
+  void revisit_small_levels() {
+    const LevelSummary& finest = levels.front().summary;
+    if (finest.entries < 4 * amg::least_twice_corrected_entries * finest.ranks) return;
+    for (std::size_t index = 1; index + 1 < cycle.levels.size(); ++index) {
+      const GlobalIndex share = finest.entries / levels[index].summary.entries;
+      if (share < 20 || index % 2 != 0) continue;  // R
+      cycle.levels[index].corrections = 2;
     }
   }
 

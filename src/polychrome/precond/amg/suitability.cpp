@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <vector>
+
 #include <polychrome/graph/graph.hpp>
 #include <polychrome/precond/amg/suitability.hpp>
 
@@ -13,6 +16,7 @@ struct SuitsRow {
   /// The real part counts a row that suits aggregation, and the other one that suits either kind.
   KOKKOS_INLINE_FUNCTION Complex operator()(Index draw) const {
     const Index row = rows.draw(draw);
+    constexpr double rounding = 1e-6;
     // With a larger sum, an incomplete factorisation needs few iterations, or the matrix is
     // indefinite.
     constexpr double most_sum = 0.005;
@@ -30,27 +34,62 @@ struct SuitsRow {
       if (column == row) diagonal += value;
       sum += value;
       sizes += magnitude(value);
-      if (!is_hermitian && column != no_index && !rows.is_hub(column))
-        asymmetry += magnitude(entry(row, column) - conjugate(entry(column, row)));
+      if (!is_hermitian) asymmetry += rows.asymmetry(row, column);
     });
     const double size = magnitude(diagonal);
     if (magnitude(sum) > most_sum * size) return {};
-    const bool is_nearly_hermitian =
-        asymmetry <= most_asymmetry * sizes && sizes <= most_dominance * size;
-    return {is_hermitian || is_nearly_hermitian ? 1.0 : 0.0,
+    // As where only the rows of a Dirichlet boundary keep the matrix from being so.
+    if (asymmetry <= rounding * sizes) return {1.0, 1.0};
+    return {asymmetry <= most_asymmetry * sizes && sizes <= most_dominance * size ? 1.0 : 0.0,
             sizes <= most_classical_dominance * size ? 1.0 : 0.0};
   }
+};
 
-  KOKKOS_INLINE_FUNCTION Complex entry(Index row, Index column) const {
-    Complex sum;
-    rows.for_each_entry(row, [&](GlobalIndex other, const Complex& value) {
-      if (rows.own(other) == column) sum += value;
+constexpr Index asymmetry_samples = 128;
+constexpr Index threads_a_sample = 16;
+
+/// A thread's share of a sampled row's asymmetry.
+struct AsymmetryShare {
+  RowSample rows;
+
+  KOKKOS_INLINE_FUNCTION double operator()(Index thread) const {
+    const Index row = rows.draw(thread / threads_a_sample);
+    if (row == no_index || rows.is_hub(row)) return 0;
+    double sizes = 0;
+    Index count = 0;
+    rows.for_each_entry(row, [&](GlobalIndex, const Kokkos::complex<double>& value) {
+      sizes += magnitude(value);
+      ++count;
     });
-    return sum;
+    double sum = 0;
+    for (Index turn = thread % threads_a_sample; turn < count; turn += threads_a_sample) {
+      Index column = no_index;
+      Index seen = 0;
+      rows.for_each_column(
+          row, [&](GlobalIndex other) { column = seen++ == turn ? rows.own(other) : column; });
+      sum += rows.asymmetry(row, column);
+    }
+    return sizes > 0 ? sum / sizes : 0;
   }
 };
 
 }  // namespace
+
+double typical_asymmetry(const Pattern& pattern, const RowSample& sample) {
+  const Communicator& comm = pattern.partition.comm();
+  std::vector<double> rows(asymmetry_samples);
+  comm.all_or_none([&] {
+    const auto shares =
+        to_host(pattern.exec,
+                tabulate<double>(pattern.exec, "polychrome::amg::asymmetry",
+                                 asymmetry_samples * threads_a_sample, AsymmetryShare{sample}));
+    for (std::size_t thread = 0; thread < shares.size(); ++thread)
+      rows[thread / threads_a_sample] += shares[thread];
+  });
+  comm.reduce(Reduction::sum, rows.data(), asymmetry_samples);
+  std::ranges::sort(rows);
+  return rows[asymmetry_samples / 2];
+}
 
 bool is_like_mesh(const Pattern& pattern, const RowSample& sample) {
   // A mesh may have a few, such as a circuit's ground. A network has long rows of every size.

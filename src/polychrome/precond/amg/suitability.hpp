@@ -18,4 +18,7 @@ bool is_like_mesh(const Pattern& pattern, const RowSample& sample);
 /// it must also be nearly Hermitian, with diagonals that balance their rows.
 Suited suited_multigrid(const Pattern& pattern, const RowSample& sample, bool is_hermitian);
 
+/// Collective. The share of the median row's magnitudes by which it differs from its column.
+double typical_asymmetry(const Pattern& pattern, const RowSample& sample);
+
 }  // namespace polychrome::amg

@@ -8,6 +8,7 @@
 #include <polychrome/linalg/matrix_rows.hpp>
 #include <polychrome/linalg/transposition.hpp>
 #include <polychrome/linalg/vector_ops.hpp>
+#include <polychrome/precond/amg/suitability.hpp>
 #include <polychrome/precond/block/schur_complement.hpp>
 
 namespace polychrome {
@@ -144,7 +145,8 @@ Matrix<Scalar> SchurComplement<Scalar>::find_smooth_part(const SaddleBlocks<Scal
   }
   convection_.clear();
   // The two sides go as the Peclet number of a cell, and as its share of the domain's width.
-  if (is_definite_ || f.is_hermitian() || f.asymmetry() < std::sqrt(theta)) return laplacian;
+  if (is_definite_ || amg::typical_asymmetry(*f.pattern(), RowSample(f)) < std::sqrt(theta))
+    return laplacian;
   if (!left_commutator_) left_commutator_.emplace(b.pattern(), f.pattern());
   if (!commutator_) commutator_.emplace(left_commutator_->pattern(), w.pattern());
   const auto of_columns = with_halo<Scalar>(*b.pattern(), reciprocals);
