@@ -7,6 +7,7 @@
 
 #include <polychrome/gallery/models.hpp>
 #include <polychrome/linalg/product.hpp>
+#include <polychrome/precond/block/nodes.hpp>
 
 #include "flows.hpp"
 #include "verdicts.hpp"
@@ -195,6 +196,21 @@ TEST(CellsAcrossRanks, AmgDoesAsWellAxisByAxis) {
   const int node_by_node = iterations_for(matrix, naming(P::amg));
   EXPECT_LE(iterations_for(renumbered(matrix, field_by_field(matrix.rows, 2)), naming(P::amg)),
             1.1 * node_by_node);
+}
+
+TEST(CellsAcrossRanks, AmgFindsTheNodesThoughSomeEntriesAreNotStored) {
+  const Entries nodes = grid(20);
+  std::vector<Vector> rows(800, Vector(800));
+  changed(nodes, [&](int row, int column, Complex value) {
+    // The fields are coupled along one axis alone.
+    const Complex coupling = row == column ? 0.5 : std::abs(row - column) == 1 ? -0.25 : 0;
+    for (int i = 0; i < 4; ++i)
+      rows[2 * row + i / 2][2 * column + i % 2] = i % 3 == 0 ? value : coupling;
+    return value;
+  });
+  EXPECT_EQ(find_displacements(Rig(from_rows(rows)).matrix()).size, 2);
+  EXPECT_EQ(find_displacements(Rig(truss(40, 20)).matrix()).size, 2);
+  EXPECT_EQ(find_displacements(Rig(strip({.length = 200, .width = 4})).matrix()).size, 1);
 }
 
 template <class Scalar = double>

@@ -44,7 +44,7 @@ TEST(Options, ABadValueIsRefusedWithTheRangeAndChangesNothing) {
   EXPECT_EQ(options.restart, Options().restart);
   EXPECT_THROW(set_option(options, "relaxation", "2"), Error);
   EXPECT_THAT([&] { set_option(options, "solver", "qmr"); },
-              ThrowsMessage<Error>(HasSubstr("auto, cg, gmres or bicgstab")));
+              ThrowsMessage<Error>(HasSubstr("auto, cg, gmres, bicgstab or minres")));
   EXPECT_THAT([&] { set_option(options, "tol", "1"); },
               ThrowsMessage<Error>(HasSubstr("tolerance")));
 }
@@ -78,7 +78,7 @@ TEST(Options, BadTextIsNamedAndChangesNothing) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"restart=7 solver", "\"solver\" has no value"},
            {"restart=7 solver cg", "\"solver\" has no value"},
-           {"restart=7 smoothre.solver=cg", "Use smoother, coarse or inner"},
+           {"restart=7 smoothre.solver=cg", "Use smoother, coarse, inner, field0 or field1"},
            {"restart=7 coarse.restart=0", "coarse.restart must be 1 to 1000"},
            {"coarse.=1", "no option \"\""},
            {"inner.preconditioner=user", "only the outermost"},

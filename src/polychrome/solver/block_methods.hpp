@@ -1,6 +1,8 @@
-// Makes the block preconditioners from options, with the methods inside them. All is collective.
+// Makes the preconditioners for several fields from options, with the methods inside them. All is
+// collective.
 #pragma once
 
+#include <polychrome/precond/amg/amg.hpp>
 #include <polychrome/precond/amg/suitability.hpp>
 #include <polychrome/precond/block/coupled_cells.hpp>
 #include <polychrome/precond/block/node_by_node.hpp>
@@ -26,11 +28,11 @@ InverseMaker<Scalar> field_maker(Part part, const Options& options) {
 
 template <class Scalar>
 SharedOperator<Scalar> make_schur(const Recipe<Scalar>& recipe) {
-  const Options& options = recipe.options;
+  const Options options = recipe.stage.applied_to(recipe.options);
   return std::make_shared<Schur<Scalar>>(
       *recipe.matrix, recipe.space, recipe.hints.saddle_point.value_or(SaddlePoint<Scalar>()),
-      recipe.stage.applied_to(options).schur_form != SchurForm::diagonal,
-      field_maker<Scalar>(Part::field0, options), field_maker<Scalar>(Part::field1, options));
+      options.schur_form != SchurForm::diagonal, field_maker<Scalar>(Part::field0, options),
+      field_maker<Scalar>(Part::field1, options));
 }
 
 template <class Scalar>
@@ -52,22 +54,32 @@ SharedOperator<Scalar> make_coupled_cells(const Recipe<Scalar>& recipe) {
       });
 }
 
-/// Null unless the unknowns are displacements that are numbered axis by axis.
+inline AmgSettings amg_settings(const Options& options, bool is_classical = false) {
+  return {options.strength_threshold,       options.block_size,  options.smoother_degree,
+          options.preconditioner_precision, options.coarse_rows, is_classical};
+}
+
+/// Displacements that are numbered axis by axis are renumbered first.
 template <class Scalar>
-SharedOperator<Scalar> amg_field_by_field(const Recipe<Scalar>& recipe) {
+SharedOperator<Scalar> make_amg(const Recipe<Scalar>& recipe) {
   const Matrix<Scalar>& matrix = *recipe.matrix;
-  if (recipe.hints.nullspace || matrix.partition().global_rows() <= recipe.options.coarse_rows)
-    return nullptr;
-  const Nodes nodes = find_nodes(*matrix.pattern(), recipe.options.block_size);
-  if (!nodes.is_by_field ||
-      find_elliptic_fields(*matrix.pattern(), RowSample(matrix), nodes).count < nodes.size)
-    return nullptr;
-  return make_node_by_node<Scalar>(
-      matrix, recipe.space, nodes, [&](const auto& renumbered, const auto& space) {
-        return std::make_shared<NestedSolver<Scalar>>(
-            renumbered, space, recipe.options, recipe.stage,
-            Hints<Scalar>{.nullspace = NearNullspace<Scalar>{{}, nodes.size}});
-      });
+  const Options& options = recipe.options;
+  AmgSettings settings = amg_settings(options);
+  if (!recipe.hints.nullspace) {
+    const Nodes nodes = find_displacements(matrix, options.block_size);
+    if (nodes.is_by_field) {
+      const Hints<Scalar> hints{.nullspace = NearNullspace<Scalar>{{}, nodes.size}};
+      return make_node_by_node<Scalar>(matrix, recipe.space, nodes,
+                                       [&](const auto& renumbered, const auto& space) {
+                                         return std::make_shared<NestedSolver<Scalar>>(
+                                             renumbered, space, options, recipe.stage, hints);
+                                       });
+    }
+    settings.block_size = nodes.size;
+  }
+  return std::make_shared<Amg<Scalar>>(matrix, recipe.stored.sell, settings,
+                                       recipe.hints.nullspace.value_or(NearNullspace<Scalar>()),
+                                       named_parts<Scalar>(options));
 }
 
 }  // namespace polychrome

@@ -144,6 +144,10 @@ Stopping Fallback::stopping_for(const Course& course) const {
   if (!is_best_ && (next_stage(true) || course.fastest)) {
     // Many times what a 2D Laplacian takes. Past it, factoring is likely to be the cheaper way.
     patience = std::min(patience, 200 + 20 * std::sqrt(static_cast<double>(rows_)));
+    // Several times what it takes where it suits, at any size.
+    constexpr double schur_patience = 300;
+    if (stage().preconditioner == Preconditioning::schur && !stage().is_stronger)
+      patience = std::min(patience, schur_patience);
     stopping.give_up_early = true;
   }
   if (stage().is_stopgap || is_singular_ || is_stale_) stopping.give_up_early = true;

@@ -89,11 +89,6 @@ std::vector<const char*> sweeping(std::vector<const char*> options = {}) {
   return options;
 }
 
-AmgSettings amg_settings(const Options& options, bool is_classical = false) {
-  return {options.strength_threshold,       options.block_size,  options.smoother_degree,
-          options.preconditioner_precision, options.coarse_rows, is_classical};
-}
-
 const std::vector<PreconditionerRow>& preconditioner_table() {
   using Id = Preconditioning;
   const auto host_factors = [](const auto& r) {
@@ -141,12 +136,7 @@ const std::vector<PreconditionerRow>& preconditioner_table() {
         {"strength_threshold", "block_size", "smoother_degree", "coarse_rows",
          "preconditioner_precision"},
         {Part::smoother, Part::coarse}},
-       []<class Scalar>(const Recipe<Scalar>& r) -> SharedOperator<Scalar> {
-         if (const auto renumbered = amg_field_by_field(r)) return renumbered;
-         return make<Amg>(r, *r.matrix, r.stored.sell, amg_settings(r.options),
-                          r.hints.nullspace.value_or(NearNullspace<Scalar>()),
-                          named_parts<Scalar>(r.options));
-       }},
+       [](const auto& r) { return make_amg(r); }},
       {{Id::multigrid,
         "multigrid",
         Storage::triangles,

@@ -79,7 +79,11 @@ Plan unnamed_parts_of(const Options& options, const SystemTraits& traits) {
   if (multilevel == Preconditioning::amg && !traits.may_be_definite) {
     plan.insert(plan.begin(), methods_for(Preconditioning::classical, traits, options).front());
   }
-  const Plan methods = methods_for(multilevel, traits, options);
+  Plan methods = methods_for(multilevel, traits, options);
+  if (multilevel == Preconditioning::schur && !is_named(Part::field0, options)) {
+    methods.push_back({.method = Method::gmres, .preconditioner = multilevel, .is_stronger = true});
+    methods[methods.size() - 2].cures_slowness = false;
+  }
   plan.insert(plan.begin(), methods.begin(),
               multilevel == Preconditioning::amg ? methods.begin() + 1 : methods.end());
   return plan;

@@ -13,7 +13,8 @@ struct Stage {
   Preconditioning preconditioner;
   /// A stage that converges no faster than the one before it is no cure for slowness.
   bool cures_slowness = true;
-  /// For ilut: with much less dropping and more fill than the options ask for.
+  /// For ilut: with much less dropping and more fill than the options ask for. For schur: with a
+  /// coarsening that keeps the velocity's components apart even where they are not known.
   bool is_stronger = false;
   /// Can always be set up, but is worth a run only if no other stage could be.
   bool is_stopgap = false;
@@ -28,6 +29,11 @@ struct Stage {
     if (options.schur_form == SchurForm::automatic)
       options.schur_form = needs_definite() ? SchurForm::diagonal : SchurForm::triangular;
     if (!is_stronger) return options;
+    if (preconditioner == Preconditioning::schur) {
+      options.nested.insert(
+          {{"field0.preconditioner", "classical"}, {"field0.strength_threshold", "0.35"}});
+      return options;
+    }
     options.drop_tolerance /= 1e4;
     options.fill *= 5;
     return options;

@@ -20,8 +20,8 @@ void name_given_preconditioner(Options& options, Preconditioning given, bool has
   if (named == given) return;
   if (given != Preconditioning::automatic) {
     throw Error(message("The option preconditioner is ", name_of(named),
-                        ", but the solver was given ", input_of(given), " for ", name_of(given),
-                        "."));
+                        ", but the solver was given ", input_of(given),
+                        ", which has its own preconditioner: ", name_of(given), "."));
   }
   if (info_of(named).has(Trait::needs_caller)) {
     throw Error(message("The preconditioner ", name_of(named), " needs ", input_of(named), "."));

@@ -12,6 +12,19 @@
 
 namespace polychrome {
 
+inline constexpr GlobalIndex most_rows_a_multiplier = 100;
+
+/// Collective. With more multipliers than other unknowns, the Schur complement would be singular.
+template <class Scalar>
+bool is_saddle_point(const Matrix<Scalar>& matrix, const RowSurvey<Scalar>& survey) {
+  const auto fields = find_multipliers(matrix, survey);
+  if (!fields) return false;
+  const GlobalIndex multipliers = count_multipliers(matrix.exec(), matrix.comm(), *fields);
+  const GlobalIndex rows = matrix.partition().global_rows();
+  return most_rows_a_multiplier * multipliers >= rows && 2 * multipliers <= rows &&
+         takes_gradient(matrix, *fields);
+}
+
 /// Collective. `traits` has what the diagonal shows.
 template <class Scalar>
 std::optional<Preconditioning> multilevel_for(const Matrix<Scalar>& matrix,
@@ -25,18 +38,17 @@ std::optional<Preconditioning> multilevel_for(const Matrix<Scalar>& matrix,
                           : amg::Suited::neither;
   if (suited == amg::Suited::aggregation) return Preconditioning::amg;
   if (traits.may_be_definite) return std::nullopt;
-  const Nodes cells = find_nodes(pattern, options.block_size);
-  const int elliptic = cells.size > 1 ? find_elliptic_fields(pattern, sample, cells).count : 0;
-  if (elliptic > 0 && elliptic < cells.size) return Preconditioning::cpr;
-  // With more multipliers than other unknowns, the Schur complement of a saddle point is singular.
-  constexpr GlobalIndex most_rows_a_multiplier = 100;
-  const auto fields = find_multipliers(matrix, survey);
-  const GlobalIndex multipliers =
-      fields ? count_multipliers(matrix.exec(), matrix.comm(), *fields) : 0;
-  const GlobalIndex rows = matrix.partition().global_rows();
-  if (most_rows_a_multiplier * multipliers >= rows && 2 * multipliers <= rows &&
-      takes_gradient(matrix, *fields))
-    return Preconditioning::schur;
+  const auto has_coupled_cells = [&] {
+    const Nodes cells = find_nodes(pattern, options.block_size);
+    const int elliptic = cells.size > 1 ? find_elliptic_fields(pattern, sample, cells).count : 0;
+    return elliptic > 0 && elliptic < cells.size;
+  };
+  // A cell's equations have diagonals of either sign, but seldom none.
+  const bool is_constrained =
+      most_rows_a_multiplier * survey.counts[zero_diagonal] >= matrix.partition().global_rows();
+  if (!is_constrained && has_coupled_cells()) return Preconditioning::cpr;
+  if (is_saddle_point(matrix, survey)) return Preconditioning::schur;
+  if (is_constrained && has_coupled_cells()) return Preconditioning::cpr;
   if (suited == amg::Suited::classical) return Preconditioning::classical;
   return std::nullopt;
 }

@@ -65,7 +65,7 @@ struct Amg<Scalar>::Hierarchy {
     if (settings.is_classical)
       recipe.rule.strength_threshold = std::min(1.5 * settings.strength_threshold, 1.0);
     const int block_size = settings.block_size > 0 ? settings.block_size : nullspace.block_size;
-    if (!settings.is_classical) recipe.rule.block_size = amg::settle_block_size(finest, block_size);
+    if (!settings.is_classical) recipe.rule.block_size = amg::settle_block_size(matrix, block_size);
     recipe.restricts_by_adjoint = settings.is_classical && !matrix.is_hermitian();
     is_scalar = recipe.rule.is_scalar();
     // Scattered nodes would fall apart, and named parts and A^H need the global numbers of the

@@ -15,6 +15,8 @@ struct Evidence {
   /// neighbours.
   double looked = 0;
   double alike = 0;
+  /// Whether it also has an entry for each unknown of those.
+  double full = 0;
   /// Field by field: its entries, and the nodes that they lie in.
   double entries = 0;
   double neighbours = 0;
@@ -51,7 +53,7 @@ struct WeighSize {
     if (row == no_index || sample.is_hub(row) || sample.global_rows() % size != 0) return {};
     const Nodes by_node{size, false, sample.global_rows() / size};
     const NodeSet by_field(sample, row, {size, true, by_node.count});
-    Evidence evidence{0, 0, 1.0 * by_field.entries, 1.0 * by_field.count};
+    Evidence evidence{0, 0, 0, 1.0 * by_field.entries, 1.0 * by_field.count};
     const Index first = row - by_node.field_of(sample.global(row));
     if (by_field.entries <= 1 || first < 0 ||
         sample.own(sample.global(first + size - 1)) == no_index)
@@ -64,6 +66,7 @@ struct WeighSize {
         return evidence;
     }
     evidence.alike = 1;
+    evidence.full = own.entries >= size * own.count ? 1 : 0;
     return evidence;
   }
 };
@@ -115,13 +118,15 @@ Nodes find_nodes(const Pattern& pattern, int size) {
   Evidence sums[most_node_size + 1];
   for (Index i = 0; i < std::ssize(all); ++i) {
     Evidence& sum = sums[2 + i / samples];
-    sum = {sum.looked + all[i].looked, sum.alike + all[i].alike, sum.entries + all[i].entries,
-           sum.neighbours + all[i].neighbours};
+    sum = {sum.looked + all[i].looked, sum.alike + all[i].alike, sum.full + all[i].full,
+           sum.entries + all[i].entries, sum.neighbours + all[i].neighbours};
   }
   const int least = size > 0 ? size : 2;
   const int most = size > 0 ? size : most_node_size;
   for (int tried = most; tried >= least; --tried) {
-    if (sums[tried].alike > least_alike * sums[tried].looked) return {tried, false, rows / tried};
+    const Evidence& sum = sums[tried];
+    if (sum.alike > least_alike * sum.looked)
+      return {tried, false, rows / tried, sum.full > least_alike * sum.looked};
   }
   // A multiple of the true size finds as few neighbours, so a larger one must do clearly better.
   Nodes found{std::max(size, 1), false, rows / std::max(size, 1)};
@@ -152,6 +157,18 @@ EllipticFields find_elliptic_fields(const Pattern& pattern, const RowSample& sam
     fields.best = field;
   }
   return fields;
+}
+
+Nodes find_displacements(const Pattern& pattern, const ValueReader& own_values,
+                         const ValueReader& external_values, int size) {
+  const Nodes nodes = find_nodes(pattern, size);
+  const bool is_certain =
+      nodes.size == 1 || nodes.has_full_blocks || (size > 0 && !nodes.is_by_field);
+  if (is_certain ||
+      find_elliptic_fields(pattern, RowSample(pattern, own_values, external_values), nodes).count ==
+          nodes.size)
+    return nodes;
+  return {std::max(size, 1), false, pattern.partition.global_rows() / std::max(size, 1)};
 }
 
 }  // namespace polychrome

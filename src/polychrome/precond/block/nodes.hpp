@@ -1,8 +1,6 @@
 // How the unknowns of a system gather into the nodes or cells of a mesh, from a sample of rows.
 #pragma once
 
-#include <optional>
-
 #include <polychrome/linalg/row_sample.hpp>
 
 namespace polychrome {
@@ -15,6 +13,8 @@ struct Nodes {
   /// Whether they are numbered field by field (x1, x2, ..., y1, y2, ...), and not node by node.
   bool is_by_field = false;
   GlobalIndex count = 0;
+  /// Whether most rows have an entry for every unknown of each node that they touch.
+  bool has_full_blocks = false;
 
   KOKKOS_INLINE_FUNCTION GlobalIndex node_of(GlobalIndex row) const {
     return is_by_field ? row % count : row / size;
@@ -39,5 +39,16 @@ struct EllipticFields {
 
 EllipticFields find_elliptic_fields(const Pattern& pattern, const RowSample& sample,
                                     const Nodes& nodes);
+
+/// Collective. Nodes for multigrid to keep a constant for each field of. A line of a thin scalar
+/// mesh has the pattern of one, but for full blocks, so without those every field must be elliptic.
+Nodes find_displacements(const Pattern& pattern, const ValueReader& own_values,
+                         const ValueReader& external_values, int size);
+
+template <class Scalar>
+Nodes find_displacements(const Matrix<Scalar>& matrix, int size = 0) {
+  return find_displacements(*matrix.pattern(), ValueReader(matrix.own().values),
+                            ValueReader(matrix.external().entries.values), size);
+}
 
 }  // namespace polychrome
