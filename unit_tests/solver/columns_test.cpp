@@ -14,8 +14,7 @@ using testing::HasSubstr;
 
 template <class Layout = Kokkos::LayoutLeft, class Scalar>
 auto table_of(const Rig<Scalar>& rig, const std::vector<Vector>& columns) {
-  const Kokkos::View<Scalar**, Layout, MemorySpace> table("table", rig.matrix().rows(),
-                                                          columns.size());
+  Kokkos::View<Scalar**, Layout, MemorySpace> table("table", rig.matrix().rows(), columns.size());
   const auto host = Kokkos::create_mirror_view(table);
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const auto own = on_host(rig.own(columns[j]));

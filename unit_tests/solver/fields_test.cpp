@@ -7,6 +7,7 @@
 
 #include <polychrome/gallery/models.hpp>
 #include <polychrome/linalg/product.hpp>
+#include <polychrome/precond/block/multipliers.hpp>
 #include <polychrome/precond/block/nodes.hpp>
 
 #include "flows.hpp"
@@ -117,6 +118,18 @@ TEST(SchurAcrossRanks, GivesAPressureThatIsNotPinnedAMeanOfZero) {
   for (Complex& pressure : pressures) pressure -= mean;
   for (const Method method : {Method::automatic, Method::minres})
     EXPECT_TRUE(finds(Rig(matrix).solve(naming(P::schur, method), b), exact, 1e-6));
+}
+
+TEST(SchurAcrossRanks, APenaltyHoldsThePressureInAnyUnits) {
+  const auto floats = [](double penalty) {
+    const Rig rig(from_rows({{2, 1, -1}, {1, -penalty, 0}, {-1, 0, 0}}));
+    std::vector<int> fields;
+    for (const double field : on_host(rig.own({0, 1, 1})))
+      fields.push_back(static_cast<int>(field));
+    return floating_multipliers(rig.matrix(), on_device(fields)).has_value();
+  };
+  EXPECT_TRUE(floats(0));
+  EXPECT_FALSE(floats(1e-20));
 }
 
 TEST(SchurAcrossRanks, TakesTheCallersFieldsAndSchurComplement) {

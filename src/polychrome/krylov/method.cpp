@@ -14,10 +14,11 @@ class KrylovMethod<Scalar>::Lockstep {
  public:
   using Maker = std::function<std::unique_ptr<Driver<Scalar>>()>;
 
-  Lockstep(Maker make_driver, std::unique_ptr<Driver<Scalar>> first)
-      : make_driver_(std::move(make_driver)), queue_(first->matrix()), captures_(first->restart()) {
-    drivers_.push_back(std::move(first));
-  }
+  explicit Lockstep(Maker make_driver)
+      : make_driver_(std::move(make_driver)),
+        drivers_(first_of(make_driver_)),
+        queue_(matrix()),
+        captures_(drivers_.front()->restart()) {}
 
   std::vector<Result> solve(const ConstBlock<Scalar>& b, const Block<Scalar>& x,
                             const LinearOperator<Scalar>* preconditioner,
@@ -68,6 +69,12 @@ class KrylovMethod<Scalar>::Lockstep {
 
  private:
   using Columns = std::vector<Driver<Scalar>*>;
+
+  static std::vector<std::unique_ptr<Driver<Scalar>>> first_of(const Maker& make_driver) {
+    std::vector<std::unique_ptr<Driver<Scalar>>> drivers;
+    drivers.push_back(make_driver());
+    return drivers;
+  }
 
   const LinearOperator<Scalar>& matrix() const { return drivers_.front()->matrix(); }
 
@@ -175,7 +182,7 @@ class KrylovMethod<Scalar>::Lockstep {
 
 template <class Scalar>
 KrylovMethod<Scalar>::KrylovMethod(std::function<std::unique_ptr<Driver<Scalar>>()> make_driver)
-    : lockstep_(std::make_unique<Lockstep>(make_driver, make_driver())) {}
+    : lockstep_(std::make_unique<Lockstep>(std::move(make_driver))) {}
 template <class Scalar>
 KrylovMethod<Scalar>::KrylovMethod(KrylovMethod&&) noexcept = default;
 template <class Scalar>

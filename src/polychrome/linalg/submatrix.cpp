@@ -7,7 +7,7 @@
 namespace polychrome {
 namespace {
 
-const char* const label = "polychrome::submatrix";
+const char* const submatrix_label = "polychrome::submatrix";
 
 /// Counts the kept entries of each row, or with `kept` stores value(entry) for each.
 template <class T, class Value>
@@ -21,7 +21,7 @@ struct KeepEntries {
   Value value;
 
   KOKKOS_INLINE_FUNCTION Offset operator()(Index row) const {
-    return graph.lengths()(whole_row(row));
+    return RowLengths{graph.offsets.data()}(whole_row(row));
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(Index row, const Subgroup& subgroup) const {
@@ -51,20 +51,20 @@ struct NewColumn {
 template <class T, class Value>
 Array<T> keep_entries(const Execution& exec, const Submatrix::Plan& plan, Index rows,
                       const Value& value, Index* counts = nullptr) {
-  const auto kept = allocate<T>(label, plan.entries);
+  const auto kept = allocate<T>(submatrix_label, plan.entries);
   const KeepEntries<T, Value> kernel{plan.graph, IndexMap(plan.rows), plan.numbers.data(),
                                      counts,     plan.offsets.data(), kept.data(),
                                      value};
-  for_each_row(exec, label, rows, subgroup_size_for(plan.graph), kernel, kernel);
+  for_each_row(exec, submatrix_label, rows, subgroup_size_for(plan.graph), kernel, kernel);
   return kept;
 }
 
 Array<GlobalIndex> numbers_of(const Execution& exec, const Field& field, Index columns) {
-  const auto numbers = allocate_filled(exec, label, columns, GlobalIndex{no_index});
+  const auto numbers = allocate_filled(exec, submatrix_label, columns, GlobalIndex{no_index});
   const IndexMap member(field.members);
   const GlobalIndex first = field.partition.first_row();
   for_each(
-      exec, label, field.partition.own_rows(),
+      exec, submatrix_label, field.partition.own_rows(),
       KOKKOS_LAMBDA(Index i) { numbers(member(i)) = first + i; });
   return numbers;
 }
@@ -84,9 +84,9 @@ Submatrix::Submatrix(std::shared_ptr<const Pattern> whole, const Field& rows, co
   comm.all_or_none([&] {
     plan_.graph = joined_graph(*whole_);
     const NewColumn column{plan_.numbers.data(), plan_.graph.columns.data()};
-    const auto counts = allocate<Index>(label, count);
+    const auto counts = allocate<Index>(submatrix_label, count);
     keep_entries<Index>(exec, plan_, count, column, counts.data());
-    plan_.offsets = offsets_of<Offset>(exec, label, count, counts);
+    plan_.offsets = offsets_of<Offset>(exec, submatrix_label, count, counts);
     plan_.entries = read_element(exec, plan_.offsets, count);
     // One rank's pattern can then share the columns.
     new_columns = comm.size() == 1

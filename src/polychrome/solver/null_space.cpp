@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -89,10 +88,9 @@ void NullSpace<Scalar>::find(const Matrix<Scalar>& matrix, const RowSurvey<Scala
   right_ = left_ = std::nullopt;
   FloatingComponents components = find_floating_components(matrix, survey);
   Vectors found;
-  const GlobalIndex rows = matrix.partition().global_rows();
-  const bool has_mixed_diagonal =
-      survey.counts[zero_diagonal] > 0 ||
-      survey.counts[negative_diagonal] % std::max<GlobalIndex>(rows, 1) > 0;
+  const GlobalIndex negative = survey.counts[negative_diagonal];
+  const bool has_mixed_diagonal = survey.counts[zero_diagonal] > 0 ||
+                                  (negative > 0 && negative < matrix.partition().global_rows());
   if (const auto fields = has_mixed_diagonal && declared_right_.empty()
                               ? find_multipliers(matrix, survey)
                               : std::nullopt) {

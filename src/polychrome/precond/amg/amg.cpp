@@ -246,23 +246,11 @@ struct Amg<Scalar>::Hierarchy {
       linked.coarse_r = levels[index + 1].r;
       linked.coarse_z = levels[index + 1].z;
     }
-    if (settings.is_classical) return revisit_small_levels();
     if (levels.size() <= 2 || !levels[2].smoother) return;
     const LevelSummary& second = levels[1].summary;
     if (second.entries >= amg::least_twice_corrected_entries * second.ranks &&
         second.entries >= amg::least_twice_corrected_ratio * levels[2].summary.entries) {
       cycle.levels[1].corrections = 2;
-    }
-  }
-
-  /// Coarse points give many more levels, and each loses a little under convection.
-  void revisit_small_levels() {
-    const LevelSummary& finest = levels.front().summary;
-    if (finest.entries < 4 * amg::least_twice_corrected_entries * finest.ranks) return;
-    for (std::size_t index = 1; index + 1 < cycle.levels.size(); ++index) {
-      const GlobalIndex share = finest.entries / levels[index].summary.entries;
-      if (share < 20 || index % 2 != 0) continue;  // R
-      cycle.levels[index].corrections = 2;
     }
   }
 

@@ -68,7 +68,7 @@ struct ClassicalWeights {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store_largest(Index row, const Sums& sums, Value total) const {
-    EvenRun<Index> chosen;
+    EvenRun<Index> chosen{};
     EvenRun<Value> weights;
     Value kept{0};
     sums.for_largest(width + 1, [&](int place, Index point, Value sum) {

@@ -14,7 +14,7 @@
 namespace polychrome {
 namespace {
 
-const char* const label = "polychrome::ams";
+const char* const ams_label = "polychrome::ams";
 
 struct Magnitude {
   template <class Scalar>
@@ -73,7 +73,7 @@ Index take_component(const VectorSpace<Scalar>& nodes, const EdgeElements<Scalar
   const auto coordinates = mesh.coordinates;
   const Offset dimensions = mesh.dimensions;
   return find_first(
-      nodes.exec(), label, nodes.rows(), KOKKOS_LAMBDA(Index node) {
+      nodes.exec(), ams_label, nodes.rows(), KOKKOS_LAMBDA(Index node) {
         component(node) = coordinates(node * dimensions + k);
         return !is_finite(component(node));
       });
@@ -84,7 +84,7 @@ template <class Scalar>
 void split_edges(const VectorSpace<Scalar>& edges, const Block<Scalar>& tangents, const Scalar* r,
                  const Block<Scalar>& parts) {
   for_each(
-      edges.exec(), label, edges.size(), KOKKOS_LAMBDA(Index i) {
+      edges.exec(), ams_label, edges.size(), KOKKOS_LAMBDA(Index i) {
         for (int k = 0; k < parts.count; ++k)
           parts.columns[k][i] = real_part(tangents.columns[k][i]) / 2 * r[i];
       });
@@ -95,7 +95,7 @@ template <class Scalar>
 void join_edges(const VectorSpace<Scalar>& edges, const Block<Scalar>& tangents,
                 const Block<Scalar>& parts, Scalar* x) {
   for_each(
-      edges.exec(), label, edges.size(), KOKKOS_LAMBDA(Index i) {
+      edges.exec(), ams_label, edges.size(), KOKKOS_LAMBDA(Index i) {
         Scalar sum = x[i];
         for (int k = 0; k < parts.count; ++k)
           sum += real_part(tangents.columns[k][i]) / 2 * parts.columns[k][i];

@@ -7,12 +7,12 @@
 namespace polychrome {
 namespace {
 
-const char* const label = "polychrome::multipliers";
+const char* const multipliers_label = "polychrome::multipliers";
 
 void mark_by_sign(const Execution& exec, const Array<std::uint8_t>& kinds, bool is_primal_negative,
                   const Array<int>& fields) {
   for_each(
-      exec, label, length(fields), KOKKOS_LAMBDA(Index row) {
+      exec, multipliers_label, length(fields), KOKKOS_LAMBDA(Index row) {
         const bool is_other = has_kind(kinds(row), negative_diagonal) != is_primal_negative;
         fields(row) = has_kind(kinds(row), zero_diagonal) || is_other ? 1 : 0;
       });
@@ -24,7 +24,7 @@ void mark_by_size(const Matrix<Scalar>& matrix, const Array<Real<Scalar>>& weigh
   constexpr double small = 0.1;
   const auto diagonal = matrix.diagonal();
   for_each(
-      matrix.exec(), label, length(fields), KOKKOS_LAMBDA(Index row) {
+      matrix.exec(), multipliers_label, length(fields), KOKKOS_LAMBDA(Index row) {
         fields(row) = magnitude(diagonal(row)) * weights(row) < small ? 1 : 0;
       });
 }
@@ -59,11 +59,18 @@ MultiplierSums<Scalar> multiplier_sums(const Matrix<Scalar>& matrix,
                                        const ConstArray<int>& fields) {
   MultiplierSums<Scalar> kernel{with_halo<int>(*matrix.pattern(), fields), {}, {}};
   matrix.comm().all_or_none([&] {
-    kernel.sums = allocate<double>(label, matrix.rows());
-    kernel.sizes = allocate<double>(label, matrix.rows());
-    for_each_matrix_row(label, matrix, kernel);
+    kernel.sums = allocate<double>(multipliers_label, matrix.rows());
+    kernel.sizes = allocate<double>(multipliers_label, matrix.rows());
+    for_each_matrix_row(multipliers_label, matrix, kernel);
   });
   return kernel;
+}
+
+double largest_in_field(const Execution& exec, const ConstArray<int>& fields, int field,
+                        const Array<double>& values) {
+  return max_of(
+      exec, multipliers_label, length(fields), 0.0,
+      KOKKOS_LAMBDA(Index row) { return fields(row) == field ? values(row) : 0.0; });
 }
 
 /// Positive if over two thirds of the primal rows that have multipliers balance them.
@@ -71,7 +78,7 @@ GlobalIndex gradient_votes(const Execution& exec, const ConstArray<int>& fields,
                            const Array<double>& sums, const Array<double>& sizes) {
   constexpr double balanced = 0.05;
   return sum_of<GlobalIndex>(
-      exec, label, length(fields), KOKKOS_LAMBDA(Index row) {
+      exec, multipliers_label, length(fields), KOKKOS_LAMBDA(Index row) {
         if (fields(row) != 0 || sizes(row) == 0) return 0;
         return sums(row) <= balanced * sizes(row) ? 1 : -2;
       });
@@ -80,7 +87,7 @@ GlobalIndex gradient_votes(const Execution& exec, const ConstArray<int>& fields,
 template <class Scalar>
 Array<Scalar> indicator_of(const Execution& exec, const ConstArray<int>& fields) {
   return tabulate<Scalar>(
-      exec, label, length(fields),
+      exec, multipliers_label, length(fields),
       KOKKOS_LAMBDA(Index row) { return scalar_cast<Scalar>(1.0 * fields(row)); });
 }
 
@@ -88,7 +95,8 @@ Array<Scalar> indicator_of(const Execution& exec, const ConstArray<int>& fields)
 
 GlobalIndex count_multipliers(const Execution& exec, const Communicator& comm,
                               const ConstArray<int>& fields) {
-  return comm.reduce(Reduction::sum, sum_of<GlobalIndex>(exec, label, length(fields), fields));
+  return comm.reduce(Reduction::sum,
+                     sum_of<GlobalIndex>(exec, multipliers_label, length(fields), fields));
 }
 
 template <class Scalar>
@@ -99,7 +107,7 @@ std::optional<Array<int>> find_multipliers(const Matrix<Scalar>& matrix,
   const GlobalIndex positive = rows - negative - survey.counts[zero_diagonal];
   Array<int> fields;
   matrix.comm().all_or_none([&] {
-    fields = allocate<int>(label, matrix.rows());
+    fields = allocate<int>(multipliers_label, matrix.rows());
     if (std::max(negative, positive) == rows) {
       mark_by_size(matrix, survey.weights, fields);
     } else {
@@ -123,13 +131,16 @@ std::optional<Array<Scalar>> floating_multipliers(const Matrix<Scalar>& matrix,
                                                   const ConstArray<int>& fields) {
   const Execution& exec = matrix.exec();
   const auto rows = multiplier_sums(matrix, fields);
-  double most[] = {max_of(exec, label, matrix.rows(), 0.0, rows.sums),
-                   max_of(exec, label, matrix.rows(), 0.0, rows.sizes)};
-  matrix.comm().reduce(Reduction::max, most, 2);
+  double most[] = {
+      largest_in_field(exec, fields, 0, rows.sums), largest_in_field(exec, fields, 0, rows.sizes),
+      largest_in_field(exec, fields, 1, rows.sums), largest_in_field(exec, fields, 1, rows.sizes)};
+  matrix.comm().reduce(Reduction::max, most, 4);
   // An element's gradients come from differences of coordinates, which lose some digits.
   constexpr double rounding =
       (sizeof(Real<Scalar>) < 8 ? 30 : 1e4) * std::numeric_limits<Real<Scalar>>::epsilon();
-  if (most[1] == 0 || most[0] > rounding * most[1]) return std::nullopt;
+  // The two blocks have different units, so each is judged by its own entries.
+  if (most[1] == 0 || most[0] > rounding * most[1] || most[2] > rounding * most[3])
+    return std::nullopt;
   Array<Scalar> ones;
   matrix.comm().all_or_none([&] { ones = indicator_of<Scalar>(exec, fields); });
   return ones;

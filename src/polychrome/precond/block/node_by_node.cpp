@@ -10,9 +10,9 @@
 namespace polychrome {
 namespace {
 
-const char* const label = "polychrome::node_by_node";
+const char* const renumbering_label = "polychrome::node_by_node";
 
-struct NewColumn {
+struct RenumberedColumn {
   GlobalNumbers global;
   ConstArray<Index> columns;
   Nodes nodes;
@@ -47,9 +47,10 @@ struct Renumbering {
     old.comm().all_or_none([&] {
       graph = joined_graph(pattern);
       new_columns = tabulate<GlobalIndex, Offset>(
-          exec, label, graph.entries(), NewColumn{{old, pattern.halo}, graph.columns, nodes});
-      offsets = tabulate<Offset>(exec, label, rows + 1, IndexMap());
-      old_rows = tabulate<GlobalIndex>(exec, label, rows, OldRow{first, nodes});
+          exec, renumbering_label, graph.entries(),
+          RenumberedColumn{{old, pattern.halo}, graph.columns, nodes});
+      offsets = tabulate<Offset>(exec, renumbering_label, rows + 1, IndexMap());
+      old_rows = tabulate<GlobalIndex>(exec, renumbering_label, rows, OldRow{first, nodes});
     });
     permutation = std::make_shared<Pattern>(exec, old.comm(), offsets, old_rows, std::nullopt,
                                             MatrixForm{0, old.own_rows()});
@@ -64,8 +65,9 @@ struct Renumbering {
 template <class Scalar>
 Matrix<Scalar> ones_on(const std::shared_ptr<const Pattern>& pattern) {
   Array<Scalar> ones;
-  pattern->partition.comm().all_or_none(
-      [&] { ones = allocate_filled(pattern->exec, label, pattern->entries(), Scalar{1}); });
+  pattern->partition.comm().all_or_none([&] {
+    ones = allocate_filled(pattern->exec, renumbering_label, pattern->entries(), Scalar{1});
+  });
   return {pattern, ones};
 }
 
