@@ -1,6 +1,6 @@
 # What the tests of programs share. Sourcing it moves to an empty folder.
 set -u
-folder=$(mktemp -d)
+folder=$(mktemp -d) || exit
 trap 'rm -r "$folder"' EXIT
 cd "$folder" || exit 1
 failures=0

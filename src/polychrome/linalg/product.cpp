@@ -139,13 +139,6 @@ void Product<Scalar>::apply(const ConstArray<Scalar>& x, const Array<Scalar>& y,
 }
 
 template <class Scalar>
-void Product<Scalar>::apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                                     const ConstArray<Scalar>& with,
-                                     const Array<Wide<Scalar>>& dot) const {
-  apply_to_block(x, y, with, dot);
-}
-
-template <class Scalar>
 void Product<Scalar>::reserve_columns(int count) const {
   parts_->partial_sums.reserve(parts_->exec, count);
 }

@@ -26,10 +26,6 @@ class Product {
   void apply(const ConstArray<Scalar>& x, const Array<Scalar>& y, Scalar alpha = 1,
              Scalar beta = 0) const;
 
-  /// Queues y = A x, and leaves this rank's share of with . y in dot(0). Collective.
-  void apply_with_dot(const ConstArray<Scalar>& x, const Array<Scalar>& y,
-                      const ConstArray<Scalar>& with, const Array<Wide<Scalar>>& dot) const;
-
   /// As LinearOperator's, and only for ordered vectors.
   void reserve_columns(int count) const;
   void apply_to_block(const Block<const Scalar>& x, const Block<Scalar>& y,
