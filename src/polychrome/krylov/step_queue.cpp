@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <polychrome/comm/sum_across_ranks.hpp>
 #include <polychrome/core/stopwatch.hpp>
 #include <polychrome/krylov/step_queue.hpp>
 
@@ -72,8 +73,7 @@ void StepQueue<Scalar>::add_all(const std::vector<Total>& columns) {
   std::vector<Sum> sums;
   for (const Total& total : columns)
     sums.insert(sums.end(), total.on_host.data(), total.on_host.data() + length(total.on_host));
-  comm_.reduce(Reduction::sum, reinterpret_cast<double*>(sums.data()),
-               static_cast<int>(sums.size()) * (is_complex<Sum> ? 2 : 1));
+  sum_across_ranks(comm_, sums.data(), sums.size());
   seconds_.reductions += watch.seconds();
   const Sum* next = sums.data();
   for (const auto& [on_device, on_host] : columns) {

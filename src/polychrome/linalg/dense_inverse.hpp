@@ -6,6 +6,7 @@
 
 #include <polychrome/backend/device.hpp>
 #include <polychrome/backend/tuning.hpp>
+#include <polychrome/comm/sum_across_ranks.hpp>
 #include <polychrome/linalg/pattern.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -39,8 +40,7 @@ std::vector<Wide<Scalar>> assemble(const Matrix<Scalar>& matrix) {
         matrix.external().entries, [&](Index i) { return first + rows[i]; },
         [&](Index slot) { return slots[slot]; });
   });
-  matrix.comm().reduce(Reduction::sum, reinterpret_cast<double*>(whole.data()),
-                       static_cast<int>(whole.size() * (is_complex<Scalar> ? 2 : 1)));
+  sum_across_ranks(matrix.comm(), whole.data(), whole.size());
   return whole;
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include <polychrome/comm/sum_across_ranks.hpp>
 #include <polychrome/linalg/subspace.hpp>
 #include <polychrome/sparse/entry_loops.hpp>
 
@@ -41,8 +42,7 @@ void add_across_ranks(const Execution& exec, const Communicator& comm,
   std::vector<Sum> own = to_host(exec, sums);
   std::vector<Sum> common(components.spanning_count);
   for (const auto& [here, everywhere] : components.spanning) common[everywhere] = own[here];
-  comm.reduce(Reduction::sum, reinterpret_cast<double*>(common.data()),
-              (is_complex<Sum> ? 2 : 1) * components.spanning_count);
+  sum_across_ranks(comm, common.data(), common.size());
   for (const auto& [here, everywhere] : components.spanning) own[here] = common[everywhere];
   Kokkos::deep_copy(exec, sums, HostSpan<const Sum>(own.data(), own.size()));
   exec.fence();

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include <polychrome/comm/sum_across_ranks.hpp>
 #include <polychrome/core/hash.hpp>
 #include <polychrome/linalg/entrywise.hpp>
 #include <polychrome/linalg/matrix_rows.hpp>
@@ -54,7 +55,7 @@ Wide<Scalar> weighted_square(const VectorSpace<Scalar>& space, const ConstArray<
       space.exec(), label, space.rows(), KOKKOS_LAMBDA(Index i) {
         return scalar_cast<Wide<Scalar>>(weights(i)) * squared_magnitude(x(i));
       });
-  space.comm().reduce(Reduction::sum, reinterpret_cast<double*>(&sum), is_complex<Scalar> ? 2 : 1);
+  sum_across_ranks(space.comm(), &sum);
   return sum;
 }
 
@@ -88,7 +89,7 @@ void add_up(const VectorSpace<Scalar>& space, const Scalar* x, const Array<Wide<
       KOKKOS_LAMBDA(Index i) { return scalar_cast<Wide<Scalar>>(x[i]); }, total);
   if (space.comm().size() == 1) return;
   auto sum = read_element(space.exec(), total, 0);
-  space.comm().reduce(Reduction::sum, reinterpret_cast<double*>(&sum), is_complex<Scalar> ? 2 : 1);
+  sum_across_ranks(space.comm(), &sum);
   Kokkos::deep_copy(space.exec(), total, sum);
 }
 
